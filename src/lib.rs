@@ -1,1 +1,20 @@
-//! x
+//! Checks state tables, assembler and Java through one XML IR, and explains each result in terms of the source.
+
+#![allow(dead_code)]
+
+mod analysis;
+mod cli;
+pub mod diagnostic;
+mod driver;
+mod emit;
+mod front;
+mod invariant;
+pub mod ir;
+mod model;
+mod passes;
+mod report;
+mod tools;
+
+pub use cli::main;
+/// The DOM that [`ir::Node::to_element`] and [`ir::Ir::add_element`] speak.
+pub use xmltree;

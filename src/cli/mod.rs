@@ -1,0 +1,95 @@
+//! The command line: arguments and exit codes.
+
+mod infer;
+mod kit;
+mod run;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use itertools::Itertools;
+
+use crate::diagnostic::{self, Diagnostic, Result};
+use crate::driver::input::Input;
+use crate::driver::{Context, output};
+use crate::tools::interrupt;
+
+/// Trees may be 10,000 deep, and much of the code recurses over them. Only the pages that are used cost memory.
+const STACK: usize = 256 << 20;
+/// More would push the first, which often causes the rest, out of any scrollback.
+const MOST_DIAGNOSTICS: usize = 1000;
+
+/// Checks state tables, assembler and Java, and explains each result in terms of the source
+#[derive(Parser)]
+#[command(name = "pipeline", version)]
+enum Command {
+    /// Read sources, run passes over them, and print the result with a back end
+    Run(run::Arguments),
+    /// Run Java, and give its methods and loops the invariants that held
+    Infer(infer::Arguments),
+    /// List the front ends, the passes with their options, and the back ends
+    List,
+    /// Copy a built-in back end, to change it
+    Template(kit::Template),
+    /// Print the IR's schema
+    Schema(kit::Schema),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ended. Scripts depend on the numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Violated = 1,
+    BadInput = 2,
+    Incomplete = 3,
+}
+
+/// Runs the `pipeline` command with the process's arguments.
+pub fn main() -> ExitCode {
+    let matches = Command::command().get_matches();
+    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    interrupt::install();
+    // A program that embeds this command may have set up the pool already.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global();
+    let mut context = Context::default();
+    let result = stacker::grow(STACK, || dispatch(command, &matches, &mut context));
+    let (exit, errors) = result.map_or_else(|errors| (Exit::BadInput, errors.0), |exit| (exit, Vec::new()));
+    show(&[std::mem::take(&mut context.warnings), errors].concat(), &context);
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
+    let done = |()| Exit::Done;
+    match command {
+        Command::Run(arguments) => {
+            run::run(arguments, matches.subcommand_matches("run").unwrap_or(matches), context).map(done)
+        }
+        Command::Infer(arguments) => infer::run(arguments, context),
+        Command::List => kit::list().map(done),
+        Command::Template(arguments) => kit::template(&arguments).map(done),
+        Command::Schema(arguments) => kit::schema(&arguments).map(done),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "pipeline", &mut script);
+            output::to_stdout(|out| out.write_all(&script)).map(done)
+        }
+    }
+}
+
+fn show(diagnostics: &[Diagnostic], context: &Context) {
+    let mut unique = diagnostics.iter().unique();
+    let shown = unique.by_ref().take(MOST_DIAGNOSTICS).cloned().collect_vec();
+    let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    // A dump may name any path as a source; only a plain file is safe to read again.
+    let text_of = |source: diagnostic::Source| {
+        let input = Input::new(source.path());
+        (input.is_stdin() || input.path.is_file()).then(|| input.text(context.settings.encoding).ok()).flatten()
+    };
+    output::to_stderr(diagnostic::render(&shown, colour, text_of));
+    if let more @ 1.. = unique.count() {
+        output::to_stderr(format!("and {more} more\n"));
+    }
+}

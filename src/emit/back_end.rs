@@ -1,0 +1,91 @@
+//! A back end as data: its manifest and its template files.
+
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+
+use crate::diagnostic::{Diagnostic, LineIndex, Result, Source};
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stylesheets");
+
+/// The name of the manifest in a back end's folder.
+pub(crate) const MANIFEST: &str = "backend.toml";
+
+#[derive(Clone)]
+pub(crate) struct TemplateFile {
+    /// The name by which other templates include it.
+    pub(crate) name: String,
+    /// The path that errors show.
+    pub(crate) path: String,
+    pub(crate) text: String,
+}
+
+/// The contents of `backend.toml`, and the files beside it.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BackEnd {
+    #[serde(default)]
+    pub(crate) description: String,
+    /// The back end that supplies whatever this one leaves out.
+    pub(crate) extends: Option<String>,
+    /// The element of the units that it prints.
+    pub(crate) dialect: Option<String>,
+    /// The back end to use in its place when the input has no unit in its dialect.
+    pub(crate) otherwise: Option<String>,
+    pub(crate) passes: Option<Vec<String>>,
+    pub(crate) extension: Option<String>,
+    /// An element, each of which is printed to a file of its own, named by its rule in mode `path`.
+    pub(crate) files: Option<String>,
+    /// Later files override earlier ones.
+    #[serde(skip)]
+    pub(crate) templates: Vec<TemplateFile>,
+    /// Where this back end's own templates start, after those that it inherits.
+    #[serde(skip)]
+    pub(crate) inherited: usize,
+}
+
+impl BackEnd {
+    /// A back end from the files of a folder.
+    pub(crate) fn from_files(files: Vec<TemplateFile>) -> Result<Self> {
+        let (manifests, templates): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.name == MANIFEST);
+        let Some(manifest) = manifests.first() else { return Ok(Self { templates, ..Self::default() }) };
+        let back_end: Self = toml::from_str(&manifest.text).map_err(|error| {
+            let place =
+                LineIndex::new(Source::file(&manifest.path), &manifest.text).place(error.span().unwrap_or_default());
+            Diagnostic::error(place, error.message())
+        })?;
+        Ok(Self { templates, ..back_end })
+    }
+
+    /// This back end laid over `base`.
+    pub(crate) fn over(self, base: Self) -> Self {
+        Self {
+            extends: None,
+            dialect: self.dialect.or(base.dialect),
+            otherwise: self.otherwise.or(base.otherwise),
+            passes: self.passes.or(base.passes),
+            extension: self.extension.or(base.extension),
+            files: self.files.or(base.files),
+            inherited: base.templates.len(),
+            templates: base.templates.into_iter().chain(self.templates).collect(),
+            ..self
+        }
+    }
+}
+
+/// The files of a built-in back end, in order of name.
+pub(crate) fn built_in(name: &str) -> Option<Vec<TemplateFile>> {
+    let folder = BUILT_IN.dirs().find(|folder| folder.path().to_str() == Some(name))?;
+    let mut files: Vec<TemplateFile> = folder
+        .files()
+        .filter_map(|file| {
+            let (name, text) = (file.path().file_name()?.to_str()?.to_owned(), file.contents_utf8()?.to_owned());
+            Some(TemplateFile { name, path: format!("<built-in>/{}", file.path().display()), text })
+        })
+        .collect();
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    Some(files)
+}
+
+pub(crate) fn built_in_names() -> Vec<&'static str> {
+    itertools::sorted(BUILT_IN.dirs().filter_map(|folder| folder.path().to_str())).collect()
+}

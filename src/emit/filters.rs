@@ -1,0 +1,64 @@
+//! The functions and filters that keep users' text from becoming syntax.
+
+use std::sync::PoisonError;
+
+use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
+use minijinja::{Environment, Error, ErrorKind, State};
+
+use super::names::Names;
+use super::node::NodeValue;
+
+pub(super) fn install(environment: &mut Environment<'static>) {
+    environment.add_function("identifier", identifier);
+    environment.add_function("reserve", reserve);
+    environment.add_filter("comment", comment);
+    environment.add_filter("quoted", quoted);
+}
+
+fn with_names<T>(state: &State<'_, '_>, work: impl FnOnce(&mut Names) -> T) -> Result<T, Error> {
+    let node = state.lookup("node").and_then(|node| node.downcast_object::<NodeValue>());
+    let node = node
+        .ok_or_else(|| Error::new(ErrorKind::InvalidOperation, "`node` must stay a node where identifiers are made"))?;
+    Ok(work(&mut node.page.names.lock().unwrap_or_else(PoisonError::into_inner)))
+}
+
+/// `identifier(prefix, name...)`: the same arguments always give the same identifier, and no others do.
+/// `scope` is a further key that is left out of the spelling.
+fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
+    let arguments = arguments.into_values();
+    let (names, options): (&[minijinja::Value], Kwargs) = minijinja::value::from_args(&arguments)?;
+    let (unicode, scope) =
+        (options.get::<Option<bool>>("unicode")?.unwrap_or_default(), options.get::<Option<String>>("scope")?);
+    options.assert_all_used()?;
+    if names.iter().any(minijinja::Value::is_undefined) {
+        return Err(ErrorKind::UndefinedError.into());
+    }
+    let mut key: Vec<String> = names.iter().map(ToString::to_string).collect();
+    let spelling = key.join("_");
+    key.push(scope.unwrap_or_default());
+    with_names(state, |names| names.identifier(prefix, key, &spelling, unicode))
+}
+
+/// `reserve("if else ...")`: words that `identifier` must not give.
+fn reserve(state: &State<'_, '_>, words: &str) -> Result<&'static str, Error> {
+    with_names(state, |names| words.split_whitespace().for_each(|word| names.reserve(word))).map(|()| "")
+}
+
+/// Text that stays inside a comment of C, Java, Promela, NuSMV or an assembler.
+fn comment(text: &str) -> String {
+    let one_line = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    // A backslash could join the next line, or start a Unicode escape in Java; so could the trigraph for one.
+    let tame: String = one_line.map(|c| if c == '\\' { '＼' } else { c }).collect();
+    tame.replace("*/", "* /").replace("/*", "/ *").replace("??/", "?? /").replace("/--", "/ --")
+}
+
+/// A string literal of C, Java or DOT.
+fn quoted(text: &str) -> String {
+    let spell = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        c if c.is_ascii_control() => format!("\\{:03o}", u32::from(c)),
+        c => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}

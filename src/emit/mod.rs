@@ -1,0 +1,12 @@
+//! Template back ends: rules chosen by element name print the tree.
+
+mod back_end;
+mod filters;
+mod java;
+mod names;
+mod node;
+mod render;
+mod rules;
+
+pub(crate) use back_end::{BackEnd, MANIFEST, TemplateFile, built_in, built_in_names};
+pub(crate) use render::{OutputFile, render};

@@ -1,0 +1,119 @@
+//! The tree as templates see it.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use minijinja::value::{Enumerator, Object, from_args};
+use minijinja::{Error, ErrorKind, State, Value};
+
+use super::names::Names;
+use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+
+/// What the rules that print one file share.
+pub(super) struct Page {
+    pub(super) ir: Arc<Ir>,
+    pub(super) names: Mutex<Names>,
+}
+
+/// A node, as a template value.
+#[derive(Clone)]
+pub(super) struct NodeValue {
+    pub(super) page: Arc<Page>,
+    pub(super) id: NodeId,
+}
+
+impl NodeValue {
+    pub(super) fn node(&self) -> Node<'_> {
+        self.page.ir.node(self.id)
+    }
+
+    pub(super) fn value_of(&self, node: Node<'_>) -> Value {
+        Value::from_object(Self { page: self.page.clone(), id: node.id() })
+    }
+
+    fn optional(&self, node: Option<Node<'_>>) -> Value {
+        node.map_or(Value::from(()), |node| self.value_of(node))
+    }
+
+    fn list<'a>(&self, nodes: impl Iterator<Item = Node<'a>>) -> Value {
+        Value::from(nodes.map(|node| self.value_of(node)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn field(&self, name: &str) -> Option<Value> {
+        let node = self.node();
+        Some(match name {
+            "tag" => Value::from(node.tag().name()),
+            "attrs" => Value::from_object(Attrs(self.clone())),
+            "children" => self.list(node.children()),
+            "first" => self.optional(node.first()),
+            "last" => self.optional(node.last()),
+            "parent" => self.optional(node.parent()),
+            "next" => self.optional(node.next()),
+            "previous" => self.optional(node.previous()),
+            "at" => Value::from(node.place().to_string()),
+            "position" => Value::from(node.place().within_file()),
+            "file" => Value::from(node.place().source.path()),
+            "line" => Value::from(node.place().line),
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Debug for NodeValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.node().fmt(f)
+    }
+}
+
+impl Object for NodeValue {
+    fn repr(self: &Arc<Self>) -> minijinja::value::ObjectRepr {
+        minijinja::value::ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.field(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
+        self.field(key)
+    }
+
+    fn call_method(self: &Arc<Self>, _: &mut State<'_, '_>, method: &str, args: &[Value]) -> Result<Value, Error> {
+        if !matches!(method, "child" | "all" | "descendants" | "ancestor") {
+            return Err(ErrorKind::UnknownMethod.into());
+        }
+        let (name,): (Option<&str>,) = from_args(args)?;
+        let unknown = |name: &str| Error::new(ErrorKind::InvalidOperation, format!("the IR has no element `{name}`"));
+        let tag = name.map(|name| Tag::from_name(name).ok_or_else(|| unknown(name))).transpose()?;
+        let (node, wanted) = (self.node(), |node: &Node<'_>| tag.is_none_or(|tag| node.tag() == tag));
+        Ok(match method {
+            "child" => self.optional(node.children().find(wanted)),
+            "all" => self.list(node.children().filter(wanted)),
+            "descendants" => self.list(node.subtree().skip(1).filter(wanted)),
+            _ => self.optional(node.ancestors().find(wanted)),
+        })
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &minijinja::value::DynObject) -> Option<std::cmp::Ordering> {
+        other.downcast_ref::<Self>().map(|other| self.id.cmp(&other.id))
+    }
+}
+
+/// A node's attributes. `a_b` names the attribute `a-b`, which a template could not write after a dot.
+#[derive(Debug)]
+struct Attrs(NodeValue);
+
+impl Object for Attrs {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
+        let name = Attr::from_name(key).or_else(|| Attr::from_name(&key.replace('_', "-")))?;
+        self.0.node().attr(name).map(Value::from)
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(self.0.node().attrs().map(|(name, _)| Value::from(name.name())).collect())
+    }
+}

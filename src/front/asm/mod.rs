@@ -1,0 +1,1 @@
+//! The assembler front end.

@@ -1,0 +1,5 @@
+//! Front ends: each lowers one kind of source to its dialect of the IR.
+
+pub(crate) mod asm;
+pub(crate) mod expr;
+pub(crate) mod java;

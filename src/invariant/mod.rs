@@ -1,0 +1,1 @@
+//! Trace reading, inference and proof obligations.

@@ -1,0 +1,244 @@
+//! Expressions of a model. Integers are mathematical: nothing wraps.
+
+use std::sync::Arc;
+
+use super::{Domain, EnumId, InboxId, VarId, spelled};
+
+spelled! {
+    enum Op {
+        Add = "+",
+        Sub = "-",
+        Mul = "*",
+        /// Truncates toward zero.
+        Div = "/",
+        /// Has the sign of the dividend.
+        Rem = "%",
+        Eq = "==",
+        Ne = "!=",
+        Lt = "<",
+        Le = "<=",
+        Gt = ">",
+        Ge = ">=",
+        /// Like `Or` and `Implies`, it looks at its right side only if it must.
+        And = "&&",
+        Or = "||",
+        Implies = "==>",
+        Iff = "<==>",
+    }
+}
+
+spelled! {
+    enum Temporal {
+        Always = "G",
+        Eventually = "F",
+        Next = "X",
+        Until = "U",
+        AllAlways = "AG",
+        AllEventually = "AF",
+        AllNext = "AX",
+        AllUntil = "AU",
+        SomeAlways = "EG",
+        SomeEventually = "EF",
+        SomeNext = "EX",
+        SomeUntil = "EU",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expr {
+    Bool(bool),
+    Int(i64),
+    Enum(EnumId, usize),
+    Var(VarId),
+    Element(VarId, Arc<Expr>),
+    /// A field of an inbox's first message.
+    Head(InboxId, usize),
+    Length(InboxId),
+    Not(Arc<Expr>),
+    Binary(Op, Arc<Expr>, Arc<Expr>),
+    /// `condition ? then : otherwise`
+    Choice(Arc<Expr>, Arc<Expr>, Arc<Expr>),
+    Temporal(Temporal, Arc<Expr>, Option<Arc<Expr>>),
+}
+
+impl Op {
+    /// The result on two values; `None` for a division by zero or an overflow.
+    pub(crate) fn apply(self, left: i64, right: i64) -> Option<i64> {
+        Some(match self {
+            Self::Add => left.checked_add(right)?,
+            Self::Sub => left.checked_sub(right)?,
+            Self::Mul => left.checked_mul(right)?,
+            Self::Div => left.checked_div(right)?,
+            Self::Rem => left.checked_rem(right)?,
+            Self::Eq | Self::Iff => i64::from(left == right),
+            Self::Ne => i64::from(left != right),
+            Self::Lt => i64::from(left < right),
+            Self::Le | Self::Implies => i64::from(left <= right),
+            Self::Gt => i64::from(left > right),
+            Self::Ge => i64::from(left >= right),
+            Self::And => left & right,
+            Self::Or => left | right,
+        })
+    }
+
+    pub(crate) fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem)
+    }
+
+    pub(crate) fn is_logical(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Implies | Self::Iff)
+    }
+}
+
+/// The constructors fold constants, but never drop an operand that would have been evaluated and could fault.
+impl Expr {
+    pub(crate) const TRUE: Self = Self::Bool(true);
+    pub(crate) const FALSE: Self = Self::Bool(false);
+
+    /// The constant of `domain` that is held as `value`.
+    pub(crate) fn of(domain: Domain, value: i64) -> Self {
+        match domain {
+            Domain::Boolean => Self::Bool(value != 0),
+            Domain::Range(..) => Self::Int(value),
+            Domain::Enumeration(id) => Self::Enum(id, value as usize),
+        }
+    }
+
+    pub(crate) fn constant(&self) -> Option<i64> {
+        match *self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(value) => Some(value),
+            Self::Enum(_, value) => Some(value as i64),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn element(array: VarId, index: Self) -> Self {
+        Self::Element(array, index.into())
+    }
+
+    pub(crate) fn binary(self, op: Op, right: Self) -> Self {
+        if let Some(value) = self.constant().zip(right.constant()).and_then(|(left, right)| op.apply(left, right)) {
+            return if op.is_arithmetic() { Self::Int(value) } else { Self::Bool(value != 0) };
+        }
+        match (op, &self, &right) {
+            (Op::And | Op::Implies, Self::Bool(true), _) | (Op::Or, Self::Bool(false), _) => right,
+            (Op::And, Self::Bool(false), _) | (Op::Or, Self::Bool(true), _) => self,
+            (Op::And, _, Self::Bool(true)) | (Op::Or, _, Self::Bool(false)) | (Op::Add | Op::Sub, _, Self::Int(0)) => {
+                self
+            }
+            (Op::Implies, Self::Bool(false), _) => Self::TRUE,
+            (Op::And, _, Self::Bool(false)) | (Op::Or | Op::Implies, _, Self::Bool(true)) if self.is_plain() => right,
+            _ => Self::Binary(op, self.into(), right.into()),
+        }
+    }
+
+    pub(crate) fn and(self, right: Self) -> Self {
+        self.binary(Op::And, right)
+    }
+
+    pub(crate) fn or(self, right: Self) -> Self {
+        self.binary(Op::Or, right)
+    }
+
+    pub(crate) fn implies(self, right: Self) -> Self {
+        self.binary(Op::Implies, right)
+    }
+
+    pub(crate) fn equals(self, right: Self) -> Self {
+        self.binary(Op::Eq, right)
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        let opposite = |op: Op| {
+            let pairs = [(Op::Eq, Op::Ne), (Op::Lt, Op::Ge), (Op::Gt, Op::Le)];
+            pairs.into_iter().find_map(|(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
+        };
+        match self {
+            Self::Bool(value) => Self::Bool(!value),
+            Self::Not(operand) => Arc::unwrap_or_clone(operand),
+            Self::Binary(op, left, right) if let Some(op) = opposite(op) => Self::Binary(op, left, right),
+            other => Self::Not(other.into()),
+        }
+    }
+
+    pub(crate) fn choose(self, then: Self, otherwise: Self) -> Self {
+        match self {
+            Self::Bool(true) => then,
+            Self::Bool(false) => otherwise,
+            _ if then == otherwise && self.is_plain() => then,
+            _ => Self::Choice(self.into(), then.into(), otherwise.into()),
+        }
+    }
+
+    pub(crate) fn temporal(self, op: Temporal) -> Self {
+        Self::Temporal(op, self.into(), None)
+    }
+
+    /// The conjunction, as a shallow tree.
+    pub(crate) fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        itertools::Itertools::tree_reduce(parts.into_iter(), Self::and).unwrap_or(Self::TRUE)
+    }
+
+    /// The disjunction, as a shallow tree.
+    pub(crate) fn any(parts: impl IntoIterator<Item = Self>) -> Self {
+        itertools::Itertools::tree_reduce(parts.into_iter(), Self::or).unwrap_or(Self::FALSE)
+    }
+
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &Self> {
+        let operands: [Option<&Arc<Self>>; 3] = match self {
+            Self::Element(_, a) | Self::Not(a) => [Some(a), None, None],
+            Self::Binary(_, a, b) => [Some(a), Some(b), None],
+            Self::Choice(a, b, c) => [Some(a), Some(b), Some(c)],
+            Self::Temporal(_, a, b) => [Some(a), b.as_ref(), None],
+            _ => [None; 3],
+        };
+        operands.into_iter().flatten().map(Arc::as_ref)
+    }
+
+    /// This expression and all that are in it, outermost and leftmost first.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let part = stack.pop()?;
+            let start = stack.len();
+            stack.extend(part.operands());
+            stack[start..].reverse();
+            Some(part)
+        })
+    }
+
+    /// The same operator over `change` of each operand.
+    pub(crate) fn map_operands(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Element(array, index) => Self::element(*array, change(index)),
+            Self::Not(a) => change(a).negated(),
+            Self::Binary(op, a, b) => change(a).binary(*op, change(b)),
+            Self::Choice(a, b, c) => change(a).choose(change(b), change(c)),
+            Self::Temporal(op, a, b) => Self::Temporal(*op, change(a).into(), b.as_ref().map(|b| change(b).into())),
+            leaf => leaf.clone(),
+        }
+    }
+
+    /// The operands of the `&&` at the top, in order.
+    pub(crate) fn conjuncts(&self) -> Vec<&Self> {
+        let (mut conjuncts, mut stack) = (Vec::new(), vec![self]);
+        while let Some(expr) = stack.pop() {
+            match expr {
+                Self::Binary(Op::And, left, right) => stack.extend([right.as_ref(), left]),
+                Self::Bool(true) => {}
+                other => conjuncts.push(other),
+            }
+        }
+        conjuncts
+    }
+
+    pub(crate) fn is_temporal(&self) -> bool {
+        self.parts().any(|part| matches!(part, Self::Temporal(..)))
+    }
+
+    /// Whether evaluating it cannot fault, whatever the variables are.
+    fn is_plain(&self) -> bool {
+        !self.parts().any(|part| matches!(part, Self::Element(..) | Self::Binary(Op::Div | Op::Rem, ..)))
+    }
+}

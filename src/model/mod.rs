@@ -1,0 +1,316 @@
+//! The typed view of the model dialect: a finite transition system and its claims.
+//!
+//! A pass reads a [`Model`] from the tree, changes it, and writes it back. `docs/models.md` gives the meaning.
+
+mod expr;
+mod read;
+mod write;
+
+pub(crate) use expr::{Expr, Op, Temporal};
+
+use crate::diagnostic::Place;
+
+macro_rules! id {
+    ($($(#[$doc:meta])* $name:ident in $field:ident: $item:ty;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) struct $name(pub(crate) usize);
+
+        impl std::ops::Index<$name> for Model {
+            type Output = $item;
+            fn index(&self, id: $name) -> &$item {
+                &self.$field[id.0]
+            }
+        }
+    )*};
+}
+
+id! {
+    EnumId in enumerations: Enumeration;
+    VarId in variables: Variable;
+    InboxId in inboxes: Inbox;
+    ProcedureId in procedures: Procedure;
+    ProcessId in processes: Process;
+}
+
+/// An enum whose variants are the values of an attribute.
+macro_rules! spelled {
+    ($(#[$doc:meta])* enum $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            pub(crate) fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text,)* }
+            }
+
+            pub(crate) fn from_name(name: &str) -> Option<Self> {
+                match name { $($text => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+use spelled;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Model {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    /// Turns weak fairness off for every process.
+    pub(crate) unfair: bool,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) enumerations: Vec<Enumeration>,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) inboxes: Vec<Inbox>,
+    pub(crate) procedures: Vec<Procedure>,
+    pub(crate) processes: Vec<Process>,
+    /// Conditions that hold infinitely often on every run that counts.
+    pub(crate) justice: Vec<(Expr, Place)>,
+    /// The assertions about states and runs; the others are statements.
+    pub(crate) assertions: Vec<Assertion>,
+}
+
+spelled! {
+    enum NoteKind {
+        Warning = "warning",
+        Assumption = "assumption",
+    }
+}
+
+/// A remark that the report passes on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Note {
+    pub(crate) kind: NoteKind,
+    pub(crate) text: String,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Enumeration {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) values: Vec<(String, Place)>,
+}
+
+/// The values of a variable. Each is held as an integer: false is 0, and an enumerator is its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Domain {
+    Boolean,
+    Range(i64, i64),
+    Enumeration(EnumId),
+}
+
+spelled! {
+    enum Role {
+        /// Says where a process is.
+        State = "state",
+        Data = "data",
+        /// Left out of traces.
+        Internal = "internal",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) domain: Domain,
+    pub(crate) is_array: bool,
+    /// One value for each element; one for a scalar.
+    pub(crate) initial: Vec<i64>,
+    pub(crate) role: Role,
+    /// Warn of each value that is never reached.
+    pub(crate) every_value: bool,
+}
+
+impl Variable {
+    /// A scalar of the user's data.
+    pub(crate) fn new(name: impl Into<String>, place: Place, domain: Domain, initial: i64) -> Self {
+        Self {
+            name: name.into(),
+            place,
+            domain,
+            is_array: false,
+            initial: vec![initial],
+            role: Role::Data,
+            every_value: false,
+        }
+    }
+
+    /// A scalar that traces leave out.
+    pub(crate) fn internal(name: impl Into<String>, place: Place, domain: Domain, initial: i64) -> Self {
+        Self { role: Role::Internal, ..Self::new(name, place, domain, initial) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Inbox {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) capacity: usize,
+    pub(crate) fields: Vec<Variable>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Procedure {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Process {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    /// Whether weak fairness makes it move.
+    pub(crate) fair: bool,
+    pub(crate) steps: Vec<Step>,
+}
+
+/// An atomic step. It is enabled unless an `Await` fails before any `Assert` does.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Step {
+    pub(crate) place: Place,
+    pub(crate) label: Label,
+    /// The step is no move for fairness or `stuck`.
+    pub(crate) idle: bool,
+    /// A trace shows the event and the place of the process's last step.
+    pub(crate) continues: bool,
+    /// Warn if no such step with this place is ever enabled.
+    pub(crate) expected: bool,
+    pub(crate) body: Vec<Stmt>,
+}
+
+/// What a trace shows of a step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Label {
+    pub(crate) state: Option<String>,
+    pub(crate) event: Option<String>,
+    pub(crate) actions: Vec<String>,
+    pub(crate) next: Option<String>,
+    /// The source line, for steps that come from code.
+    pub(crate) text: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stmt {
+    Await(Expr, Place),
+    /// The target is an [`Expr::Var`] or an [`Expr::Element`].
+    Assign(Expr, Expr, Place),
+    Assert(Box<Assertion>),
+    If(Expr, Vec<Stmt>, Vec<Stmt>, Place),
+    Invoke(ProcedureId),
+    Enqueue(InboxId, Vec<Expr>, Place),
+    Dequeue(InboxId),
+    /// A warning, if the condition can be true here.
+    Warn(Expr, String, Place),
+}
+
+/// How an assertion's expression is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    /// True wherever the statement is met or, outside steps, in every state. The search stops where it is false.
+    Always,
+    /// True in some state. `a && F b` asks for one run through `a` and then `b`.
+    Reach,
+    Ltl,
+    Ctl,
+    /// Wherever it is true, the process can move again on some run.
+    Stuck(ProcessId),
+}
+
+/// Assertions with one kind and name are one claim, and get one result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Assertion {
+    pub(crate) kind: String,
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) form: Form,
+    pub(crate) expr: Expr,
+    pub(crate) status: String,
+    pub(crate) expect_failure: bool,
+    /// A failure makes the claim `incomplete`, not `violated`.
+    pub(crate) undecided: bool,
+    /// What a failure at this place means.
+    pub(crate) message: Option<String>,
+    /// What the result says about the source.
+    pub(crate) reason: Option<String>,
+    /// Made by `insert-range-checks`.
+    pub(crate) generated: bool,
+}
+
+impl Assertion {
+    pub(crate) fn new(kind: &str, name: impl Into<String>, place: Place, form: Form, expr: Expr) -> Self {
+        let (kind, name, status) = (kind.to_owned(), name.into(), "written".to_owned());
+        Self {
+            kind,
+            name,
+            place,
+            form,
+            expr,
+            status,
+            expect_failure: false,
+            undecided: false,
+            message: None,
+            reason: None,
+            generated: false,
+        }
+    }
+
+    /// For [`Form::Reach`]: the condition to pass through first, if any, and the one to reach.
+    pub(crate) fn route(&self) -> (Option<&Expr>, &Expr) {
+        match &self.expr {
+            Expr::Binary(Op::And, origin, later) if let Expr::Temporal(Temporal::Eventually, target, _) = &**later => {
+                (Some(origin), target)
+            }
+            Expr::Temporal(Temporal::Eventually, target, _) => (None, target),
+            target => (None, target),
+        }
+    }
+}
+
+impl From<Assertion> for Stmt {
+    fn from(assertion: Assertion) -> Self {
+        Self::Assert(Box::new(assertion))
+    }
+}
+
+impl Model {
+    pub(crate) fn add_enumeration(
+        &mut self,
+        name: impl Into<String>,
+        place: Place,
+        values: Vec<(String, Place)>,
+    ) -> EnumId {
+        self.enumerations.push(Enumeration { name: name.into(), place, values });
+        EnumId(self.enumerations.len() - 1)
+    }
+
+    pub(crate) fn add_variable(&mut self, variable: Variable) -> VarId {
+        self.variables.push(variable);
+        VarId(self.variables.len() - 1)
+    }
+
+    pub(crate) fn add_procedure(&mut self, name: impl Into<String>, place: Place, body: Vec<Stmt>) -> ProcedureId {
+        self.procedures.push(Procedure { name: name.into(), place, body });
+        ProcedureId(self.procedures.len() - 1)
+    }
+
+    /// The least and the greatest integer that holds a value of `domain`.
+    pub(crate) fn bounds(&self, domain: Domain) -> (i64, i64) {
+        match domain {
+            Domain::Boolean => (0, 1),
+            Domain::Range(low, high) => (low, high),
+            Domain::Enumeration(id) => (0, self[id].values.len() as i64 - 1),
+        }
+    }
+
+    /// Every step, with its process, in the order that numbers them.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (ProcessId, &Step)> {
+        self.processes
+            .iter()
+            .enumerate()
+            .flat_map(|(id, process)| process.steps.iter().map(move |step| (ProcessId(id), step)))
+    }
+}

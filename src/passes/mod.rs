@@ -1,0 +1,4 @@
+//! Passes: functions from the tree to the tree. The driver's registry names them.
+
+pub(crate) mod asm;
+pub(crate) mod java;

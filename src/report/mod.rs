@@ -1,0 +1,3 @@
+//! Results, as text, JSON and HTML.
+
+pub(crate) mod infer;

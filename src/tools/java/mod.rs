@@ -1,0 +1,1 @@
+//! The JVM, z3 and Daikon.

@@ -1,0 +1,7 @@
+//! Outside programs. This is the only code that starts a process.
+
+pub(crate) mod cpp;
+pub(crate) mod filter;
+pub(crate) mod interrupt;
+pub(crate) mod java;
+pub(crate) mod process;
