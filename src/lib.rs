@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod analysis;
+mod check;
 mod cli;
 pub mod diagnostic;
 mod driver;

@@ -1,5 +1,6 @@
 //! The command line: arguments and exit codes.
 
+mod check;
 mod infer;
 mod kit;
 mod run;
@@ -26,6 +27,8 @@ const MOST_DIAGNOSTICS: usize = 1000;
 enum Command {
     /// Read sources, run passes over them, and print the result with a back end
     Run(run::Arguments),
+    /// Check the claims of state tables, assembler or Java, and show a counterexample to each that fails
+    Check(check::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
     Infer(infer::Arguments),
     /// List the front ends, the passes with their options, and the back ends
@@ -36,6 +39,13 @@ enum Command {
     Schema(kit::Schema),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
 }
 
 /// How a command ended. Scripts depend on the numbers.
@@ -67,6 +77,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         Command::Run(arguments) => {
             run::run(arguments, matches.subcommand_matches("run").unwrap_or(matches), context).map(done)
         }
+        Command::Check(arguments) => check::run(arguments, context),
         Command::Infer(arguments) => infer::run(arguments, context),
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),

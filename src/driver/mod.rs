@@ -2,6 +2,7 @@
 
 pub(crate) mod asm;
 pub(crate) mod back_ends;
+pub(crate) mod check;
 pub(crate) mod input;
 pub(crate) mod java;
 pub(crate) mod manager;

@@ -6,6 +6,7 @@ use super::input::Input;
 use super::{Context, asm, java};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::{Ir, Tag};
+use crate::passes::model;
 
 pub(crate) struct FrontEnd {
     pub(crate) name: &'static str,
@@ -27,12 +28,27 @@ pub(crate) struct Pass {
 const IR: FrontEnd =
     FrontEnd { name: "ir", summary: "An IR dump, or a plain JavaML document", extensions: &["xml"], read: read_dumps };
 
-const PASSES: &[Pass] = &[Pass {
-    name: "to-model",
-    summary: "Replace a design, assembler or Java by its model",
-    options: &[],
-    run: to_model,
-}];
+const PASSES: &[Pass] = &[
+    Pass { name: "to-model", summary: "Replace a design, assembler or Java by its model", options: &[], run: to_model },
+    Pass {
+        name: "abstract",
+        summary: "Make a model (of assembler, at the logic level) without the data that no claim needs",
+        options: &[],
+        run: abstracted,
+    },
+    Pass {
+        name: "insert-range-checks",
+        summary: "Assert that each value, index and divisor of a model is in range",
+        options: &[],
+        run: |ir, _, _| model::change(ir, model::range_checks::insert),
+    },
+    Pass {
+        name: "lower-inboxes",
+        summary: "Turn a model's inboxes into arrays",
+        options: &[],
+        run: |ir, _, _| model::change(ir, model::inboxes::lower),
+    },
+];
 
 pub(crate) fn front_ends() -> impl Iterator<Item = &'static FrontEnd> {
     [java::FRONT_ENDS, asm::FRONT_ENDS, &[IR]].into_iter().flatten()
@@ -59,6 +75,12 @@ fn to_model(ir: &mut Ir, _: &PassOptions, context: &mut Context) -> Result<()> {
         java::to_model(ir, context)?;
     }
     Ok(())
+}
+
+fn abstracted(ir: &mut Ir, options: &PassOptions, context: &mut Context) -> Result<()> {
+    asm::to_logic_level(ir, context)?;
+    to_model(ir, options, context)?;
+    model::change(ir, model::slice::remove_unused_data)
 }
 
 /// The `key=value` options of one use of a pass.

@@ -220,6 +220,16 @@ impl Expr {
         }
     }
 
+    /// As [`Self::map_operands`], without folding, so that a formula keeps its shape.
+    pub(crate) fn rebuild(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Not(a) => Self::Not(change(a).into()),
+            Self::Binary(op, a, b) => Self::Binary(*op, change(a).into(), change(b).into()),
+            Self::Choice(a, b, c) => Self::Choice(change(a).into(), change(b).into(), change(c).into()),
+            other => other.map_operands(change),
+        }
+    }
+
     /// The operands of the `&&` at the top, in order.
     pub(crate) fn conjuncts(&self) -> Vec<&Self> {
         let (mut conjuncts, mut stack) = (Vec::new(), vec![self]);
@@ -238,7 +248,7 @@ impl Expr {
     }
 
     /// Whether evaluating it cannot fault, whatever the variables are.
-    fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         !self.parts().any(|part| matches!(part, Self::Element(..) | Self::Binary(Op::Div | Op::Rem, ..)))
     }
 }

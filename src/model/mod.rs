@@ -2,11 +2,22 @@
 //!
 //! A pass reads a [`Model`] from the tree, changes it, and writes it back. `docs/models.md` gives the meaning.
 
+mod claims;
 mod expr;
+mod formula;
+mod interval;
+mod judge;
 mod read;
+mod replay;
+mod simulate;
+pub(crate) mod verdict;
+mod walk;
 mod write;
 
+pub(crate) use claims::{Answer, Claims, Findings, Run};
 pub(crate) use expr::{Expr, Op, Temporal};
+pub(crate) use formula::both_ways;
+pub(crate) use interval::Interval;
 
 use crate::diagnostic::Place;
 
@@ -255,17 +266,6 @@ impl Assertion {
             message: None,
             reason: None,
             generated: false,
-        }
-    }
-
-    /// For [`Form::Reach`]: the condition to pass through first, if any, and the one to reach.
-    pub(crate) fn route(&self) -> (Option<&Expr>, &Expr) {
-        match &self.expr {
-            Expr::Binary(Op::And, origin, later) if let Expr::Temporal(Temporal::Eventually, target, _) = &**later => {
-                (Some(origin), target)
-            }
-            Expr::Temporal(Temporal::Eventually, target, _) => (None, target),
-            target => (None, target),
         }
     }
 }

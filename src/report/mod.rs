@@ -1,3 +1,5 @@
 //! Results, as text, JSON and HTML.
 
 pub(crate) mod infer;
+pub(crate) mod json;
+pub(crate) mod text;

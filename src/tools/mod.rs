@@ -4,4 +4,5 @@ pub(crate) mod cpp;
 pub(crate) mod filter;
 pub(crate) mod interrupt;
 pub(crate) mod java;
+pub(crate) mod memory;
 pub(crate) mod process;

@@ -1,0 +1,97 @@
+//! A model's claims, and what an engine can answer about each.
+
+use indexmap::IndexMap;
+
+use super::{Assertion, Expr, Form, Model, Stmt};
+use crate::diagnostic::{Diagnostic, Place};
+
+/// The claims of a model, in the order of its results. Each is shown by its first assertion.
+pub(crate) struct Claims<'a>(IndexMap<Key<'a>, &'a Assertion>);
+
+/// Formulas that share a name are still checked apart.
+type Key<'a> = (&'a str, &'a str, Option<(Form, &'a Expr)>);
+
+fn key(assertion: &Assertion) -> Key<'_> {
+    (&assertion.kind, &assertion.name, (assertion.form != Form::Always).then_some((assertion.form, &assertion.expr)))
+}
+
+impl<'a> Claims<'a> {
+    pub(crate) fn of(model: &'a Model) -> Self {
+        let (always, others): (Vec<_>, Vec<_>) =
+            model.assertions.iter().partition(|assertion| assertion.form == Form::Always);
+        let inline = model
+            .statements()
+            .filter_map(|statement| if let Stmt::Assert(assertion) = statement { Some(&**assertion) } else { None });
+        let mut claims = IndexMap::new();
+        for assertion in always.into_iter().chain(inline).chain(others) {
+            claims.entry(key(assertion)).or_insert(assertion);
+        }
+        Self(claims)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The number of the claim that an assertion of the model belongs to.
+    pub(crate) fn number(&self, assertion: &Assertion) -> usize {
+        let claims: &IndexMap<Key<'_>, &Assertion> = &self.0;
+        claims.get_index_of(&key(assertion)).expect("every assertion of the model has a claim")
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &'a Assertion> {
+        self.0.values().copied()
+    }
+}
+
+impl Model {
+    /// The assertions that every state must meet, each with the condition to evaluate. Those that check another's
+    /// indices and divisors come before it: where one of them fails, no other is judged.
+    pub(crate) fn invariants(&self) -> Vec<(&Assertion, Expr)> {
+        let always = || self.assertions.iter().filter(|assertion| assertion.form == Form::Always);
+        let defined =
+            Expr::all(always().filter(|assertion| assertion.generated).map(|assertion| assertion.expr.clone()));
+        let condition = |assertion: &Assertion| {
+            if assertion.generated { Expr::TRUE } else { defined.clone() }.implies(assertion.expr.clone())
+        };
+        always().map(|assertion| (assertion, condition(assertion))).collect()
+    }
+}
+
+/// A run from the initial state, as numbers of steps.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub(crate) steps: Vec<usize>,
+    /// Where the part that repeats starts. At the end of the steps, it is the last state that repeats.
+    pub(crate) cycle: Option<usize>,
+}
+
+impl Run {
+    pub(crate) fn finite(steps: Vec<usize>) -> Self {
+        Self { steps, cycle: None }
+    }
+}
+
+/// What an engine found of one claim, among the steps that were not cut.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    True(Option<Run>),
+    False(Option<Run>),
+    /// The engine could not tell, perhaps for a reason of this claim's own.
+    Unknown(Option<String>),
+    /// The engine cannot express the claim.
+    Unchecked(String),
+}
+
+/// All that an engine found.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// One for each claim.
+    pub(crate) answers: Vec<Answer>,
+    pub(crate) states: u64,
+    /// Why the search did not finish.
+    pub(crate) stopped: Option<String>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// The places of expected steps that are never enabled.
+    pub(crate) dead: Vec<Place>,
+}

@@ -1,0 +1,107 @@
+//! Turns any engine's findings into verdicts. The rules for what may be called "holds" are here, once.
+
+use super::replay::Replay;
+use super::verdict::{ClaimResult, Report, Verdict};
+use super::{Answer, Assertion, Claims, Expr, Findings, Form, Model, NoteKind, Temporal};
+use crate::diagnostic::{Diagnostic, Result};
+
+/// The kind of the claim that asks whether any run is just.
+const PROBE: &str = "some run is just";
+
+impl Model {
+    /// Adds a formula that every just run refutes. If none does, the other formulas would hold for want of runs.
+    pub(crate) fn add_justice_probe(&mut self) {
+        if !self.justice.is_empty()
+            && self.assertions.iter().any(|assertion| matches!(assertion.form, Form::Ltl | Form::Ctl))
+        {
+            self.assertions.push(Assertion::new(
+                PROBE,
+                PROBE,
+                self.place,
+                Form::Ltl,
+                Expr::FALSE.temporal(Temporal::Eventually),
+            ));
+        }
+    }
+
+    pub(crate) fn judge(&self, engine: &'static str, findings: Findings) -> Result<Report> {
+        let claims = Claims::of(self);
+        let answered = || claims.iter().zip(&findings.answers);
+        let is_cut = answered().any(|(claim, answer)| claim.form == Form::Always && matches!(answer, Answer::False(_)));
+        let doubt =
+            findings.stopped.as_deref().or(is_cut.then_some("the search stopped at a step that fails another claim"));
+        let has_just_run = answered().all(|(claim, answer)| claim.kind != PROBE || matches!(answer, Answer::False(_)));
+        let mut results = Vec::new();
+        for (claim, answer) in answered().filter(|(claim, _)| claim.kind != PROBE) {
+            let is_formula = matches!(claim.form, Form::Ltl | Form::Ctl);
+            let unknown = |why: Option<&str>| Answer::Unknown(why.map(str::to_owned));
+            let answer = match answer {
+                Answer::True(_) | Answer::False(None) if is_formula && !has_just_run => {
+                    unknown(doubt.or(Some("no run meets the scenario")))
+                }
+                Answer::True(_)
+                    if claim.form == Form::Reach || (claim.form == Form::Ctl && claim.expr.is_existential()) =>
+                {
+                    answer.clone()
+                }
+                Answer::True(_) | Answer::Unknown(None) if doubt.is_some() => unknown(doubt),
+                Answer::False(None)
+                    if doubt.is_some()
+                        && (claim.form == Form::Reach || claim.goal(!self.justice.is_empty()).is_some()) =>
+                {
+                    unknown(doubt)
+                }
+                answer => answer.clone(),
+            };
+            results.push(self.result(engine, claim, answer)?);
+        }
+        let notes = |kind: NoteKind| self.notes.iter().filter(move |note| note.kind == kind);
+        let warnings = notes(NoteKind::Warning)
+            .map(|note| Diagnostic::warning(note.place, &note.text))
+            .chain(findings.warnings)
+            .collect();
+        let assumptions = notes(NoteKind::Assumption).cloned().collect();
+        Ok(Report {
+            engine,
+            states: findings.states,
+            stopped: findings.stopped,
+            results,
+            warnings,
+            assumptions,
+            dead: findings.dead,
+        })
+    }
+
+    fn result(&self, engine: &str, claim: &Assertion, answer: Answer) -> Result<ClaimResult> {
+        let (mut shown, mut trace, mut found) = (claim, None, None);
+        if let Answer::True(Some(run)) | Answer::False(Some(run)) = &answer {
+            let bogus = |why: String| {
+                let error = Diagnostic::error(
+                    claim.place,
+                    format!("the {engine} engine gave a run for `{}` that does not replay: {why}", claim.name),
+                );
+                error.hint("this is a fault of pipeline or of that engine, not of your source; try another --engine")
+            };
+            let mut replay = Replay::new(self, run).map_err(bogus)?;
+            shown = replay.confirm(claim).map_err(bogus)?;
+            trace = Some(replay.trace());
+            found = replay.found(shown).filter(|_| claim.form == Form::Always);
+        }
+        let (verdict, message) = match answer {
+            Answer::Unchecked(why) => (Verdict::Unchecked, Some(why)),
+            Answer::Unknown(why) => (Verdict::Incomplete, why),
+            Answer::False(_) if shown.undecided => (Verdict::Incomplete, shown.message.clone()),
+            Answer::False(_) if claim.expect_failure => (Verdict::Holds, Some("it fails, as expected".to_owned())),
+            Answer::False(None) if claim.form == Form::Reach && claim.message.is_none() => {
+                (Verdict::Violated, Some("no run gets there".to_owned()))
+            }
+            Answer::False(_) => (Verdict::Violated, shown.message.clone().or(found)),
+            Answer::True(_) if claim.expect_failure => {
+                (Verdict::Violated, Some("it was expected to fail, and does not".to_owned()))
+            }
+            Answer::True(_) => (Verdict::Holds, None),
+        };
+        let Assertion { name, kind, reason, expect_failure, .. } = claim.clone();
+        Ok(ClaimResult { name, kind, place: shown.place, verdict, expect_failure, message, reason, trace })
+    }
+}

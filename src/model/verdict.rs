@@ -1,0 +1,110 @@
+//! The outcome of a check, in the source's terms.
+
+use itertools::Itertools;
+
+use super::{Note, spelled};
+use crate::diagnostic::{Diagnostic, Place};
+
+spelled! {
+    enum Verdict {
+        Holds = "holds",
+        Violated = "violated",
+        /// Neither a counterexample nor a finished search.
+        Incomplete = "incomplete",
+        /// The engine cannot express the claim.
+        Unchecked = "unchecked",
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub(crate) engine: &'static str,
+    pub(crate) states: u64,
+    /// Why the search did not finish.
+    pub(crate) stopped: Option<String>,
+    pub(crate) results: Vec<ClaimResult>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) assumptions: Vec<Note>,
+    /// Cells and lines that no run reaches.
+    pub(crate) dead: Vec<Place>,
+}
+
+impl Report {
+    /// Adds the outcome of another run, whose results get `label`, if there is one, before their names.
+    pub(crate) fn add(&mut self, label: &str, mut other: Self) {
+        for result in other.results.iter_mut().filter(|_| !label.is_empty()) {
+            result.name = format!("[{label}] {}", result.name);
+        }
+        self.engine = other.engine;
+        self.states += other.states;
+        self.stopped = self.stopped.take().or(other.stopped);
+        self.results.extend(other.results);
+        self.warnings = self.warnings.drain(..).chain(other.warnings).unique().collect();
+        self.assumptions = self.assumptions.drain(..).chain(other.assumptions).unique().collect();
+        self.dead.extend(other.dead);
+    }
+
+    pub(crate) fn count(&self, verdict: Verdict) -> usize {
+        self.results.iter().filter(|result| result.verdict == verdict).count()
+    }
+
+    pub(crate) fn verdict(&self) -> Verdict {
+        if self.count(Verdict::Violated) > 0 {
+            Verdict::Violated
+        } else if self.stopped.is_some() || self.count(Verdict::Incomplete) > 0 {
+            Verdict::Incomplete
+        } else {
+            Verdict::Holds
+        }
+    }
+}
+
+pub(crate) struct ClaimResult {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) place: Place,
+    pub(crate) verdict: Verdict,
+    pub(crate) expect_failure: bool,
+    /// What went wrong, or why there is no verdict.
+    pub(crate) message: Option<String>,
+    /// What the result says about the source.
+    pub(crate) reason: Option<String>,
+    pub(crate) trace: Option<Trace>,
+}
+
+/// A counterexample or a witness.
+pub(crate) struct Trace {
+    pub(crate) columns: Vec<Column>,
+    /// One value for each column, as are the values of steps.
+    pub(crate) initial: Vec<String>,
+    pub(crate) steps: Vec<TraceStep>,
+    /// Where the part that repeats starts; at the end of the steps, the last state repeats.
+    pub(crate) cycle: Option<usize>,
+}
+
+/// A variable, or an element of an array.
+pub(crate) struct Column {
+    pub(crate) name: String,
+    /// Whether it says where a process is.
+    pub(crate) is_state: bool,
+}
+
+pub(crate) struct TraceStep {
+    pub(crate) machine: String,
+    pub(crate) state: Option<String>,
+    pub(crate) event: Option<String>,
+    /// Whether the step goes on with a cell that an earlier one began.
+    pub(crate) continues: bool,
+    /// The values before the first action.
+    pub(crate) before_actions: Vec<String>,
+    /// Each action that ran, and the values after it.
+    pub(crate) actions: Vec<(String, Vec<String>)>,
+    pub(crate) next: Option<String>,
+    pub(crate) text: Option<String>,
+    pub(crate) place: Place,
+    pub(crate) values: Vec<String>,
+    /// The inbox and the first field of each message sent.
+    pub(crate) sent: Vec<(String, String)>,
+    /// The word that makes the emitted Java take this step.
+    pub(crate) replay: String,
+}

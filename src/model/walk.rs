@@ -1,0 +1,98 @@
+//! Visits the statements and expressions of a model.
+
+use super::{Expr, Model, Stmt};
+use crate::diagnostic::Place;
+use crate::ir::deeper;
+
+impl Stmt {
+    /// Every statement of `body`, nested ones too, in order. Procedures are not entered.
+    pub(crate) fn all_in(body: &[Self]) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![body.iter()];
+        std::iter::from_fn(move || {
+            let statement = loop {
+                match stack.last_mut()?.next() {
+                    Some(statement) => break statement,
+                    None => stack.pop(),
+                };
+            };
+            if let Self::If(_, then, otherwise, _) = statement {
+                stack.extend([otherwise.iter(), then.iter()]);
+            }
+            Some(statement)
+        })
+    }
+
+    /// The statement's own expressions, in the order of evaluation, and its place.
+    pub(crate) fn exprs(&self) -> (Vec<&Expr>, Place) {
+        match self {
+            Self::Await(expr, place) | Self::If(expr, _, _, place) | Self::Warn(expr, _, place) => (vec![expr], *place),
+            Self::Assign(target, value, place) => (vec![target, value], *place),
+            Self::Assert(assertion) => (vec![&assertion.expr], assertion.place),
+            Self::Enqueue(_, fields, place) => (fields.iter().collect(), *place),
+            Self::Invoke(_) | Self::Dequeue(_) => (Vec::new(), Place::NONE),
+        }
+    }
+
+    fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Await(expr, _) | Self::If(expr, ..) | Self::Warn(expr, ..) => vec![expr],
+            Self::Assign(target, value, _) => vec![target, value],
+            Self::Assert(assertion) => vec![&mut assertion.expr],
+            Self::Enqueue(_, fields, _) => fields.iter_mut().collect(),
+            Self::Invoke(_) | Self::Dequeue(_) => Vec::new(),
+        }
+    }
+
+    /// Replaces each statement of `body`, inner ones first, by those that `change` adds to the list that it is given.
+    pub(crate) fn rewrite(body: &mut Vec<Self>, change: &mut dyn FnMut(Self, &mut Vec<Self>)) {
+        for mut statement in std::mem::take(body) {
+            if let Self::If(_, then, otherwise, _) = &mut statement {
+                deeper(|| [then, otherwise].into_iter().for_each(|arm| Self::rewrite(arm, change)));
+            }
+            change(statement, body);
+        }
+    }
+}
+
+impl Model {
+    /// Every statement of every procedure and step.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = &Stmt> {
+        let bodies =
+            self.procedures.iter().map(|procedure| &procedure.body).chain(self.steps().map(|(_, step)| &step.body));
+        bodies.flat_map(|body| Stmt::all_in(body))
+    }
+
+    /// Every expression that is not part of another, with its place.
+    pub(crate) fn exprs(&self) -> impl Iterator<Item = (&Expr, Place)> {
+        let in_statements = self
+            .statements()
+            .map(Stmt::exprs)
+            .flat_map(|(exprs, place)| exprs.into_iter().map(move |expr| (expr, place)));
+        let in_claims = self.assertions.iter().map(|assertion| (&assertion.expr, assertion.place));
+        in_statements.chain(in_claims).chain(self.justice.iter().map(|(expr, place)| (expr, *place)))
+    }
+
+    pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<Stmt>> {
+        let steps = self.processes.iter_mut().flat_map(|process| &mut process.steps).map(|step| &mut step.body);
+        self.procedures.iter_mut().map(|procedure| &mut procedure.body).chain(steps)
+    }
+
+    /// As [`Stmt::rewrite`], in every procedure and step.
+    pub(crate) fn rewrite(&mut self, change: &mut dyn FnMut(Stmt, &mut Vec<Stmt>)) {
+        self.bodies_mut().for_each(|body| Stmt::rewrite(body, change));
+    }
+
+    /// Replaces each expression that is not part of another.
+    pub(crate) fn rewrite_exprs(&mut self, change: &dyn Fn(&Expr) -> Expr) {
+        self.rewrite(&mut |mut statement, body| {
+            statement.exprs_mut().into_iter().for_each(|expr| *expr = change(expr));
+            body.push(statement);
+        });
+        let others = self
+            .assertions
+            .iter_mut()
+            .map(|assertion| &mut assertion.expr)
+            .chain(self.justice.iter_mut().map(|(expr, _)| expr));
+        others.for_each(|expr| *expr = change(expr));
+    }
+}

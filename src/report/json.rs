@@ -1,0 +1,51 @@
+//! The result of `check`, as JSON.
+
+use serde_json::{Map, Value, json};
+
+use crate::model::verdict::{ClaimResult, Report, Trace, TraceStep};
+
+pub(crate) fn report(report: &Report) -> Value {
+    json!({
+        "engine": report.engine,
+        "verdict": report.verdict().name(),
+        "states": report.states,
+        "stopped": report.stopped,
+        "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "assumptions": report.assumptions.iter().map(|note| &note.text).collect::<Vec<_>>(),
+        "results": report.results.iter().map(result).collect::<Vec<_>>(),
+    })
+}
+
+fn result(result: &ClaimResult) -> Value {
+    let trace = result.trace.as_ref();
+    json!({
+        "name": result.name,
+        "kind": result.kind,
+        "verdict": result.verdict.name(),
+        "at": result.place.to_string(),
+        "expect": if result.expect_failure { "fails" } else { "holds" },
+        "message": result.message,
+        "reason": result.reason,
+        "initial": trace.map(|trace| values(trace, &trace.initial)),
+        "loop": trace.and_then(|trace| trace.cycle),
+        "trace": trace.into_iter().flat_map(|trace| trace.steps.iter().map(|each| step(trace, each))).collect::<Vec<_>>(),
+    })
+}
+
+fn step(trace: &Trace, step: &TraceStep) -> Value {
+    json!({
+        "machine": step.machine,
+        "state": step.state,
+        "event": step.event,
+        "actions": step.actions.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        "next": step.next,
+        "at": step.place.to_string(),
+        "text": step.text,
+        "replay": step.replay,
+        "values": values(trace, &step.values),
+    })
+}
+
+fn values(trace: &Trace, values: &[String]) -> Map<String, Value> {
+    trace.columns.iter().zip(values).map(|(column, value)| (column.name.clone(), value.as_str().into())).collect()
+}
