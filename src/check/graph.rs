@@ -64,11 +64,11 @@ impl<'a> StateGraph<'a> {
         let part = |first: usize| {
             let (mut part, mut successors, mut found, mut waiting) =
                 (Part::default(), Vec::new(), Vec::new(), Vec::new());
-            for index in first..space.expanded.min(first + CHUNK) {
+            for (index, &is_cut) in is_cut.iter().enumerate().skip(first).take(CHUNK) {
                 let (state, before) = (space.store.get(index), part.targets.len());
                 let unjust = justice.iter().enumerate().map(|(mark, test)| u64::from(!test.holds(state)) << mark);
                 let mut met = required & !unjust.sum::<u64>();
-                if !is_cut[index] {
+                if !is_cut {
                     program.successors(state, &mut successors, &mut |step, outcome| {
                         let mover = if step.idle { NO_MOVER } else { marks[step.process as usize] };
                         met &= !1_u64.unbounded_shl(mover.into());
