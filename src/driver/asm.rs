@@ -1,29 +1,144 @@
 //! The registry entries and flags for assembler.
 
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
 use super::Context;
+use super::input::Input;
 use super::registry::{FrontEnd, Pass};
-use crate::diagnostic::{Place, Result, fail};
-use crate::ir::Ir;
+use crate::analysis::asm::machine::Level;
+use crate::diagnostic::{Place, Result, Source, fail};
+use crate::front::asm::{Host, Unit};
+use crate::ir::{Attr, Ir, Tag};
+use crate::{passes, tools};
 
 /// The flags that `run` and `check` take for assembler.
 #[derive(Clone, Default, clap::Args)]
-pub(crate) struct AsmOptions {}
+pub(crate) struct AsmOptions {
+    /// A file of `##` tags, read after those in the source
+    #[arg(long, value_name = "FILE")]
+    tags: Vec<PathBuf>,
+    /// A folder to search for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// A macro for the C preprocessor
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    defines: Vec<String>,
+    /// How much of the machine the model keeps [default: register]
+    #[arg(long, value_parser = ["logic", "register"])]
+    level: Option<String>,
+    /// How many tasks to model, whatever `##tasks` says
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
+    tasks: Option<u8>,
+    /// One set of macros, as in `--config "A=1 B"`; `check` makes a run for each set, and '' is the empty one
+    #[arg(long = "config", value_name = "MACROS", allow_hyphen_values = true, value_parser = configuration)]
+    configurations: Vec<Configuration>,
+}
 
-pub(super) const FRONT_ENDS: &[FrontEnd] = &[];
+/// The macros of one `--config`.
+#[derive(Clone)]
+struct Configuration(Vec<String>);
+
+fn define(text: &str) -> std::result::Result<String, String> {
+    let is_named = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    is_named.then(|| text.to_owned()).ok_or_else(|| format!("`{text}` does not start with the name of a macro"))
+}
+
+fn configuration(text: &str) -> std::result::Result<Configuration, String> {
+    let words = shlex::split(text).ok_or("a quote is not closed")?;
+    let defines = words.iter().map(|word| word.strip_prefix("-D").unwrap_or(word)).filter(|word| !word.is_empty());
+    defines.map(define).try_collect().map(Configuration)
+}
+
+pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
+    name: "asm",
+    summary: "GNU assembler for Cortex-M and RISC-V, with `##` tags",
+    extensions: &["s", "sx", "asm"],
+    read,
+}];
 
 pub(super) const PASSES: &[Pass] = &[];
 
+/// The files and the preprocessor, for one source.
+struct Outside<'a> {
+    input: &'a Input,
+    text: &'a str,
+    context: &'a Context,
+}
+
+impl Host for Outside<'_> {
+    fn preprocess(&self, macros: &[String]) -> Result<String> {
+        tools::cpp::preprocess(&self.input.path, self.text, self.folders(), macros)
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        let input = Input::new(path);
+        (input.is_stdin() || input.path.is_file()).then(|| input.text(self.context.settings.encoding).ok())?
+    }
+
+    fn folders(&self) -> &[PathBuf] {
+        &self.context.settings.asm.folders
+    }
+}
+
+fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
+    let options = &context.settings.asm;
+    let defines = match options.configurations.as_slice() {
+        [] => options.defines.clone(),
+        [only] => [options.defines.clone(), only.0.clone()].concat(),
+        _ => return fail(Place::NONE, "only `check` takes more than one --config"),
+    };
+    let load = |input: &Input| input.text(context.settings.encoding).map(|text| (input.source(), text));
+    let tag_files: Vec<(Source, String)> = options.tags.iter().map(|path| load(&Input::new(path))).try_collect()?;
+    let sources: Vec<(Source, String)> = inputs.iter().map(load).try_collect()?;
+    let (mut ir, mut warnings) = (Ir::new(), Vec::new());
+    for (index, (input, (source, text))) in inputs.iter().zip(&sources).enumerate() {
+        let is_last = index + 1 == inputs.len();
+        let others = sources.iter().filter(|other| other.0 != *source).cloned().collect_vec();
+        let unit = Unit {
+            source: *source,
+            text,
+            tag_files: &tag_files,
+            holds_tag_files: is_last,
+            others: &others,
+            defines: &defines,
+        };
+        let unit = unit.read(&mut ir, &Outside { input, text, context }, &mut warnings)?;
+        // The options go into the tree, so that a dump is complete.
+        options.level.iter().for_each(|level| ir.set(unit, Attr::Level, level));
+        if let Some(tasks) = options.tasks.filter(|_| is_last) {
+            ir.add_child(unit, Tag::AsmTasks, Place::whole(*source), &[(Attr::Count, &tasks.to_string())]);
+        }
+    }
+    context.warnings.extend(warnings);
+    Ok(ir)
+}
+
 /// Replaces the assembler in `ir` by one `model`.
-pub(super) fn to_model(_ir: &mut Ir, _context: &mut Context) -> Result<()> {
-    fail(Place::NONE, "assembler cannot be lowered to a model")
+pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
+    let recorded = ir.root().all(Tag::Assembly).find_map(|unit| unit.attr(Attr::Level));
+    let is_logic = context.settings.asm.level.as_deref().or(recorded) == Some("logic");
+    passes::asm::to_model(ir, if is_logic { Level::Logic } else { Level::Register })
 }
 
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.
-pub(super) fn to_logic_level(_ir: &mut Ir, _context: &mut Context) -> Result<()> {
-    Ok(())
+pub(super) fn to_logic_level(ir: &mut Ir, _: &mut Context) -> Result<()> {
+    passes::asm::to_model(ir, Level::Logic)
 }
 
 /// The runs that one `check` makes, each with the label that its results get. A lone run has an empty label.
 pub(super) fn configurations(options: &AsmOptions) -> Vec<(String, AsmOptions)> {
-    vec![(String::new(), options.clone())]
+    if options.configurations.len() < 2 {
+        return vec![(String::new(), options.clone())];
+    }
+    let run = |set: &Configuration| {
+        let label = if set.0.is_empty() {
+            "no -D".to_owned()
+        } else {
+            set.0.iter().map(|define| format!("-D{define}")).join(" ")
+        };
+        (label, AsmOptions { configurations: vec![set.clone()], ..options.clone() })
+    };
+    options.configurations.iter().map(run).collect()
 }

@@ -1,1 +1,11 @@
-//! What each instruction does.
+//! What assembler means: typed views of a port and its tags, each CPU's instructions, and the machine that runs them.
+
+mod cpu;
+pub(crate) mod diagnosis;
+pub(crate) mod explore;
+pub(crate) mod machine;
+pub(crate) mod program;
+mod suggest;
+pub(crate) mod tags;
+pub(crate) mod term;
+pub(crate) mod value;

@@ -1,1 +1,139 @@
-//! The assembler front end.
+//! The assembler front end: GNU assembler source and `##` tags, to the `assembly` dialect.
+
+mod build;
+mod expand;
+mod lines;
+mod macros;
+pub(crate) mod syntax;
+mod tags;
+mod target;
+
+use std::path::PathBuf;
+
+use expand::{Expander, Item};
+use lines::{Cutter, Statement};
+use target::{Family, Target};
+
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
+use crate::ir::{Attr, Ir, NodeId, Tag};
+
+/// What the front end needs from outside.
+pub(crate) trait Host {
+    /// The C preprocessor's output for the source, with only these macros predefined.
+    fn preprocess(&self, macros: &[String]) -> Result<String>;
+
+    /// The text of a file, if it can be read.
+    fn read(&self, path: &str) -> Option<String>;
+
+    /// The folders given with `-I`.
+    fn folders(&self) -> &[PathBuf];
+}
+
+/// One source, and what the command line says of it.
+pub(crate) struct Unit<'a> {
+    pub(crate) source: Source,
+    pub(crate) text: &'a str,
+    pub(crate) tag_files: &'a [(Source, String)],
+    /// Whether the tag files' elements go into this unit. Of several units, only the last holds them.
+    pub(crate) holds_tag_files: bool,
+    /// The other sources, any of which may hold the `##cpu` tag.
+    pub(crate) others: &'a [(Source, String)],
+    pub(crate) defines: &'a [String],
+}
+
+impl Unit<'_> {
+    /// Reads the source to an `assembly` element under the root.
+    pub(crate) fn read(&self, ir: &mut Ir, host: &dyn Host, warnings: &mut Vec<Diagnostic>) -> Result<NodeId> {
+        let tags_in = |source: Source, text: &str| {
+            Cutter::new(host, '#').cut(text, source).into_iter().filter(Statement::is_tag).collect::<Vec<_>>()
+        };
+        let outer = self.tag_lines(host)?;
+        let others: Vec<Statement> = self.others.iter().flat_map(|(source, text)| tags_in(*source, text)).collect();
+        let target_with = |inner: &[Statement]| self.target(others.iter().chain(inner).chain(&outer));
+        let expand = |target: Target| -> Result<Expander<'_>> {
+            let mut expander = Expander::new(host, target.comment());
+            expander.expand(&host.preprocess(&target.macros(self.defines))?, self.source)?;
+            Ok(expander)
+        };
+        // The preprocessor needs the CPU, and `#if` may then leave other `##cpu` or `##fpu` tags than the raw text has.
+        let guess = target_with(&tags_in(self.source, self.text))?;
+        let expander = expand(guess.0)?;
+        let inner: Vec<Statement> =
+            expander.items.iter().filter(|item| matches!(item.0, Item::Tag)).map(|item| item.1.clone()).collect();
+        let (target, cpu_place) = target_with(&inner)?;
+        let expander = if target == guess.0 { expander } else { expand(target)? };
+
+        let unit =
+            ir.add_child(Ir::ROOT, Tag::Assembly, Place::whole(self.source), &[(Attr::Name, self.source.path())]);
+        let cpu = ir.add_child(unit, Tag::AsmCpu, cpu_place, &[(Attr::Name, target.name())]);
+        if target.float_bits != 0 {
+            ir.set(cpu, Attr::Float, &target.float_bits.to_string());
+        }
+        if matches!(target.family, Family::RiscV { embedded: true, .. }) {
+            ir.set(cpu, Attr::Embedded, "true");
+        }
+        let mut errors = Errors::default();
+        let outer = outer.iter().filter(|_| self.holds_tag_files).map(|line| (&Item::Tag, line));
+        for (item, statement) in expander.items.iter().map(|(item, statement)| (item, statement)).chain(outer) {
+            let nodes = match build::item(ir, item, statement, |name| expander.globals.contains(name)) {
+                Some(node) => vec![node],
+                None => errors.take(tags::read(ir, statement)).unwrap_or_default(),
+            };
+            nodes.into_iter().for_each(|node| ir.append(unit, node));
+        }
+        for line in &expander.cutter.near_tags {
+            let keyword = tags::keyword(&line.text).0;
+            if keyword == "check" || line.is_tag() && tags::TAGS.iter().any(|tag| tag.0 == keyword) {
+                let warning = Diagnostic::warning(line.place, "this line is a comment, not a tag");
+                warnings.push(warning.hint(format!("a tag starts with `##{keyword}` in the first column")));
+            }
+        }
+        errors.or(unit)
+    }
+
+    /// The lines of the tag files, which hold nothing else but comments.
+    fn tag_lines(&self, host: &dyn Host) -> Result<Vec<Statement>> {
+        let mut all = Vec::new();
+        for (source, text) in self.tag_files {
+            let mut cutter = Cutter::new(host, '#');
+            let lines = cutter.cut(text, *source);
+            let is_meant_as_tag = |line: &&Statement| tags::TAGS.iter().any(|tag| tag.0 == tags::keyword(&line.text).0);
+            if let Some(line) =
+                lines.iter().find(|line| !line.is_tag()).or(cutter.near_tags.iter().find(is_meant_as_tag))
+            {
+                let hint = "a tag starts with `##` and its word in the first column, and a comment with `# ` or `//`";
+                return Err(Diagnostic::error(line.place, "this line of a tag file is not a tag").hint(hint).into());
+            }
+            all.extend(lines);
+        }
+        Ok(all)
+    }
+
+    fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
+        let (mut found, mut float_bits) = (None, None);
+        for line in lines {
+            let (keyword, rest) = tags::keyword(&line.text);
+            match (keyword, rest.split("/*").next().unwrap_or_default().trim()) {
+                ("cpu", name) => found = Some((Target::named(name, line.place)?, line.place)),
+                ("fpu", "none") => float_bits = Some(0),
+                ("fpu", "single" | "f" | "") => float_bits = Some(32),
+                ("fpu", "double" | "d") => float_bits = Some(64),
+                ("fpu", _) => return fail(line.place, "write `##fpu none`, `##fpu single` or `##fpu double`"),
+                _ => {}
+            }
+        }
+        let Some((mut target, place)) = found else {
+            let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
+            let hint = format!(
+                "add `##cpu {}` to the source, or to a file given with --tags",
+                if is_risc_v { "rv32" } else { "cortex-m" }
+            );
+            return Err(Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for")
+                .hint(hint)
+                .into());
+        };
+        target.float_bits = float_bits.unwrap_or(target.float_bits);
+        target.adjust(self.defines);
+        Ok((target, place))
+    }
+}

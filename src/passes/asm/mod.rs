@@ -1,1 +1,39 @@
-//! Passes over assembler.
+//! Lowers assembler to a model, at the register level or the logic level.
+//!
+//! Both levels search the same abstract machine. The register level keeps every cell that a step reads, with a table
+//! for each line of what it does to them. The logic level keeps only what tags name, and lets a line do whatever it
+//! was seen to do.
+
+mod cells;
+mod claims;
+mod logic;
+mod notes;
+mod steps;
+mod table;
+
+use crate::analysis::asm::machine::{Level, Machine};
+use crate::diagnostic::Result;
+use crate::ir::{Ir, Node, Tag};
+use crate::model::Model;
+
+/// Replaces the `assembly` elements of a document by one `model`.
+pub(crate) fn to_model(ir: &mut Ir, level: Level) -> Result<()> {
+    let units: Vec<Node<'_>> = ir.root().all(Tag::Assembly).collect();
+    let Some(first) = units.first() else { return Ok(()) };
+    let machine = Machine::new(&units, level)?;
+    let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
+
+    let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
+    let mut model = Model { name: stem.into_owned(), place: first.place(), ..Model::default() };
+    let cells = cells::Cells::declare(&machine, &table, &mut model);
+    let claims = claims::Claims::new(&machine, &table, &cells)?;
+    steps::write(&machine, &table, &cells, &claims, &mut model);
+    claims.write(&mut model);
+    model.notes = notes::notes(&machine, &table);
+
+    let units: Vec<_> = units.iter().map(|unit| unit.id()).collect();
+    let model = model.write(ir);
+    ir.insert_before(units[0], model);
+    units.into_iter().for_each(|unit| ir.detach(unit));
+    Ok(())
+}

@@ -1,0 +1,292 @@
+//! The meaning of each Thumb-2 instruction other than data processing, and the spelling of mnemonics.
+
+use super::arithmetic::{self, Condition, Flexible};
+use super::{
+    APSR, BASEPRI, FAULTMASK, FPCA, FPSCR, LR, ONE, PC, PRIMASK, S0, SP, Special, WORD, branch_exchange, core_register,
+};
+use crate::analysis::asm::cpu::{Meaning, meaning, numbered};
+use crate::analysis::asm::machine::{Flow, Run, Stop};
+use crate::analysis::asm::program::{Instruction, Operand};
+use crate::analysis::asm::value::{Alu, Reg, Relation, Value};
+
+pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
+    // What follows a dot only chooses an encoding.
+    let mnemonic = instruction.mnemonic.split('.').next()?;
+    let unconditional = |name: &str| {
+        let operands = instruction.operands.as_slice();
+        let data = || {
+            let computes = arithmetic::decode(name, false, operands)
+                .or_else(|| arithmetic::decode(name.strip_suffix('s')?, true, operands))?;
+            if instruction.unified || matches!(name, "cmp" | "cmn" | "tst") {
+                return Some(computes);
+            }
+            // In the old syntax the encoding decides whether flags are set.
+            meaning(move |run| computes(run).map(|()| run.set(APSR, Value::UNKNOWN)))
+        };
+        control(name, operands).or_else(|| single(name, operands)).or_else(|| multiple(name, operands)).or_else(data)
+    };
+    unconditional(mnemonic).or_else(|| {
+        let (name, condition) = mnemonic.split_at_checked(mnemonic.len().checked_sub(2)?)?;
+        let (condition, action) = (Condition::find(condition)?, unconditional(name)?);
+        meaning(move |run| if condition.holds(run)? { action(run) } else { Ok(()) })
+    })
+}
+
+/// A core register that can be read: the model has no number for `pc`.
+pub(super) fn register(operand: &Operand) -> Option<Reg> {
+    core_register(operand.name()?).filter(|register| *register != PC)
+}
+
+pub(super) fn immediate(operand: &Operand) -> Option<Value> {
+    match operand {
+        Operand::Term(term) if term.part.is_none() && operand.name().and_then(core_register).is_none() => {
+            Some(term.value(WORD))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn write(run: &mut Run<'_>, register: Reg, value: Value) -> Flow {
+    if register == PC {
+        return branch_exchange(run, value);
+    }
+    run.set(register, value);
+    Ok(())
+}
+
+/// The single-precision registers that an `s` or `d` register is made of.
+fn singles(name: &str) -> Option<Vec<Reg>> {
+    let name = name.to_ascii_lowercase();
+    let double = || numbered(&name, "d", 16).map(|index| vec![Reg(S0 + 2 * index), Reg(S0 + 2 * index + 1)]);
+    numbered(&name, "s", 32).map(|index| vec![Reg(S0 + index)]).or_else(double)
+}
+
+fn load_constant(to: &Operand, value: &Operand) -> Option<Meaning> {
+    let (to, value) = (core_register(to.name()?)?, immediate(value)?);
+    meaning(move |run| write(run, to, value))
+}
+
+fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
+    let is_fpscr = |operand: &Operand| operand.name().is_some_and(|name| name.eq_ignore_ascii_case("fpscr"));
+    let float_copy = |to: Reg, from: Reg| {
+        meaning(move |run| {
+            run.set(FPCA, ONE);
+            run.copy(to, from);
+            Ok(())
+        })
+    };
+    match (name, operands) {
+        // One core sees its own accesses in order, and each instruction of an IT block carries its condition.
+        ("nop" | "sev" | "clrex", []) | ("dsb" | "dmb" | "isb", [] | [_]) => meaning(|_| Ok(())),
+        (_, [_])
+            if name
+                .strip_prefix("it")
+                .is_some_and(|arms| arms.len() < 4 && arms.chars().all(|arm| "te".contains(arm))) =>
+        {
+            meaning(|_| Ok(()))
+        }
+        ("b", [target]) => immediate(target).and_then(|target| meaning(move |run| run.jump(target))),
+        ("bl" | "blx", [target]) => {
+            let target = Flexible::read(std::slice::from_ref(target))?;
+            meaning(move |run| {
+                let target = target.get(run);
+                run.call(target, LR)
+            })
+        }
+        ("bx", [target]) => {
+            let target = register(target)?;
+            meaning(move |run| {
+                let target = run.get(target);
+                branch_exchange(run, target)
+            })
+        }
+        ("cbz" | "cbnz", [tested, target]) => {
+            let (tested, target, taken) = (register(tested)?, immediate(target)?, name == "cbz");
+            meaning(move |run| {
+                let value = run.get(tested);
+                if run.test(Relation::Equal, value, Value::ZERO)? == taken { run.jump(target) } else { Ok(()) }
+            })
+        }
+        ("svc", [_]) => meaning(|run| run.trap()),
+        // BASEPRI, unlike PRIMASK, keeps an interrupt from waking the CPU.
+        ("wfi" | "wfe", []) => {
+            meaning(|run| if run.get(BASEPRI) == Value::ZERO { run.sleep() } else { Err(Stop::Disabled) })
+        }
+        ("cpsid" | "cpsie", [which]) => {
+            let mask = |letter: char| {
+                [('i', PRIMASK), ('f', FAULTMASK)].into_iter().find(|mask| mask.0 == letter.to_ascii_lowercase())
+            };
+            let masks: Vec<_> = which.name()?.chars().map(mask).collect::<Option<_>>()?;
+            let value = Value::number((name == "cpsid").into());
+            meaning(move |run| masks.iter().try_for_each(|(_, mask)| write(run, *mask, value)))
+        }
+        ("mrs", [to, from]) => {
+            let (to, from) = (register(to)?, Special::find(from.name()?)?);
+            meaning(move |run| {
+                let value = from.read(run);
+                write(run, to, value)
+            })
+        }
+        ("msr", [to, from]) => {
+            let (to, from) = (Special::find(to.name()?)?, register(from)?);
+            meaning(move |run| {
+                let value = run.get(from);
+                to.write(run, value)
+            })
+        }
+        ("adr", [to, address]) => load_constant(to, address),
+        ("ldr", [to, Operand::Literal(value)]) => load_constant(to, value),
+        ("vmrs", [to, from]) if is_fpscr(from) => float_copy(register(to)?, FPSCR),
+        ("vmsr", [to, from]) if is_fpscr(to) => float_copy(FPSCR, register(from)?),
+        ("vmov", [to, from]) => {
+            let one = |operand: &Operand| {
+                register(operand).or_else(|| singles(operand.name()?).filter(|all| all.len() == 1)?.pop())
+            };
+            float_copy(one(to)?, one(from)?)
+        }
+        _ => None,
+    }
+}
+
+/// How a load or a store finds its address.
+enum Address {
+    Label(Value),
+    Based { base: Reg, offset: Flexible, indexing: Indexing },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Indexing {
+    Offset,
+    Before,
+    After,
+}
+
+impl Address {
+    fn read(operands: &[Operand]) -> Option<Self> {
+        let zero = [Operand::zero()];
+        let (parts, offset, indexing) = match operands {
+            [Operand::Memory { parts, writeback }] => {
+                let offset = parts.get(1..).filter(|offset| !offset.is_empty()).unwrap_or(&zero);
+                (parts, offset, if *writeback { Indexing::Before } else { Indexing::Offset })
+            }
+            [Operand::Memory { parts, writeback: false }, offset @ ..] if parts.len() == 1 => {
+                (parts, offset, Indexing::After)
+            }
+            [label] => return immediate(label).map(Self::Label),
+            _ => return None,
+        };
+        Some(Self::Based { base: register(parts.first()?)?, offset: Flexible::read(offset)?, indexing })
+    }
+
+    /// The address, after any change to the base register.
+    fn take(&self, run: &mut Run<'_>) -> Value {
+        match self {
+            Self::Label(address) => *address,
+            Self::Based { base, offset, indexing } => {
+                let start = run.get(*base);
+                let moved = WORD.apply(Alu::Add, start, offset.get(run));
+                if *indexing != Indexing::Offset {
+                    run.set(*base, moved);
+                }
+                if *indexing == Indexing::After { start } else { moved }
+            }
+        }
+    }
+}
+
+fn single(name: &str, operands: &[Operand]) -> Option<Meaning> {
+    let (name, float) = name.strip_prefix('v').map_or((name, false), |name| (name, true));
+    let (loads, suffix) = name
+        .strip_prefix("ldr")
+        .map(|suffix| (true, suffix))
+        .or(name.strip_prefix("str").map(|suffix| (false, suffix)))?;
+    let [first, rest @ ..] = operands else { return None };
+    let (registers, size, address) = match (suffix, rest) {
+        ("", _) if float => (singles(first.name()?)?, 4, rest),
+        _ if float => return None,
+        ("", _) if loads => (vec![core_register(first.name()?)?], 4, rest),
+        ("", _) => (vec![register(first)?], 4, rest),
+        ("b" | "sb", _) => (vec![register(first)?], 1, rest),
+        ("h" | "sh", _) => (vec![register(first)?], 2, rest),
+        ("d", [second, address @ ..]) if let Some(second) = register(second) => {
+            (vec![register(first)?, second], 4, address)
+        }
+        ("d", _) => (vec![register(first)?, Reg(register(first).filter(|first| first.0 < 12)?.0 + 1)], 4, rest),
+        _ => return None,
+    };
+    let (address, signed) = (Address::read(address)?, suffix.starts_with('s'));
+    meaning(move |run| {
+        let stored = prepare(run, &registers, loads, float);
+        let address = address.take(run);
+        transfer(run, &registers, stored, address, size, signed)
+    })
+}
+
+fn multiple(name: &str, operands: &[Operand]) -> Option<Meaning> {
+    let (name, float) = name.strip_prefix('v').map_or((name, false), |name| (name, true));
+    let (loads, descends) = match name {
+        "pop" | "ldm" | "ldmia" | "ldmfd" => (true, false),
+        "ldmdb" | "ldmea" => (true, true),
+        "stm" | "stmia" | "stmea" => (false, false),
+        "push" | "stmdb" | "stmfd" => (false, true),
+        _ => return None,
+    };
+    let (base, writeback, ranges) = match operands {
+        [Operand::List(ranges)] if name.starts_with('p') => (SP, true, ranges),
+        [Operand::Updated(base), Operand::List(ranges)] => (register(base)?, true, ranges),
+        [base, Operand::List(ranges)] => (register(base)?, false, ranges),
+        _ => return None,
+    };
+    let mut registers = Vec::new();
+    for (first, last) in ranges {
+        let (first, last) = if float {
+            (singles(first)?[0], singles(last)?.pop()?)
+        } else {
+            (core_register(first)?, core_register(last)?)
+        };
+        registers.extend((first.0..=last.0).map(Reg));
+    }
+    // The lowest register goes with the lowest address, however the list is written.
+    registers.sort();
+    registers.dedup();
+    (loads || !registers.contains(&PC)).then_some(())?;
+    let length = 4 * registers.len() as i64;
+    meaning(move |run| {
+        let stored = prepare(run, &registers, loads, float);
+        let start = run.get(base);
+        let end = WORD.offset(start, if descends { -length } else { length });
+        if writeback {
+            run.set(base, end);
+        }
+        transfer(run, &registers, stored, if descends { end } else { start }, 4, false)
+    })
+}
+
+/// The values to store, read before the base register changes; `None` for a load.
+fn prepare(run: &mut Run<'_>, registers: &[Reg], loads: bool, float: bool) -> Option<Vec<Value>> {
+    if float {
+        run.set(FPCA, ONE);
+    }
+    (!loads).then(|| registers.iter().map(|register| run.get(*register)).collect())
+}
+
+fn transfer(
+    run: &mut Run<'_>,
+    registers: &[Reg],
+    stored: Option<Vec<Value>>,
+    start: Value,
+    size: usize,
+    signed: bool,
+) -> Flow {
+    for (index, register) in registers.iter().enumerate() {
+        let address = WORD.offset(start, 4 * index as i64);
+        if let Some(values) = &stored {
+            run.store(address, size, values[index])?;
+        } else {
+            let value = run.load(address, size)?;
+            let value = if size == 4 { value } else { run.widen(value, size, signed) };
+            write(run, *register, value)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,280 @@
+//! The meaning of each RISC-V instruction and pseudo-instruction.
+
+use super::{Csr, RA, ZERO, float_register, integer_register, need_fpu, read, trap_return, write};
+use crate::analysis::asm::cpu::{Abi, Meaning, meaning};
+use crate::analysis::asm::machine::Run;
+use crate::analysis::asm::program::{Instruction, Operand, Part, Program};
+use crate::analysis::asm::value::{Alu, Base, Reg, Relation, Value, Word};
+
+/// A register or a constant.
+#[derive(Clone, Copy)]
+enum Source {
+    Register(Reg),
+    Constant(Value),
+}
+
+impl Source {
+    fn get(self, run: &mut Run<'_>) -> Value {
+        match self {
+            Self::Register(register) => read(run, register),
+            Self::Constant(value) => value,
+        }
+    }
+}
+
+/// `offset(register)`, or an address that the assembler builds.
+#[derive(Clone, Copy)]
+struct Address(Reg, Value);
+
+impl Address {
+    fn get(self, run: &mut Run<'_>) -> Value {
+        let base = read(run, self.0);
+        run.word().apply(Alu::Add, base, self.1)
+    }
+}
+
+type Operation = fn(Word, Value, Value) -> Value;
+
+struct Decoder<'a> {
+    abi: &'a Abi,
+    program: &'a Program,
+}
+
+pub(super) fn decode(abi: &Abi, instruction: &Instruction, program: &Program) -> Option<Meaning> {
+    let (decoder, operands) = (Decoder { abi, program }, instruction.operands.as_slice());
+    let mnemonic = instruction.mnemonic.as_str();
+    (decoder.arithmetic(mnemonic, operands).or_else(|| decoder.transfer(mnemonic, operands)))
+        .or_else(|| decoder.control(mnemonic, operands))
+        .or_else(|| decoder.system(mnemonic, operands))
+}
+
+fn shift(word: Word, op: Alu, value: Value, by: Value) -> Value {
+    word.apply(op, value, word.apply(Alu::And, by, word.number(i64::from(word.bits) - 1)))
+}
+
+/// The operation of an instruction with two sources, by its name without `i` or `w`.
+fn operation(name: &str) -> Option<Operation> {
+    Some(match name {
+        "add" => |word, a, b| word.apply(Alu::Add, a, b),
+        "sub" => |word, a, b| word.apply(Alu::Sub, a, b),
+        "and" => |word, a, b| word.apply(Alu::And, a, b),
+        "or" => |word, a, b| word.apply(Alu::Or, a, b),
+        "xor" => |word, a, b| word.apply(Alu::Xor, a, b),
+        "mul" => |word, a, b| word.apply(Alu::Mul, a, b),
+        "sll" => |word, a, b| shift(word, Alu::ShiftLeft, a, b),
+        "srl" => |word, a, b| shift(word, Alu::ShiftRight, a, b),
+        "sra" => |word, a, b| shift(word, Alu::ShiftRightSigned, a, b),
+        "slt" => |word, a, b| word.truth(Relation::Less, a, b),
+        "sltu" => |word, a, b| word.truth(Relation::LessUnsigned, a, b),
+        "sgt" => |word, a, b| word.truth(Relation::Less, b, a),
+        "sgtu" => |word, a, b| word.truth(Relation::LessUnsigned, b, a),
+        "mulhu" => |word, a, b| word.opaque(a, b, |a, b| ((u128::from(a) * u128::from(b)) >> word.bits) as u64),
+        "mulh" => |word, a, b| {
+            word.opaque(a, b, |a, b| ((i128::from(word.signed(a)) * i128::from(word.signed(b))) >> word.bits) as u64)
+        },
+        "divu" => |word, a, b| word.opaque(a, b, |a, b| a.checked_div(b).unwrap_or(u64::MAX)),
+        "remu" => |word, a, b| word.opaque(a, b, |a, b| a.checked_rem(b).unwrap_or(a)),
+        "div" => |word, a, b| {
+            word.opaque(a, b, |a, b| if b == 0 { u64::MAX } else { word.signed(a).wrapping_div(word.signed(b)) as u64 })
+        },
+        "rem" => |word, a, b| {
+            word.opaque(a, b, |a, b| if b == 0 { a } else { word.signed(a).wrapping_rem(word.signed(b)) as u64 })
+        },
+        _ => return None,
+    })
+}
+
+impl Decoder<'_> {
+    fn register(&self, operand: &Operand) -> Option<Reg> {
+        integer_register(operand.name()?)
+    }
+
+    fn constant(&self, operand: &Operand) -> Option<Value> {
+        let Operand::Term(term) = operand else { return None };
+        if term.part == Some(Part::PcLow) {
+            // It names the `auipc` that holds the other half.
+            let upper = self.program.instruction_at(term)?.operands.last()?;
+            let Value::At(Base::Upper(label), offset) = self.constant(upper)? else { return None };
+            return Some(Value::At(Base::Lower(label), offset));
+        }
+        match (term.label, term.part) {
+            (None, Some(Part::High)) => Some(self.abi.word.number((term.offset.wrapping_add(0x800) >> 12) & 0xF_FFFF)),
+            (None, Some(Part::Low)) => Some(self.abi.word.number(term.offset << 52 >> 52)),
+            _ => self.register(operand).is_none().then(|| term.value(self.abi.word)),
+        }
+    }
+
+    fn source(&self, operand: &Operand) -> Option<Source> {
+        self.register(operand).map(Source::Register).or_else(|| self.constant(operand).map(Source::Constant))
+    }
+
+    fn address(&self, operand: &Operand) -> Option<Address> {
+        match operand {
+            Operand::Indexed { offset, base } => Some(Address(self.register(base)?, self.constant(offset)?)),
+            _ => Some(Address(ZERO, self.constant(operand)?)),
+        }
+    }
+
+    fn arithmetic(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let word = self.abi.word;
+        let [to, sources @ ..] = operands else { return None };
+        let to = self.register(to)?;
+        let number = |value| Source::Constant(word.number(value));
+        let (name, left, right) = match (mnemonic, sources) {
+            ("mv" | "move" | "li" | "la" | "lla", [from]) => ("add", self.source(from)?, number(0)),
+            ("lui" | "auipc", [from]) => match self.constant(from)? {
+                upper @ Value::At(Base::Upper(_), _) => ("add", Source::Constant(upper), number(0)),
+                bits if mnemonic == "lui" => ("add", number(i64::from((bits.constant()? << 12) as i32)), number(0)),
+                _ => return None,
+            },
+            ("not", [from]) => ("xor", self.source(from)?, number(-1)),
+            ("neg", [from]) => ("sub", number(0), self.source(from)?),
+            ("negw", [from]) => ("subw", number(0), self.source(from)?),
+            ("sext.w", [from]) => ("addw", self.source(from)?, number(0)),
+            ("zext.b", [from]) => ("and", self.source(from)?, number(0xFF)),
+            ("seqz", [from]) => ("sltu", self.source(from)?, number(1)),
+            ("snez", [from]) => ("sltu", number(0), self.source(from)?),
+            ("sltz", [from]) => ("slt", self.source(from)?, number(0)),
+            ("sgtz", [from]) => ("slt", number(0), self.source(from)?),
+            (_, [left, right]) => (mnemonic, Source::Register(self.register(left)?), self.source(right)?),
+            _ => return None,
+        };
+        let (name, narrow) =
+            name.strip_suffix('w').filter(|_| word.bits == 64).map_or((name, false), |name| (name, true));
+        let operation = operation(if name == "sltiu" { "sltu" } else { name.strip_suffix('i').unwrap_or(name) })?;
+        meaning(move |run| {
+            let (left, right) = (left.get(run), right.get(run));
+            let result = if narrow {
+                let low = |value| word.extend(value, 32, false);
+                word.extend(operation(Word { bits: 32, ..word }, low(left), low(right)), 32, true)
+            } else {
+                operation(word, left, right)
+            };
+            write(run, to, result)
+        })
+    }
+
+    fn transfer(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        // With a symbol for its address, a store or a floating-point load builds that address in a third register.
+        let (data, address, scratch) = match operands {
+            [data, address] => (data, self.address(address)?, ZERO),
+            [data, address, scratch] => (data, self.address(address)?, self.register(scratch)?),
+            _ => return None,
+        };
+        let (name, float) = mnemonic.strip_prefix('f').map_or((mnemonic, false), |name| (name, true));
+        let (name, signed) = name.strip_suffix('u').map_or((name, !float), |name| (name, false));
+        let (loads, size) = match name.as_bytes() {
+            [direction @ (b'l' | b's'), size] => {
+                (*direction == b'l', 1 << b"bhwd".iter().position(|known| known == size)?)
+            }
+            _ => return None,
+        };
+        let data = if float { float_register(data.name()?)? } else { self.register(data)? };
+        let width = if float { self.abi.float_bytes } else { self.abi.word.bytes() };
+        (size <= width).then_some(())?;
+        meaning(move |run| {
+            if float {
+                need_fpu(run, loads)?;
+            }
+            let address = address.get(run);
+            write(run, scratch, Value::UNKNOWN)?;
+            if loads {
+                let value = run.load(address, size)?;
+                // What a narrow floating-point load leaves in the upper half is of no use to anyone.
+                let value = if size == width || float { value } else { run.widen(value, size, signed) };
+                write(run, data, value)
+            } else {
+                let value = read(run, data);
+                run.store(address, size, value)
+            }
+        })
+    }
+
+    fn control(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let through =
+            |operand| self.register(operand).map(|base| Address(base, Value::ZERO)).or_else(|| self.address(operand));
+        let t1 = Reg(6);
+        let (link, target, scratch) = match (mnemonic, operands) {
+            ("ret", []) => (ZERO, Address(RA, Value::ZERO), ZERO),
+            ("j" | "jr", [target]) => (ZERO, through(target)?, ZERO),
+            ("tail", [target]) => (ZERO, self.address(target)?, t1),
+            ("jump", [target, scratch]) => (ZERO, self.address(target)?, self.register(scratch)?),
+            ("jal" | "jalr" | "call", [target]) => (RA, through(target)?, ZERO),
+            ("jal" | "jalr", [link, target])
+                if self.register(link).is_some() && self.constant(target).and_then(Value::constant).is_none() =>
+            {
+                (self.register(link)?, through(target)?, ZERO)
+            }
+            ("jalr", [link, base, offset]) => {
+                (self.register(link)?, Address(self.register(base)?, self.constant(offset)?), ZERO)
+            }
+            _ => return self.branch(mnemonic, operands),
+        };
+        meaning(move |run| {
+            let target = target.get(run);
+            write(run, scratch, Value::UNKNOWN)?;
+            if link == ZERO { run.jump(target) } else { run.call(target, link) }
+        })
+    }
+
+    fn branch(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let (name, left, right, target) = match (mnemonic.strip_suffix('z'), operands) {
+            (Some(name), [left, target]) => (name, self.register(left)?, ZERO, target),
+            (None, [left, right, target]) => (mnemonic, self.register(left)?, self.register(right)?, target),
+            _ => return None,
+        };
+        let (name, less) = name.strip_suffix('u').map_or((name, Relation::Less), |name| (name, Relation::LessUnsigned));
+        let (relation, left, right, taken) = match name {
+            "beq" => (Relation::Equal, left, right, true),
+            "bne" => (Relation::Equal, left, right, false),
+            "blt" => (less, left, right, true),
+            "bge" => (less, left, right, false),
+            "bgt" => (less, right, left, true),
+            "ble" => (less, right, left, false),
+            _ => return None,
+        };
+        let target = self.constant(target)?;
+        meaning(move |run| {
+            let (left, right) = (read(run, left), read(run, right));
+            if run.test(relation, left, right)? == taken { run.jump(target) } else { Ok(()) }
+        })
+    }
+
+    fn system(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let csr = |operand: &Operand| match operand {
+            Operand::Term(term) => Csr::find(operand.name(), term.offset),
+            _ => None,
+        };
+        let name = mnemonic.strip_suffix('i').filter(|name| name.starts_with("csr")).unwrap_or(mnemonic);
+        let none = Source::Register(ZERO);
+        let (how, to, csr, source) = match (name, operands) {
+            // One hart sees its own accesses in order, so a fence changes nothing that the model has.
+            ("nop" | "fence.i", []) | ("fence", [] | [_, _]) => return meaning(|_| Ok(())),
+            ("wfi", []) => return meaning(|run| run.sleep()),
+            ("mret", []) => return meaning(trap_return),
+            ("ecall", []) => return meaning(|run| run.trap()),
+            ("csrr", [to, from]) => ("s", self.register(to)?, csr(from)?, none),
+            ("csrw" | "csrs" | "csrc", [to, source]) => (&name[3..], ZERO, csr(to)?, self.source(source)?),
+            ("csrrw" | "csrrs" | "csrrc", [to, from, source]) => {
+                (&name[4..], self.register(to)?, csr(from)?, self.source(source)?)
+            }
+            ("frcsr" | "frsr", [to]) => ("s", self.register(to)?, Csr::FloatStatus, none),
+            ("fscsr" | "fssr", [source]) => ("w", ZERO, Csr::FloatStatus, self.source(source)?),
+            ("fscsr" | "fssr", [to, source]) => ("w", self.register(to)?, Csr::FloatStatus, self.source(source)?),
+            _ => return None,
+        };
+        let (replaces, sets, word) = (how == "w", how == "s", self.abi.word);
+        meaning(move |run| {
+            let operand = source.get(run);
+            let old = if replaces && to == ZERO { Value::Undefined } else { csr.read(run)? };
+            if replaces {
+                csr.write(run, operand)?;
+            } else if operand != Value::ZERO {
+                let new =
+                    if sets { word.apply(Alu::Or, old, operand) } else { word.apply(Alu::And, old, word.not(operand)) };
+                csr.write(run, new)?;
+            }
+            write(run, to, old)
+        })
+    }
+}

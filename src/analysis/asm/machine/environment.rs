@@ -1,0 +1,214 @@
+//! What can happen in a state: the actions, interrupts and events, and the conditions and effects of tags.
+
+use super::{Action, Cell, Check, Flow, Machine, Run, Stop, TASK_LINE};
+use crate::analysis::asm::tags::{Entry, EntryKind, PENDSV, pointer};
+use crate::analysis::asm::term::{NULL, Rule, Target, Term, Type};
+use crate::analysis::asm::value::{Base, Task, Value};
+use crate::ir::deeper;
+
+impl Machine {
+    /// What the CPU and the running task may do at a line.
+    pub(crate) fn own_actions(&self, in_task: bool) -> Vec<Action> {
+        let by_task = |entry: &&Entry| in_task && !matches!(entry.kind, EntryKind::Interrupt | EntryKind::Start);
+        let entries = self.tags.entries.iter().filter(by_task).map(|entry| Action::Enter(entry.index));
+        [Action::Proceed]
+            .into_iter()
+            .chain(entries)
+            .chain(self.tags.entry(EntryKind::PendSv).map(|_| Action::TakePendSv))
+            .collect()
+    }
+
+    /// The interrupts. An event is the work of a C handler; where every interrupt comes through the port's
+    /// entries, it takes effect as its interrupt arrives.
+    pub(crate) fn interrupts(&self) -> Vec<Action> {
+        let events = || [None].into_iter().chain((0..self.tags.events.len()).map(Some));
+        let entries =
+            self.tags.entries.iter().filter(|entry| entry.kind == EntryKind::Interrupt).map(|entry| Some(entry.index));
+        if self.cpu.abi().vectored || self.tags.entry(EntryKind::Interrupt).is_none() {
+            let handlers = events().map(|event| Action::Interrupt { entry: None, event });
+            entries.map(|entry| Action::Interrupt { entry, event: None }).chain(handlers).collect()
+        } else {
+            entries.flat_map(|entry| events().map(move |event| Action::Interrupt { entry, event })).collect()
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn act(&mut self, action: Action) -> Flow {
+        let (machine, tags) = (self.machine, &self.machine.tags);
+        for (index, _) in tags.scenarios.iter().enumerate().filter(|(_, scenario)| scenario.limit.is_none()) {
+            self.write(Cell::Scenario(index), Value::ZERO);
+        }
+        match action {
+            Action::Proceed | Action::Enter(_) if self.due_pendsv().is_some() => Err(Stop::Disabled),
+            Action::Proceed if self.line == machine.boot_line() => self.boot(),
+            Action::Proceed if self.line == TASK_LINE || self.line == machine.halt_line() => Ok(()),
+            Action::Proceed => self.execute(),
+            Action::Enter(entry) => self.enter(&tags.entries[entry]),
+            Action::TakePendSv => {
+                let entry = self.due_pendsv().ok_or(Stop::Disabled)?;
+                let resume = self.interrupt()?;
+                self.take_exception(entry, resume)
+            }
+            _ if self.is_sheltered() || machine.cpu.masks_all(self) => Err(Stop::Disabled),
+            Action::Probe => Ok(()),
+            Action::Interrupt { entry, event } => self.take_interrupt(entry.map(|entry| &tags.entries[entry]), event),
+        }
+    }
+
+    /// Whether the code that runs is outside what interrupts are tried on.
+    fn is_sheltered(&mut self) -> bool {
+        self.line >= self.machine.boot_line()
+            || self.read(Cell::Creating) != Value::Undefined
+            || self.read(Cell::Starting) != Value::Undefined
+    }
+
+    fn due_pendsv(&mut self) -> Option<&'a Entry> {
+        let machine = self.machine;
+        let entry = machine.tags.entry(EntryKind::PendSv)?;
+        (self.read_named(PENDSV) != Value::ZERO && !self.is_sheltered() && machine.cpu.admits(self, Some(entry)))
+            .then_some(entry)
+    }
+
+    /// Stops whatever runs, and gives the address at which it must go on.
+    fn interrupt(&mut self) -> Flow<Value> {
+        if self.line == TASK_LINE {
+            return self.preempt();
+        }
+        let sp = self.get(self.abi().stack_pointer);
+        match self.on_stack(sp) {
+            Some((stack, offset)) if !self.abi().vectored => {
+                let depth = self.interrupted_depth(stack, offset);
+                if depth == self.machine.tags.nesting {
+                    return Err(Stop::Disabled);
+                }
+                self.write(Cell::Interrupted(stack, depth), Value::At(Base::Stack(stack), offset));
+            }
+            Some(_) => {}
+            None => self.off_stack(sp, "an interrupt comes", Check::Interrupt)?,
+        }
+        Ok(Value::code(self.line - 1))
+    }
+
+    fn take_interrupt(&mut self, entry: Option<&Entry>, event: Option<usize>) -> Flow {
+        let machine = self.machine;
+        // A handler that has no event to its name may be one that is more urgent than the kernel.
+        if (entry.is_some() || event.is_some()) && !machine.cpu.admits(self, entry) {
+            return Err(Stop::Disabled);
+        }
+        if let Some(event) = event.map(|event| &machine.tags.events[event]) {
+            self.occur(&event.rule, &[&event.name])?;
+        }
+        match entry {
+            Some(entry) => {
+                let resume = self.interrupt()?;
+                self.occur(&entry.rule, &[&entry.name, entry.kind.name()])?;
+                self.take_exception(entry, resume)
+            }
+            None if self.line == TASK_LINE => Ok(()),
+            None => machine.cpu.pass_through_handler(self),
+        }
+    }
+
+    fn occur(&mut self, rule: &Rule, names: &[&str]) -> Flow {
+        if !self.allows(rule)? {
+            return Err(Stop::Disabled);
+        }
+        self.happens(names)?;
+        self.perform(rule)
+    }
+
+    /// Counts something for the scenarios that name it. Disabled if one of them has had its fill.
+    pub(super) fn happens(&mut self, names: &[&str]) -> Flow {
+        let scenarios = self.machine.tags.scenarios.iter().enumerate();
+        for (index, scenario) in scenarios.filter(|(_, scenario)| names.contains(&scenario.name.as_str())) {
+            let count = self.read(Cell::Scenario(index)).constant().unwrap_or_default();
+            if Some(count) == scenario.limit {
+                return Err(Stop::Disabled);
+            }
+            self.write(Cell::Scenario(index), Value::number(if scenario.limit.is_some() { count + 1 } else { 1 }));
+        }
+        Ok(())
+    }
+
+    pub(super) fn allows(&mut self, rule: &Rule) -> Flow<bool> {
+        rule.guard.as_ref().map_or(Ok(true), |guard| Ok(self.evaluate(guard)? != 0))
+    }
+
+    pub(super) fn perform(&mut self, rule: &Rule) -> Flow {
+        for assignment in &rule.effect {
+            let choice = self.choose(assignment.choices.len());
+            let number = self.evaluate(&assignment.choices[choice])?;
+            let value = if assignment.of == Type::Task { pointer(number) } else { self.word().number(number) };
+            let cell = match &assignment.target {
+                Target::Variable(index) => Cell::Variable(*index),
+                Target::Member(task, index) => Cell::Member(self.owner(task)?, *index),
+                Target::Register(register) => self.cell_of(*register),
+            };
+            match self.machine.domain(cell) {
+                Some(domain) => self.assign(cell, domain, value)?,
+                None => self.write(cell, value),
+            }
+        }
+        Ok(())
+    }
+
+    fn owner(&mut self, task: &Term) -> Flow<Task> {
+        match self.evaluate(task)? {
+            NULL => Err(Self::stop(Check::Range, "a tag takes a member of a null pointer", None)),
+            task => Ok(Task(task as u8)),
+        }
+    }
+
+    /// The value of a term: a number, 0 or 1 for a condition, or the number of a task.
+    pub(super) fn evaluate(&mut self, term: &Term) -> Flow<i64> {
+        let cell = match term {
+            Term::Constant(_, value) => return Ok(*value),
+            Term::Masked => return Ok(self.masked().into()),
+            Term::Line => return Ok(self.line as i64),
+            Term::Unary(op, operand) => {
+                let operand = deeper(|| self.evaluate(operand))?;
+                return Ok(if op == "!" {
+                    (operand == 0).into()
+                } else if op == "-" {
+                    operand.wrapping_neg()
+                } else {
+                    operand
+                });
+            }
+            Term::Binary(op, left, right) => return deeper(|| self.binary(op, left, right)),
+            Term::Temporal(..) => return Err(self.undecided("a condition holds a temporal operator")),
+            Term::Variable(index) => Cell::Variable(*index),
+            Term::Member(task, index) => Cell::Member(self.owner(task)?, *index),
+            Term::Current => Cell::Current,
+        };
+        let value = self.read(cell);
+        Ok(self.machine.number_in(cell, value))
+    }
+
+    fn binary(&mut self, op: &str, left: &Term, right: &Term) -> Flow<i64> {
+        let left = self.evaluate(left)?;
+        match (op, left) {
+            ("&&", 0) => return Ok(0),
+            ("||", 1) | ("==>", 0) => return Ok(1),
+            _ => {}
+        }
+        let right = self.evaluate(right)?;
+        let result = match op {
+            "&&" | "||" | "==>" => Some(right),
+            "==" | "<==>" => Some((left == right).into()),
+            "!=" => Some((left != right).into()),
+            "<" => Some((left < right).into()),
+            "<=" => Some((left <= right).into()),
+            ">" => Some((left > right).into()),
+            ">=" => Some((left >= right).into()),
+            "+" => left.checked_add(right),
+            "-" => left.checked_sub(right),
+            "*" => left.checked_mul(right),
+            "/" => left.checked_div(right),
+            "%" => left.checked_rem(right),
+            _ => None,
+        };
+        result.ok_or_else(|| Self::stop(Check::Range, format!("in a tag, `{left} {op} {right}` has no value"), None))
+    }
+}

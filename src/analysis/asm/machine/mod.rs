@@ -1,0 +1,315 @@
+//! The abstract machine: a port's code, its tasks and its surroundings, over the values of [`super::value`].
+//!
+//! A state gives a value to each [`Cell`]. A step is deterministic once its choices are fixed, and it records the
+//! cells that it reads and what it does to others: a [`Row`]. The rows are what the model is made of.
+
+mod control;
+mod environment;
+mod memory;
+mod names;
+mod run;
+mod tasks;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+pub(crate) use self::run::{Run, Scratch};
+use super::cpu::{self, Cpu, Meaning};
+use super::program::Program;
+use super::tags::{Domain, Tags};
+use super::value::{Reg, Stack, Task, Value};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::ir::{Attr, Node, Tag};
+
+pub(crate) type Set<T> = IndexSet<T, FxBuildHasher>;
+
+/// How much of the machine a model keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    /// Faults of registers and memory are passed over.
+    Logic,
+    Register,
+}
+
+/// One part of a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Cell {
+    Line,
+    /// The task that runs, or ran last.
+    Current,
+    Variable(usize),
+    Member(Task, usize),
+    /// How often what a scenario names has happened, or for a fair one whether it just did.
+    Scenario(usize),
+    Register(Reg),
+    /// The word at this offset.
+    Stack(Stack, i64),
+    Status(Task),
+    /// Whether the task must resume with interrupts masked, if that is to be checked.
+    Mask(Task),
+    UsesFpu(Task),
+    /// The task whose frame the `##init` routine is building, and the entry by which it exited.
+    Creating,
+    Exiting,
+    /// The task that is being started from a frame that no `##init` routine built.
+    Starting,
+    /// The stack pointer of interrupted port code, by depth.
+    Interrupted(Stack, usize),
+}
+
+/// Where a task is, when its code is not running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Running,
+    /// It has not started, and its frame is taken to be right.
+    Unchecked,
+    /// It has not started, and the `##init` routine built its frame.
+    New,
+    Called,
+    Interrupted,
+}
+
+impl Status {
+    const ALL: [Self; 5] = [Self::Running, Self::Unchecked, Self::New, Self::Called, Self::Interrupted];
+
+    fn value(self) -> Value {
+        Value::number(self as u64)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct CellId(pub(crate) u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ValueId(pub(crate) u32);
+
+impl CellId {
+    pub(crate) const LINE: Self = Self(0);
+}
+
+impl ValueId {
+    /// What every cell holds until it is written.
+    pub(crate) const UNDEFINED: Self = Self(0);
+}
+
+/// The cells and values met so far, numbered.
+pub(crate) struct Store {
+    cells: Set<Cell>,
+    values: Set<Value>,
+    mixed: Set<[memory::Byte; 8]>,
+    /// Tags that are missing, and instructions without a meaning.
+    pub(crate) errors: Set<Diagnostic>,
+    /// What the run showed the report must say.
+    pub(crate) remarks: Set<Remark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Remark {
+    /// The instruction with this index sleeps, and no tag says when a task is ready.
+    SleepUnchecked(usize),
+    /// The instruction with this index jumps to an address that the logic level does not follow.
+    WildJump(usize),
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        let (cells, values) = (Set::from_iter([Cell::Line]), Set::from_iter([Value::Undefined]));
+        Self { cells, values, mixed: Set::default(), errors: Set::default(), remarks: Set::default() }
+    }
+}
+
+impl Store {
+    pub(crate) fn cell_id(&mut self, cell: Cell) -> CellId {
+        CellId(self.cells.insert_full(cell).0 as u32)
+    }
+
+    pub(crate) fn value_id(&mut self, value: Value) -> ValueId {
+        ValueId(self.values.insert_full(value).0 as u32)
+    }
+
+    pub(crate) fn find(&self, cell: Cell) -> Option<CellId> {
+        self.cells.get_index_of(&cell).map(|index| CellId(index as u32))
+    }
+
+    pub(crate) fn sleeps_unchecked(&self) -> bool {
+        self.remarks.iter().any(|remark| matches!(remark, Remark::SleepUnchecked(_)))
+    }
+
+    pub(crate) fn cell(&self, id: CellId) -> Cell {
+        self.cells[id.0 as usize]
+    }
+
+    pub(crate) fn value(&self, id: ValueId) -> Value {
+        self.values[id.0 as usize]
+    }
+
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (CellId, Cell)> + '_ {
+        self.cells.iter().enumerate().map(|(index, cell)| (CellId(index as u32), *cell))
+    }
+}
+
+/// What a port is checked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Check {
+    Resume,
+    Undefined,
+    Alignment,
+    Interrupt,
+    Sleep,
+    Range,
+    /// Not a fault of the port: the model cannot follow it.
+    Undecided,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fault {
+    pub(crate) check: Check,
+    pub(crate) message: String,
+    /// The value to blame, whose origin the report looks for.
+    pub(crate) culprit: Option<Value>,
+    /// How to tag the variable that the culprit came from, if that has no tag.
+    pub(crate) wanted: Option<&'static str>,
+}
+
+/// Why a step does not reach its end.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stop {
+    Disabled,
+    Fault(Box<Fault>),
+}
+
+pub(crate) type Flow<T = ()> = std::result::Result<T, Stop>;
+
+/// What makes a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Action {
+    /// The instruction at `asm_line`; or the next thing that start-up code, a task or a halted system does.
+    Proceed,
+    /// The running task comes in by this entry.
+    Enter(usize),
+    /// The CPU takes a PendSV that is pending.
+    TakePendSv,
+    /// Changes nothing, and is enabled if any interrupt could come.
+    Probe,
+    /// An interrupt, through one of the port's entries or to a C handler, perhaps with an event.
+    Interrupt { entry: Option<usize>, event: Option<usize> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    Write(CellId, ValueId),
+    /// The stack below this offset becomes undefined.
+    Wipe(Stack, i64),
+    /// Whatever belongs to the task, anywhere, becomes undefined.
+    Forget(Task),
+    /// The cell must hold the value, for the task to go on as it should.
+    Expect(Task, CellId, ValueId),
+}
+
+/// What an action does in all states that agree on some cells.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub(crate) line: usize,
+    pub(crate) action: Action,
+    pub(crate) choices: Vec<u16>,
+    pub(crate) reads: Vec<(CellId, ValueId)>,
+    pub(crate) effects: Vec<Effect>,
+    /// The checks that the step makes, one bit each.
+    pub(crate) checks: u8,
+    pub(crate) stop: Option<Stop>,
+    /// The untagged memory that the step loads from.
+    pub(crate) untagged: Option<Value>,
+}
+
+impl Row {
+    pub(crate) fn makes(&self, check: Check) -> bool {
+        self.checks >> check as u8 & 1 == 1
+    }
+}
+
+/// A port, ready to run.
+pub(crate) struct Machine {
+    pub(crate) program: Program,
+    pub(crate) tags: Tags,
+    pub(crate) level: Level,
+    cpu: Box<dyn Cpu>,
+    meanings: Vec<Option<Meaning>>,
+}
+
+/// The `asm_line` while a task's own code runs. Instructions count from 1.
+pub(crate) const TASK_LINE: usize = 0;
+
+impl Machine {
+    /// Links the `assembly` elements of a document, of which there must be one or more.
+    pub(crate) fn new(units: &[Node<'_>], level: Level) -> Result<Self> {
+        let mut program = Program::read(units);
+        let cpus = || units.iter().flat_map(|unit| unit.all(Tag::AsmCpu));
+        let Some(tag) = cpus().last() else {
+            return fail(units[0].place(), "no `##cpu` tag says which CPU this is for");
+        };
+        let name = tag.text(Attr::Name);
+        if let Some(other) =
+            units.iter().filter_map(|unit| unit.all(Tag::AsmCpu).last()).find(|other| other.text(Attr::Name) != name)
+        {
+            return fail(other.place(), format!("this file is for another CPU than {name}"));
+        }
+        let float_bits = cpus().filter_map(|cpu| cpu.integer(Attr::Float)).max().unwrap_or_default();
+        let Some(cpu) = cpu::describe(name, float_bits.clamp(0, 64) as u32, &program) else {
+            return fail(tag.place(), format!("there is no description of the CPU `{name}`"));
+        };
+        let tags = Tags::read(units, &mut program, cpu.as_ref())?;
+        let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
+        Ok(Self { program, tags, level, cpu, meanings })
+    }
+
+    /// The `asm_line` while the kernel's C code starts the system.
+    pub(crate) fn boot_line(&self) -> usize {
+        self.program.instructions.len() + 1
+    }
+
+    /// The `asm_line` after a call of a `noreturn` function.
+    pub(crate) fn halt_line(&self) -> usize {
+        self.boot_line() + 1
+    }
+
+    /// The cells that mask interrupts, each with the value at which it does not.
+    pub(crate) fn masks(&self) -> impl Iterator<Item = (Cell, Value)> + '_ {
+        self.cpu.abi().masks.iter().map(|(register, open)| (Cell::Register(*register), *open))
+    }
+
+    /// The place of a line's instruction. Lines that have none stand at the first entry's tag.
+    pub(crate) fn place_of(&self, line: usize) -> Place {
+        self.program
+            .instructions
+            .get(line.wrapping_sub(1))
+            .map_or(self.tags.entries[0].place, |instruction| instruction.place)
+    }
+
+    pub(crate) fn stack_alignment(&self) -> i64 {
+        self.cpu.abi().word.stack_alignment as i64
+    }
+
+    pub(crate) fn has_fpu(&self) -> bool {
+        self.cpu.abi().float_bytes != 0
+    }
+
+    pub(crate) fn is_vectored(&self) -> bool {
+        self.cpu.abi().vectored
+    }
+
+    pub(crate) fn signed(&self, value: Value) -> Option<i64> {
+        value.constant().map(|bits| self.cpu.abi().word.signed(bits))
+    }
+
+    /// The values that a tag allows a cell.
+    pub(crate) fn domain(&self, cell: Cell) -> Option<Domain> {
+        match cell {
+            Cell::Line => Some(Domain::Range(0, self.halt_line() as i64)),
+            Cell::Current => Some(Domain::Task { nullable: true }),
+            Cell::Variable(index) => Some(self.tags.variables[index].domain),
+            Cell::Member(_, index) => Some(self.tags.members[index].domain),
+            Cell::Scenario(index) => Some(Domain::Range(0, self.tags.scenarios[index].limit.unwrap_or(1) as i64)),
+            _ => None,
+        }
+    }
+}

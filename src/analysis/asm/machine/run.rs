@@ -1,0 +1,277 @@
+//! One step in the making: it reads and writes cells, makes choices, and keeps a record of all three.
+
+use super::{Action, Cell, CellId, Check, Effect, Fault, Flow, Level, Machine, Row, Stop, Store, ValueId};
+use crate::analysis::asm::cpu::Abi;
+use crate::analysis::asm::tags::Entry;
+use crate::analysis::asm::value::{Reg, Relation, Stack, Task, Value, Word};
+use crate::diagnostic::Diagnostic;
+
+/// The record of a step, kept between steps for the sake of its allocations.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// The state after the step.
+    pub(crate) after: Vec<ValueId>,
+    pub(crate) reads: Vec<(CellId, ValueId)>,
+    /// The first expectation that the state did not meet, and whether that is for want of following arithmetic.
+    pub(crate) unmet: Option<(CellId, bool)>,
+    /// The cells whose value in the state before no longer needs recording.
+    settled: Vec<bool>,
+    effects: Vec<Effect>,
+    /// Each choice to make, and how many there were.
+    choices: Vec<(u16, u16)>,
+    made: usize,
+    pub(super) checks: u8,
+    pub(super) untagged: Option<Value>,
+}
+
+impl Scratch {
+    pub(crate) fn choices(&self) -> impl Iterator<Item = u16> + '_ {
+        self.choices.iter().map(|choice| choice.0)
+    }
+
+    /// Moves on to the next combination of choices. False, and ready for another action, if there is none.
+    pub(crate) fn next_choice(&mut self) -> bool {
+        while let Some((taken, count)) = self.choices.pop() {
+            if taken + 1 < count {
+                self.choices.push((taken + 1, count));
+                return true;
+            }
+        }
+        false
+    }
+
+    pub(crate) fn row(&self, line: usize, action: Action, stop: Option<Stop>) -> Row {
+        let (choices, reads, effects) = (self.choices().collect(), self.reads.clone(), self.effects.clone());
+        Row { line, action, choices, reads, effects, checks: self.checks, stop, untagged: self.untagged }
+    }
+}
+
+/// What an instruction's meaning works on.
+pub(crate) struct Run<'a> {
+    pub(super) machine: &'a Machine,
+    pub(super) store: &'a mut Store,
+    pub(super) scratch: &'a mut Scratch,
+    before: &'a [ValueId],
+    /// The `asm_line` before the step.
+    pub(super) line: usize,
+    pub(super) jumped: bool,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(
+        machine: &'a Machine,
+        store: &'a mut Store,
+        scratch: &'a mut Scratch,
+        before: &'a [ValueId],
+        line: usize,
+    ) -> Self {
+        scratch.after.clear();
+        scratch.after.extend_from_slice(before);
+        scratch.settled.clear();
+        scratch.settled.resize(before.len(), false);
+        scratch.reads.clear();
+        scratch.effects.clear();
+        (scratch.unmet, scratch.made, scratch.checks, scratch.untagged) = (None, 0, 0, None);
+        Self { machine, store, scratch, before, line, jumped: false }
+    }
+
+    pub(crate) fn abi(&self) -> &'a Abi {
+        self.machine.cpu.abi()
+    }
+
+    pub(crate) fn word(&self) -> Word {
+        self.abi().word
+    }
+
+    pub(crate) fn entries(&self) -> &'a [Entry] {
+        &self.machine.tags.entries
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.machine.level == Level::Register
+    }
+
+    fn locate(&mut self, cell: Cell) -> (CellId, usize) {
+        let id = self.store.cell_id(cell);
+        let index = id.0 as usize;
+        if index >= self.scratch.after.len() {
+            self.scratch.after.resize(index + 1, ValueId::UNDEFINED);
+            self.scratch.settled.resize(index + 1, false);
+        }
+        (id, index)
+    }
+
+    pub(super) fn read(&mut self, cell: Cell) -> Value {
+        let (id, index) = self.locate(cell);
+        if !std::mem::replace(&mut self.scratch.settled[index], true) {
+            self.scratch.reads.push((id, self.before.get(index).copied().unwrap_or_default()));
+        }
+        self.store.value(self.scratch.after[index])
+    }
+
+    pub(super) fn write(&mut self, cell: Cell, value: Value) {
+        let ((id, index), value) = (self.locate(cell), self.store.value_id(value));
+        self.scratch.settled[index] = true;
+        self.scratch.after[index] = value;
+        self.scratch.effects.push(Effect::Write(id, value));
+    }
+
+    pub(super) fn cell_of(&mut self, register: Reg) -> Cell {
+        let machine = self.machine;
+        Cell::Register(machine.cpu.bank(self, register))
+    }
+
+    pub(crate) fn get(&mut self, register: Reg) -> Value {
+        let cell = self.cell_of(register);
+        self.read(cell)
+    }
+
+    pub(crate) fn set(&mut self, register: Reg, value: Value) {
+        let cell = self.cell_of(register);
+        self.write(cell, value);
+    }
+
+    pub(crate) fn copy(&mut self, to: Reg, from: Reg) {
+        let value = self.get(from);
+        self.set(to, value);
+    }
+
+    /// Makes a stack undefined below an offset.
+    pub(super) fn wipe(&mut self, stack: Stack, below: i64) {
+        for ((_, cell), (value, settled)) in
+            self.store.cells().zip(self.scratch.after.iter_mut().zip(&mut self.scratch.settled))
+        {
+            if matches!(cell, Cell::Stack(other, offset) if other == stack && offset < below) {
+                (*value, *settled) = (ValueId::UNDEFINED, true);
+            }
+        }
+        self.scratch.effects.push(Effect::Wipe(stack, below));
+    }
+
+    /// Makes every copy of a task's data undefined, so that an old copy cannot pass for a new one.
+    pub(super) fn forget(&mut self, task: Task) {
+        for value in self.scratch.after.iter_mut().filter(|value| self.store.belongs_to(**value, task)) {
+            *value = ValueId::UNDEFINED;
+        }
+        self.scratch.effects.push(Effect::Forget(task));
+    }
+
+    /// Claims what a cell holds. This is no read: the model makes the comparison.
+    pub(super) fn expect(&mut self, task: Task, cell: Cell, value: Value) {
+        if self.is_strict() {
+            let ((id, index), value) = (self.locate(cell), self.store.value_id(value));
+            if self.scratch.after[index] != value {
+                let is_lost = self.store.value(self.scratch.after[index]) == Value::Mangled;
+                self.scratch.unmet.get_or_insert((id, is_lost));
+            }
+            self.scratch.effects.push(Effect::Expect(task, id, value));
+        }
+    }
+
+    /// A number below `count`. The step is run again for each.
+    pub(crate) fn choose(&mut self, count: usize) -> usize {
+        if count < 2 {
+            return 0;
+        }
+        if self.scratch.made == self.scratch.choices.len() {
+            self.scratch.choices.push((0, count as u16));
+        }
+        self.scratch.made += 1;
+        self.scratch.choices[self.scratch.made - 1].0.into()
+    }
+
+    pub(crate) fn masked(&mut self) -> bool {
+        self.abi().masks.iter().any(|(register, open)| self.get(*register) != *open)
+    }
+
+    pub(super) fn set_masked(&mut self, masked: bool) {
+        for (index, (register, open)) in self.abi().masks.iter().enumerate() {
+            let value = if masked && index == 0 { Value::ZERO.with_bit(0, open.bit(0).map(|bit| !bit)) } else { *open };
+            self.set(*register, value);
+        }
+    }
+
+    /// Notes that the step makes a check, whatever comes of it.
+    pub(super) fn checks(&mut self, check: Check) {
+        self.scratch.checks |= 1 << check as u8;
+    }
+
+    pub(super) fn stop(check: Check, message: impl Into<String>, culprit: Option<Value>) -> Stop {
+        Stop::Fault(Box::new(Fault { check, message: message.into(), culprit, wanted: None }))
+    }
+
+    /// A value that cannot be followed, perhaps for want of an `##extern` tag with this type.
+    pub(super) fn untagged(culprit: Value, message: impl Into<String>, wanted: &'static str) -> Stop {
+        Stop::Fault(Box::new(Fault {
+            check: Check::Undecided,
+            message: message.into(),
+            culprit: Some(culprit),
+            wanted: Some(wanted),
+        }))
+    }
+
+    /// A fault of the register level, caused by a value.
+    pub(super) fn blame(&mut self, check: Check, culprit: Value, message: impl Into<String>) -> Flow {
+        if self.is_strict() { Err(Self::stop(check, message, Some(culprit))) } else { Ok(()) }
+    }
+
+    /// A fault of the register level.
+    pub(crate) fn fault(&mut self, check: Check, message: impl Into<String>) -> Flow {
+        if self.is_strict() { Err(Self::stop(check, message, None)) } else { Ok(()) }
+    }
+
+    /// A fault after which the CPU cannot go on, which the logic level sees as a deadlock.
+    pub(crate) fn dead_end(&mut self, check: Check, message: impl Into<String>) -> Stop {
+        self.fault(check, message).err().unwrap_or(Stop::Disabled)
+    }
+
+    /// Something that neither level can follow.
+    pub(crate) fn undecided(&self, message: impl Into<String>) -> Stop {
+        Self::stop(Check::Undecided, message, None)
+    }
+
+    /// An error at the instruction that is being run.
+    pub(super) fn error(&mut self, message: impl Into<String>, hint: String) -> Stop {
+        let instruction = self.machine.program.instructions.get(self.line.wrapping_sub(1));
+        let via = instruction
+            .and_then(|instruction| instruction.via.as_ref())
+            .map(|via| format!(" (in the macro used at {via})"));
+        let place = self.machine.place_of(self.line);
+        self.store.errors.insert(Diagnostic::error(place, message.into() + &via.unwrap_or_default()).hint(hint));
+        Stop::Disabled
+    }
+
+    pub(crate) fn missing_tag(&mut self, message: impl Into<String>, line: &str) -> Stop {
+        self.error(message, format!("add the tag `{line}`"))
+    }
+
+    /// Checks a value on which the course of the code depends.
+    pub(super) fn uses(&mut self, value: Value, how: &str) -> Flow {
+        self.checks(Check::Undefined);
+        if self.store.is_undefined(value) {
+            self.blame(Check::Undefined, value, format!("an undefined value is used {how}"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a relation holds. If the values do not decide it, both answers are tried.
+    pub(crate) fn test(&mut self, relation: Relation, left: Value, right: Value) -> Flow<bool> {
+        self.uses(left, "in a branch")?;
+        self.uses(right, "in a branch")?;
+        Ok(self.word().relate(relation, left, right).unwrap_or_else(|| self.choose(2) == 1))
+    }
+
+    /// Bits that steer the CPU. Each one that is not known is tried both ways.
+    pub(crate) fn field(&mut self, value: Value, low: u32, width: u32) -> Flow<u64> {
+        self.uses(value, "to steer the CPU")?;
+        if value == Value::Mangled {
+            self.blame(Check::Undecided, value, "a task's data went through arithmetic, and now steers the CPU")?;
+        }
+        // A wide field of unknown bits is an exception number, for which two values stand for all.
+        let unknown = |bit: &u32| value.bit(low + bit).is_none();
+        let open: Vec<u32> = (0..width).filter(unknown).take(2).collect();
+        let known = (0..width).fold(0, |bits, bit| bits | u64::from(value.bit(low + bit) == Some(true)) << bit);
+        Ok(open.into_iter().fold(known, |bits, bit| bits | (self.choose(2) as u64) << bit))
+    }
+}

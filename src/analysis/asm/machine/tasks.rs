@@ -1,0 +1,375 @@
+//! The life of a task: its creation, its way into port code, and what must hold when it starts or resumes.
+
+use super::{Cell, Check, Flow, Run, Status, Stop, TASK_LINE};
+use crate::analysis::asm::tags::{Argument, Domain, Entry, EntryKind, Variable, pointer};
+use crate::analysis::asm::term::NULL;
+use crate::analysis::asm::value::{Base, Reg, Stack, Task, Token, Value};
+
+/// Where an exiting task's stack pointer is: well clear of the frame from which the task will start again.
+const EXIT_DEPTH: i64 = -4096;
+
+fn block(task: Task) -> Value {
+    pointer(task.0.into())
+}
+
+impl Run<'_> {
+    /// Writes the initial state.
+    pub(crate) fn power_on(&mut self) {
+        let (machine, tags) = (self.machine, &self.machine.tags);
+        self.write(Cell::Line, Value::number(machine.boot_line() as u64));
+        self.write(Cell::Current, Value::ZERO);
+        machine.cpu.reset(self);
+        for (index, variable) in tags.variables.iter().enumerate() {
+            let is_unstarted =
+                tags.running == Some(index) && tags.entry(EntryKind::Start).is_some() && tags.ready.is_some();
+            let first = if is_unstarted && variable.domain == (Domain::Task { nullable: true }) { NULL } else { 0 };
+            let value = self.initial(variable, first, Value::UNKNOWN);
+            self.write(Cell::Variable(index), value);
+        }
+        (0..tags.scenarios.len()).for_each(|index| self.write(Cell::Scenario(index), Value::ZERO));
+        for task in tags.all_tasks() {
+            for (index, member) in tags.members.iter().enumerate() {
+                let value = self.initial(member, task.0.into(), Value::Undefined);
+                self.write(Cell::Member(task, index), value);
+            }
+            self.renew(task);
+        }
+    }
+
+    fn initial(&self, variable: &Variable, task: i64, otherwise: Value) -> Value {
+        variable.initial.unwrap_or(match variable.domain {
+            Domain::Range(low, high) => self.word().number(0.clamp(low, high)),
+            Domain::Task { .. } => pointer(task),
+            _ => otherwise,
+        })
+    }
+
+    /// Makes a task one that has not started.
+    fn renew(&mut self, task: Task) {
+        let tags = &self.machine.tags;
+        for (index, member) in tags.members.iter().enumerate().filter(|(_, member)| member.domain == Domain::Word) {
+            let value = member.initial.unwrap_or(if tags.init.is_some() { Value::Undefined } else { Value::Fresh });
+            self.write(Cell::Member(task, index), value);
+        }
+        self.write(Cell::Status(task), Status::Unchecked.value());
+        self.write(Cell::UsesFpu(task), Value::Undefined);
+    }
+
+    pub(super) fn status(&mut self, task: Task) -> Status {
+        Status::ALL[self.read(Cell::Status(task)).constant().unwrap_or_default() as usize]
+    }
+
+    pub(crate) fn has_run_a_task(&mut self) -> bool {
+        self.task_in(Cell::Current).is_some()
+    }
+
+    /// The next thing that start-up code does: it creates each task, and then starts the first.
+    pub(super) fn boot(&mut self) -> Flow {
+        let tags = &self.machine.tags;
+        if tags.init.is_some()
+            && let Some(task) = tags.all_tasks().find(|task| self.status(*task) == Status::Unchecked)
+        {
+            // Any task but the first may be created by another, with interrupts enabled.
+            let masked = task.0 == 0 || self.choose(2) == 0;
+            return self.create(task, masked);
+        }
+        let starts: Vec<&Entry> = tags.entries.iter().filter(|entry| entry.kind == EntryKind::Start).collect();
+        let Some(entry) = starts.get(self.choose(starts.len())) else {
+            let first = tags.running.and_then(|running| self.task_in(Cell::Variable(running)));
+            let first = first.unwrap_or(Task(0));
+            if let Some(running) = tags.running {
+                self.write(Cell::Variable(running), block(first));
+            }
+            self.start_as_c_code_would();
+            return self.run_task(first);
+        };
+        self.call_from_c(Value::top(Stack::System(0)), Value::At(Base::Kernel, 0));
+        self.enter_with(entry)?;
+        self.go(entry.target + 1)
+    }
+
+    fn start_as_c_code_would(&mut self) {
+        self.abi().in_task.iter().for_each(|(register, value)| self.set(*register, *value));
+    }
+
+    /// Sets the registers as C code that has no context to keep leaves them at a call.
+    fn call_from_c(&mut self, sp: Value, back: Value) {
+        let abi = self.abi();
+        abi.general.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
+        self.set(abi.stack_pointer, sp);
+        self.set(abi.link, back);
+    }
+
+    fn create(&mut self, task: Task, masked: bool) -> Flow {
+        let Some(init) = &self.machine.tags.init else { return Ok(()) };
+        self.call_from_c(Value::top(Stack::System(0)), Value::At(Base::Kernel, 0));
+        for (register, argument) in self.abi().arguments.iter().zip(&init.arguments) {
+            self.set(*register, Self::argument(task, *argument));
+        }
+        self.set_masked(masked);
+        self.write(Cell::Status(task), Status::New.value());
+        self.write(Cell::Creating, block(task));
+        self.go(init.target + 1)
+    }
+
+    /// The `##init` routine, or a `start` entry, returns.
+    pub(super) fn return_to_kernel(&mut self) -> Flow {
+        let (machine, tags) = (self.machine, &self.machine.tags);
+        let (Some(task), Some(init)) = (self.task_in(Cell::Creating), &tags.init) else {
+            return Err(self.dead_end(Check::Resume, "the code that starts the first task returns to its caller"));
+        };
+        if let Some(sp) = tags.saved_sp().filter(|_| !init.arguments.contains(&Argument::Block)) {
+            let result = self.get(self.abi().arguments[0]);
+            self.write(Cell::Member(task, sp), result);
+        }
+        self.write(Cell::Creating, Value::Undefined);
+        self.wipe(Stack::System(0), i64::MAX);
+        if let Some(entry) = self.read(Cell::Exiting).constant() {
+            self.write(Cell::Exiting, Value::Undefined);
+            return self.leave(task, &tags.entries[entry as usize]);
+        }
+        self.clear_registers();
+        self.set_masked(true);
+        self.go(machine.boot_line())
+    }
+
+    /// Sets the mask that an entry's tag asks for, applies its effect, and tells whether interrupts are masked.
+    fn enter_with(&mut self, entry: &Entry) -> Flow<bool> {
+        let masked = self.choose_mask(entry);
+        self.set_masked(masked);
+        if !self.allows(&entry.rule)? {
+            return Err(Stop::Disabled);
+        }
+        self.happens(&[&entry.name, entry.kind.name()])?;
+        self.perform(&entry.rule)?;
+        Ok(masked)
+    }
+
+    fn choose_mask(&mut self, entry: &Entry) -> bool {
+        let by_default = matches!(entry.kind, EntryKind::Call | EntryKind::Start | EntryKind::Exit);
+        entry.masks.get(self.choose(entry.masks.len())).copied().unwrap_or(by_default)
+    }
+
+    /// The running task comes in by an entry, of its own accord.
+    pub(super) fn enter(&mut self, entry: &Entry) -> Flow {
+        let task = self.task_in(Cell::Current).ok_or(Stop::Disabled)?;
+        if entry.kind == EntryKind::Exit {
+            self.enter_with(entry)?;
+            self.renew(task);
+            if self.machine.tags.init.is_none() {
+                return self.leave(task, entry);
+            }
+            self.write(Cell::Exiting, Value::number(entry.index as u64));
+            return self.create(task, true);
+        }
+        self.suspend(task, entry.kind == EntryKind::Call);
+        let masked = self.enter_with(entry)?;
+        if entry.kind == EntryKind::Call {
+            let is_promised = !entry.masks.is_empty();
+            self.write(Cell::Mask(task), if is_promised { Value::number(masked.into()) } else { Value::Undefined });
+            return self.go(entry.target + 1);
+        }
+        if masked && self.abi().vectored {
+            return Err(Stop::Disabled);
+        }
+        self.write(Cell::Mask(task), Value::number(masked.into()));
+        self.take_exception(entry, Value::token(task, Token::Resume))
+    }
+
+    fn leave(&mut self, task: Task, entry: &Entry) -> Flow {
+        self.call_from_c(Value::At(Base::Stack(Stack::Task(task)), EXIT_DEPTH), Value::Undefined);
+        let masked = self.choose_mask(entry);
+        self.set_masked(masked);
+        self.contexts().for_each(|(cell, _)| self.write(cell, Value::UNKNOWN));
+        self.go(entry.target + 1)
+    }
+
+    pub(super) fn take_exception(&mut self, entry: &Entry, resume: Value) -> Flow {
+        let machine = self.machine;
+        machine.cpu.enter(self, entry, resume)?;
+        if entry.kind == EntryKind::PendSv {
+            self.write_named(crate::analysis::asm::tags::PENDSV, Value::ZERO)?;
+        }
+        self.go(entry.target + 1)
+    }
+
+    /// Stops the running task for an interrupt, and gives the address at which it must go on.
+    pub(super) fn preempt(&mut self) -> Flow<Value> {
+        let task = self.task_in(Cell::Current).ok_or(Stop::Disabled)?;
+        self.suspend(task, false);
+        self.write(Cell::Mask(task), Value::ZERO);
+        Ok(Value::token(task, Token::Resume))
+    }
+
+    /// The `context` variables, each with its token.
+    fn contexts(&self) -> impl Iterator<Item = (Cell, Token)> + use<> {
+        let variables =
+            self.machine.tags.variables.iter().enumerate().filter(|(_, variable)| variable.domain == Domain::Context);
+        variables.map(|(index, _)| (Cell::Variable(index), Token::Context(index as u8))).collect::<Vec<_>>().into_iter()
+    }
+
+    /// The registers whose values a task counts on getting back.
+    fn live_registers(&mut self, task: Task, called: bool) -> Vec<Reg> {
+        let (abi, shared) = (self.abi(), &self.machine.tags.shared);
+        let has_floats = !abi.floating.is_empty() && self.read(Cell::UsesFpu(task)) != Value::Undefined;
+        let all = abi.general.iter().chain(abi.floating.iter().filter(|_| has_floats)).copied();
+        // By either calling convention the status register is partly the callee's, so a call makes no promise of it.
+        let is_scratch = |register: &Reg| abi.caller_saved.contains(register) || *register == abi.float_status;
+        all.filter(|register| !(shared.contains(register) || called && is_scratch(register))).collect()
+    }
+
+    /// Gives the running task's registers their tokens, at the moment at which its code stops.
+    fn suspend(&mut self, task: Task, called: bool) {
+        let (machine, abi) = (self.machine, self.abi());
+        if !abi.floating.is_empty() && self.choose(2) == 1 && machine.cpu.touch_fpu(self) {
+            self.write(Cell::UsesFpu(task), Value::number(1));
+        }
+        if called {
+            abi.arguments.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
+            self.set(abi.link, Value::token(task, Token::Resume));
+        }
+        machine.tags.shared.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
+        for register in self.live_registers(task, called) {
+            self.set(register, Value::token(task, Token::Register(register)));
+        }
+        self.set(abi.stack_pointer, Value::top(Stack::Task(task)));
+        self.contexts().for_each(|(cell, token)| self.write(cell, Value::token(task, token)));
+        self.write(Cell::Status(task), if called { Status::Called } else { Status::Interrupted }.value());
+    }
+
+    /// Control has come back to the address at which a task stopped, plus `offset`.
+    pub(super) fn resume(&mut self, task: Task, offset: i64) -> Flow {
+        if offset != 0 {
+            let culprit = Value::At(Base::Token(task, Token::Resume), offset);
+            self.blame(
+                Check::Resume,
+                culprit,
+                format!("the return address is wrong: task{} resumes {offset} bytes from where it stopped", task.0),
+            )?;
+        }
+        let called = self.status(task) == Status::Called;
+        let sp = self.cell_of(self.abi().stack_pointer);
+        self.expect(task, sp, Value::top(Stack::Task(task)));
+        for register in self.live_registers(task, called) {
+            self.expect(task, Cell::Register(register), Value::token(task, Token::Register(register)));
+        }
+        self.contexts().for_each(|(cell, token)| self.expect(task, cell, Value::token(task, token)));
+        let masked = self.read(Cell::Mask(task)).bit(0);
+        self.expect_system(task, masked)?;
+        self.run_task(task)
+    }
+
+    /// Control has come to the entry of a task.
+    pub(super) fn start(&mut self, task: Task) -> Flow {
+        let (tags, abi) = (&self.machine.tags, self.abi());
+        let (Status::New, Some(init)) = (self.status(task), &tags.init) else {
+            if self.status(task) != Status::Unchecked {
+                self.blame(
+                    Check::Resume,
+                    Value::token(task, Token::Entry),
+                    format!("task{} starts again from its entry, though it has not exited", task.0),
+                )?;
+            }
+            return self.start_unchecked(task);
+        };
+        let sp = self.get(abi.stack_pointer);
+        self.checks(Check::Alignment);
+        match sp {
+            Value::At(Base::Stack(Stack::Task(owner)), offset @ ..=0) if owner == task => {
+                if offset % abi.word.stack_alignment as i64 != 0 {
+                    self.fault(
+                        Check::Alignment,
+                        format!(
+                            "task{} starts with its stack pointer not a multiple of {}",
+                            task.0, abi.word.stack_alignment
+                        ),
+                    )?;
+                }
+            }
+            _ => self.blame(
+                Check::Resume,
+                sp,
+                format!("task{} starts with {} as its stack pointer", task.0, self.describe(sp)),
+            )?,
+        }
+        if init.arguments.contains(&Argument::Parameter)
+            || tags.members.iter().any(|member| member.domain == Domain::Of(Argument::Parameter))
+        {
+            self.expect(task, Cell::Register(abi.arguments[0]), Value::token(task, Token::Argument));
+        }
+        for (index, variable) in
+            tags.variables.iter().enumerate().filter(|(_, variable)| variable.domain == Domain::Context)
+        {
+            variable.initial.into_iter().for_each(|initial| self.expect(task, Cell::Variable(index), initial));
+        }
+        self.expect_system(task, (!init.masked).then_some(false))?;
+        self.run_task(task)
+    }
+
+    pub(super) fn start_unchecked(&mut self, task: Task) -> Flow {
+        self.expect_running(task);
+        self.start_as_c_code_would();
+        self.run_task(task)
+    }
+
+    fn expect_running(&mut self, task: Task) {
+        self.machine
+            .tags
+            .running
+            .into_iter()
+            .for_each(|running| self.expect(task, Cell::Variable(running), block(task)));
+    }
+
+    fn expect_system(&mut self, task: Task, masked: Option<bool>) -> Flow {
+        let abi = self.abi();
+        self.expect_running(task);
+        abi.in_task.iter().for_each(|(register, value)| self.expect(task, Cell::Register(*register), *value));
+        match masked {
+            Some(false) => {
+                abi.masks.iter().for_each(|(register, open)| self.expect(task, Cell::Register(*register), *open))
+            }
+            Some(true) if !self.masked() => self.fault(
+                Check::Resume,
+                format!("task{} stopped with interrupts masked, and resumes with them enabled", task.0),
+            )?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn clear_registers(&mut self) {
+        let abi = self.abi();
+        abi.general.iter().chain(&abi.floating).for_each(|register| self.set(*register, Value::Undefined));
+    }
+
+    /// A task's own code runs: whatever port code left in registers and free stacks is gone.
+    pub(super) fn run_task(&mut self, task: Task) -> Flow {
+        let (machine, tags) = (self.machine, &self.machine.tags);
+        machine.cpu.run_task(self)?;
+        self.clear_registers();
+        self.set(self.abi().stack_pointer, Value::Undefined);
+        self.set_masked(false);
+        self.contexts().for_each(|(cell, _)| self.write(cell, Value::Undefined));
+        self.wipe(Stack::Task(task), i64::MAX);
+        for stack in (0..tags.stacks.len() as u8).map(Stack::System) {
+            self.wipe(stack, i64::MAX);
+            (0..tags.nesting).for_each(|level| self.write(Cell::Interrupted(stack, level), Value::Undefined));
+        }
+        if matches!(self.status(task), Status::Unchecked) {
+            for (index, _) in tags
+                .members
+                .iter()
+                .enumerate()
+                .filter(|(_, member)| member.domain == Domain::Word && member.initial.is_none())
+            {
+                self.write(Cell::Member(task, index), Value::Undefined);
+            }
+        }
+        self.write(Cell::Status(task), Status::Running.value());
+        self.write(Cell::Mask(task), Value::Undefined);
+        self.write(Cell::Starting, Value::Undefined);
+        self.write(Cell::Current, block(task));
+        self.forget(task);
+        self.go(TASK_LINE)
+    }
+}

@@ -1,0 +1,198 @@
+//! Gives a model a variable for each cell that varies and matters, and translates the terms of tags.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+
+use super::table::Table;
+use crate::analysis::asm::machine::{Cell, CellId, Effect, Machine, Store, ValueId};
+use crate::analysis::asm::tags;
+use crate::analysis::asm::term::{NULL, Term, Type};
+use crate::analysis::asm::value::{Task, Value};
+use crate::diagnostic::Place;
+use crate::ir::deeper;
+use crate::model::{Domain, EnumId, Expr, Model, Op, Role, Temporal, VarId, Variable};
+
+pub(super) struct Cells<'a> {
+    machine: &'a Machine,
+    store: &'a Store,
+    /// `null`, and then the tasks.
+    tasks: EnumId,
+    /// What each cell can hold, its initial value first.
+    values: Vec<IndexSet<ValueId>>,
+    variables: IndexMap<CellId, (VarId, Domain)>,
+}
+
+impl<'a> Cells<'a> {
+    pub(super) fn declare(machine: &'a Machine, table: &'a Table, model: &mut Model) -> Self {
+        let store = &table.space.store;
+        let mut values: Vec<IndexSet<ValueId>> =
+            table.space.initial().into_iter().map(|value| IndexSet::from([value])).collect();
+        let mut matters = FxHashSet::default();
+        for case in table.groups.iter().flat_map(|group| &group.cases) {
+            matters.extend(case.guard.iter().map(|literal| literal.0));
+            for effect in &case.effects {
+                if let Effect::Write(cell, value) | Effect::Expect(_, cell, value) = *effect {
+                    values[cell.0 as usize].insert(value);
+                    matters.extend(matches!(effect, Effect::Expect(..)).then_some(cell));
+                }
+            }
+        }
+        let names =
+            ["null".to_owned()].into_iter().chain(machine.tags.all_tasks().map(|task| format!("task{}", task.0)));
+        let tasks = model.add_enumeration("task", model.place, names.map(|name| (name, model.place)).collect());
+        let mut cells = Self { machine, store, tasks, values, variables: IndexMap::new() };
+
+        let mut order: Vec<(CellId, Cell)> = store.cells().collect();
+        order.sort_by_key(|cell| cell.1);
+        for (id, cell) in order {
+            let values = &mut cells.values[id.0 as usize];
+            if matches!(cell, Cell::Stack(..))
+                || values.iter().any(|value| machine.tags.all_tasks().any(|task| store.belongs_to(*value, task)))
+            {
+                values.insert(ValueId::UNDEFINED);
+            }
+            let (name, place) = (machine.cell_name(cell), cells.place(cell, model.place));
+            let values = &cells.values[id.0 as usize];
+            let domain = match machine.domain(cell) {
+                Some(tags::Domain::Range(low, high)) => Domain::Range(low, high),
+                Some(tags::Domain::Task { .. }) => Domain::Enumeration(tasks),
+                _ if values.len() < 2 || !(matters.contains(&id) || machine.masks().any(|mask| mask.0 == cell)) => {
+                    continue;
+                }
+                _ => {
+                    let mut names = IndexSet::new();
+                    for value in values {
+                        // Mixed values that differ only in bytes of no interest are called the same.
+                        let name = machine.content_name(store, cell, store.value(*value));
+                        names.insert(if names.contains(&name) { format!("{name} ({})", names.len()) } else { name });
+                    }
+                    Domain::Enumeration(model.add_enumeration(
+                        format!("{name} values"),
+                        place,
+                        names.into_iter().map(|name| (name, place)).collect(),
+                    ))
+                }
+            };
+            let is_ghost = matches!(
+                cell,
+                Cell::Status(_)
+                    | Cell::Mask(_)
+                    | Cell::Creating
+                    | Cell::Exiting
+                    | Cell::Starting
+                    | Cell::Interrupted(..)
+            );
+            let role = if is_ghost { Role::Internal } else { Role::Data };
+            let initial = cells.number(id, domain, values[0]);
+            cells.variables.insert(
+                id,
+                (model.add_variable(Variable { role, ..Variable::new(name, place, domain, initial) }), domain),
+            );
+        }
+        cells
+    }
+
+    fn place(&self, cell: Cell, otherwise: Place) -> Place {
+        match cell {
+            Cell::Variable(index) => self.machine.tags.variables[index].place,
+            Cell::Member(_, index) => self.machine.tags.members[index].place,
+            Cell::Scenario(index) => self.machine.tags.scenarios[index].place,
+            _ => otherwise,
+        }
+    }
+
+    /// How the model holds a value of a cell.
+    fn number(&self, cell: CellId, domain: Domain, value: ValueId) -> i64 {
+        let tagged = || self.machine.number_in(self.store.cell(cell), self.store.value(value));
+        match domain {
+            Domain::Enumeration(id) if id == self.tasks => tagged() - NULL,
+            Domain::Enumeration(_) => self.values[cell.0 as usize].get_index_of(&value).unwrap_or_default() as i64,
+            _ => tagged(),
+        }
+    }
+
+    /// The cells that have a variable.
+    pub(super) fn all(&self) -> impl Iterator<Item = (CellId, Cell)> + '_ {
+        self.variables.keys().map(|id| (*id, self.store.cell(*id)))
+    }
+
+    /// The variable of a cell, if it has one, and a value as a constant of its type.
+    pub(super) fn pair(&self, cell: CellId, value: ValueId) -> Option<(Expr, Expr)> {
+        let (variable, domain) = *self.variables.get(&cell)?;
+        Some((Expr::Var(variable), Expr::of(domain, self.number(cell, domain, value))))
+    }
+
+    pub(super) fn holds(&self, cell: CellId, value: ValueId) -> Expr {
+        let values = &self.values[cell.0 as usize];
+        match self.pair(cell, value) {
+            Some((variable, constant)) if values.contains(&value) => variable.equals(constant),
+            _ => Expr::Bool(values.contains(&value)),
+        }
+    }
+
+    /// Whether a cell holds a value that passes a test. `None` if the model has dropped the cell.
+    pub(super) fn holds_any(&self, cell: CellId, test: impl Fn(ValueId, Value) -> bool) -> Option<Expr> {
+        let values = &self.values[cell.0 as usize];
+        let passing = values.iter().filter(|value| test(**value, self.store.value(**value)));
+        (values.len() == 1 || self.variables.contains_key(&cell))
+            .then(|| Expr::any(passing.map(|value| self.holds(cell, *value))))
+    }
+
+    fn id(&self, cell: Cell) -> Option<CellId> {
+        self.store.find(cell)
+    }
+
+    /// The variable of a cell that is tagged with a range or a task.
+    pub(super) fn variable(&self, cell: Cell) -> Expr {
+        self.id(cell).and_then(|id| self.variables.get(&id)).map_or(Expr::Int(0), |variable| Expr::Var(variable.0))
+    }
+
+    pub(super) fn at(&self, line: usize) -> Expr {
+        self.variable(Cell::Line).equals(Expr::Int(line as i64))
+    }
+
+    pub(super) fn term(&self, term: &Term) -> Expr {
+        let inner = |term: &Term| deeper(|| self.term(term));
+        match term {
+            Term::Constant(Type::Truth, value) => Expr::Bool(*value != 0),
+            Term::Constant(Type::Integer, value) => Expr::Int(*value),
+            Term::Constant(Type::Task, task) => Expr::Enum(self.tasks, (task - NULL) as usize),
+            Term::Variable(index) => self.variable(Cell::Variable(*index)),
+            Term::Current => self.variable(Cell::Current),
+            Term::Line => self.variable(Cell::Line),
+            Term::Masked => {
+                let masks = self
+                    .machine
+                    .masks()
+                    .filter_map(|(cell, open)| self.holds_any(self.id(cell)?, |_, value| value != open));
+                Expr::any(masks)
+            }
+            Term::Member(owner, index) => {
+                let of_null = match self.machine.tags.members[*index].domain {
+                    tags::Domain::Range(..) => Expr::Int(0),
+                    _ => Expr::Enum(self.tasks, 0),
+                };
+                let owner = inner(owner);
+                let is = |task: Task| owner.clone().equals(Expr::Enum(self.tasks, usize::from(task.0) + 1));
+                self.machine
+                    .tags
+                    .all_tasks()
+                    .fold(of_null, |others, task| is(task).choose(self.variable(Cell::Member(task, *index)), others))
+            }
+            Term::Unary(op, operand) => match op.as_str() {
+                "!" => inner(operand).negated(),
+                "-" => Expr::Int(0).binary(Op::Sub, inner(operand)),
+                _ => inner(operand),
+            },
+            Term::Binary(op, left, right) => {
+                Op::from_name(op).map_or(Expr::FALSE, |op| inner(left).binary(op, inner(right)))
+            }
+            Term::Temporal(op, operands) => match (Temporal::from_name(op), operands.as_slice()) {
+                (Some(op), [first, rest @ ..]) => {
+                    Expr::Temporal(op, inner(first).into(), rest.first().map(|second| inner(second).into()))
+                }
+                _ => Expr::FALSE,
+            },
+        }
+    }
+}

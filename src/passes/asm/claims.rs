@@ -1,0 +1,272 @@
+//! The claims of an assembler model: the register level's five checks, deadlock, labels and the user's formulas.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cells::Cells;
+use super::table::{Group, Table};
+use crate::analysis::asm::diagnosis;
+use crate::analysis::asm::explore::{Failure, Interrupts, RowId, Space};
+use crate::analysis::asm::machine::{Cell, CellId, Check, Effect, Level, Machine, Stop, TASK_LINE, ValueId};
+use crate::analysis::asm::tags::Formula;
+use crate::analysis::asm::term::{Term, Type};
+use crate::analysis::asm::value::{Base, Value};
+use crate::diagnostic::{Errors, Place, Result};
+use crate::model::{Assertion, Expr, Form, Label, Model, Process, ProcessId, Step, Stmt};
+
+const UNIVERSAL: &str =
+    "a universal claim: if it holds, it carries over to the code; a counterexample may be one that only the model has";
+const REACHABILITY: &str = "if it is unreachable, that carries over to the code; that the model reaches it does not";
+const NEITHER: &str = "about the model only: the model adds behaviour, so this result does not carry over to the code";
+
+/// The kind and the name of a check's claim.
+fn title(check: Check) -> (&'static str, &'static str) {
+    match check {
+        Check::Resume => ("context", "each task resumes with its own registers, stack pointer and return address"),
+        Check::Undefined => ("undefined", "no undefined value is used"),
+        Check::Alignment => ("alignment", "the stack is aligned at each C call"),
+        Check::Interrupt => ("interrupt", "no interrupt during a save or restore corrupts a context"),
+        Check::Sleep => ("sleep", "no sleep while a task is ready"),
+        Check::Range => ("range", "each tagged variable stays within its tag"),
+        Check::Undecided => ("context", "the model can follow every value that matters"),
+    }
+}
+
+fn claim(check: Check, place: Place, expr: Expr) -> Assertion {
+    let (kind, name) = title(check);
+    Assertion { undecided: check == Check::Undecided, ..Assertion::new(kind, name, place, Form::Always, expr) }
+}
+
+pub(super) struct Claims<'a> {
+    machine: &'a Machine,
+    table: &'a Table,
+    cells: &'a Cells<'a>,
+    /// Each failure that the search met: the check that it counts against, and its explanation.
+    failures: FxHashMap<Failure, (Check, String)>,
+}
+
+impl<'a> Claims<'a> {
+    pub(super) fn new(machine: &'a Machine, table: &'a Table, cells: &'a Cells<'a>) -> Result<Self> {
+        let space = &table.space;
+        // A failure is an interrupt's doing if no run without interrupts in port code has it.
+        let essence = |space: &Space, failure: Failure| match failure {
+            Failure::Fault(row) => (space.row(row).line, Some(check_of(space, failure)), None),
+            Failure::Unmet(_, cell, _) => (0, None, Some(space.store.cell(cell))),
+        };
+        let mut without_interrupts = FxHashSet::default();
+        if machine.level == Level::Register && !space.failures.is_empty() {
+            let quiet = Space::explore(machine, Interrupts::OutsidePort, Default::default(), |_| {})?;
+            without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *failure)));
+        }
+        let (mut failures, mut errors) = (FxHashMap::default(), Vec::new());
+        for (failure, state) in &space.failures {
+            let check = match check_of(space, *failure) {
+                Check::Resume | Check::Undefined if !without_interrupts.contains(&essence(space, *failure)) => {
+                    Check::Interrupt
+                }
+                check => check,
+            };
+            match diagnosis::explain(machine, space, *failure, *state) {
+                Ok(message) => _ = failures.insert(*failure, (check, message)),
+                Err(missing) => errors.extend(missing.0),
+            }
+        }
+        Errors(errors.into_iter().unique_by(|error| error.hint.clone()).collect()).or(Self {
+            machine,
+            table,
+            cells,
+            failures,
+        })
+    }
+
+    /// The assertions that a step makes of the state in which it starts.
+    pub(super) fn before(&self, group: &Group, place: Place) -> Vec<Stmt> {
+        let (space, store) = (&self.table.space, &self.table.space.store);
+        let rows = || group.cases.iter().map(|case| space.row(case.row));
+        let mut all = Vec::new();
+        if let Some(ready) =
+            self.machine.tags.ready.as_ref().filter(|_| rows().all(|row| row.makes(Check::Sleep) && row.stop.is_none()))
+        {
+            all.push(claim(Check::Sleep, place, self.cells.term(ready).negated()));
+        }
+        // A register that every case reads, and finds in order, must be in order whenever the step runs.
+        let mut require = |check: Check, is_in_order: &dyn Fn(Value) -> bool| {
+            if self.machine.level == Level::Register && rows().all(|row| row.makes(check)) {
+                let is_read = |cell: &CellId| {
+                    rows().all(|row| row.reads.iter().any(|read| read.0 == *cell && is_in_order(store.value(read.1))))
+                };
+                let registers = rows()
+                    .take(1)
+                    .flat_map(|row| &row.reads)
+                    .map(|read| read.0)
+                    .filter(|cell| matches!(store.cell(*cell), Cell::Register(_)));
+                let tests = registers
+                    .filter(is_read)
+                    .filter_map(|cell| self.cells.holds_any(cell, |_, value| !is_in_order(value)));
+                all.push(claim(check, place, Expr::all(tests.map(Expr::negated))));
+            }
+        };
+        require(Check::Undefined, &|value| value != Value::Undefined);
+        let alignment = self.machine.stack_alignment();
+        require(
+            Check::Alignment,
+            &|value| matches!(value, Value::At(Base::Stack(_), offset) if offset % alignment == 0),
+        );
+        all.into_iter().filter(|assertion| assertion.expr != Expr::TRUE).map(Stmt::from).collect()
+    }
+
+    /// The assertions for a run of expectations. A cell that the search saw go wrong is a claim of its own.
+    pub(super) fn expectations(&self, row: RowId, run: &[&Effect], place: Place) -> Vec<Stmt> {
+        let expected: Vec<(CellId, ValueId)> = run
+            .iter()
+            .filter_map(|effect| if let Effect::Expect(_, cell, value) = effect { Some((*cell, *value)) } else { None })
+            .collect();
+        let is_lost =
+            |cell: CellId| self.cells.holds_any(cell, |_, value| value == Value::Mangled).unwrap_or(Expr::FALSE);
+        let mut all = Vec::new();
+        for lost in [false, true] {
+            for (cell, value) in &expected {
+                let Some((check, message)) = self.failures.get(&Failure::Unmet(row, *cell, lost)) else { continue };
+                let expr =
+                    if lost { is_lost(*cell).negated() } else { self.cells.holds(*cell, *value).or(is_lost(*cell)) };
+                let mut assertion = Assertion { message: Some(message.clone()), ..claim(*check, place, expr) };
+                assertion.name =
+                    format!("{}: {}", assertion.name, self.machine.cell_name(self.table.space.store.cell(*cell)));
+                all.push(assertion);
+            }
+        }
+        // The model has interrupts at every unmasked line, so the one comparison settles both checks.
+        let whole = Expr::all(expected.iter().map(|(cell, value)| self.cells.holds(*cell, *value)));
+        all.extend([Check::Resume, Check::Interrupt].map(|check| claim(check, place, whole.clone())));
+        all.into_iter().map(Stmt::from).collect()
+    }
+
+    /// The assertion that fails where a row ends in a fault.
+    pub(super) fn fault(&self, row: RowId, place: Place) -> Option<Stmt> {
+        let Some(Stop::Fault(fault)) = &self.table.space.row(row).stop else { return None };
+        let (check, message) =
+            self.failures.get(&Failure::Fault(row)).cloned().unwrap_or((fault.check, fault.message.clone()));
+        Some(Assertion { message: Some(message), ..claim(check, place, Expr::FALSE) }.into())
+    }
+
+    /// Adds the claims about states and runs.
+    pub(super) fn write(&self, model: &mut Model) {
+        let (tags, cells, place) = (&self.machine.tags, self.cells, model.place);
+        let reasoned = |reason: &str, assertion: Assertion| Assertion { reason: Some(reason.to_owned()), ..assertion };
+        if self.machine.level == Level::Register {
+            // These give each check its place in the report, also for code in which no step has to make it.
+            let checks = [Check::Resume, Check::Undefined, Check::Alignment, Check::Interrupt, Check::Sleep];
+            let can_be_made = |check: &Check| *check != Check::Sleep || !self.table.space.store.sleeps_unchecked();
+            model
+                .assertions
+                .extend(checks.into_iter().filter(can_be_made).map(|check| claim(check, place, Expr::TRUE)));
+            model.assertions.extend(self.tasks_that_never_run(place));
+        }
+        let deadlock = self.deadlock(model);
+        model.assertions.push(reasoned(NEITHER, deadlock));
+        for (name, (index, place)) in &tags.labels {
+            let assertion =
+                Assertion::new("reach", format!("{name} is reachable"), *place, Form::Reach, cells.at(index + 1));
+            model.assertions.push(reasoned(REACHABILITY, assertion));
+        }
+        for (name, Formula { form, term, place }) in &tags.checks {
+            let (form, reason) = match form.as_str() {
+                "reach" => (Form::Reach, REACHABILITY),
+                "ltl" => (Form::Ltl, UNIVERSAL),
+                _ => (Form::Ctl, if is_universal(term, true) { UNIVERSAL } else { NEITHER }),
+            };
+            let kind = if form == Form::Reach {
+                "reach"
+            } else if form == Form::Ltl {
+                "ltl"
+            } else {
+                "ctl"
+            };
+            model.assertions.push(reasoned(reason, Assertion::new(kind, name, *place, form, cells.term(term))));
+        }
+        model.justice.extend(tags.justice.iter().map(|(condition, place)| (cells.term(condition), *place)));
+        for scenario in tags.scenarios.iter().filter(|scenario| scenario.limit.is_none()) {
+            let events = tags.events.iter().filter(|event| event.name == scenario.name).map(|event| &event.rule);
+            let entries =
+                tags.entries.iter().filter(|entry| entry.name == scenario.name || entry.kind.name() == scenario.name);
+            let is_possible = events
+                .chain(entries.map(|entry| &entry.rule))
+                .map(|rule| rule.guard.as_ref().map_or(Expr::TRUE, |guard| cells.term(guard)));
+            let limits = tags.scenarios.iter().enumerate().filter(|(_, other)| other.name == scenario.name);
+            let is_done = limits.map(|(index, other)| {
+                cells.variable(Cell::Scenario(index)).equals(Expr::Int(other.limit.unwrap_or(1) as i64))
+            });
+            model.justice.push((Expr::any(is_done).or(Expr::any(is_possible).negated()), scenario.place));
+        }
+    }
+
+    /// A deadlock is a state from which the CPU can neither run a task again nor wait, open to interrupts, for one to
+    /// become ready. That is stated as a process that only watches, because `stuck` takes no notice of fairness.
+    fn deadlock(&self, model: &mut Model) -> Assertion {
+        let (machine, cells, place) = (self.machine, self.cells, model.place);
+        let none_is_ready = machine
+            .tags
+            .ready
+            .as_ref()
+            .map_or(Expr::Bool(!machine.tags.events.is_empty()), |ready| cells.term(ready).negated());
+        let waits = none_is_ready.and(cells.term(&Term::Masked).negated());
+        let halts = self
+            .table
+            .groups
+            .iter()
+            .any(|group| group.line == machine.halt_line())
+            .then(|| cells.at(machine.halt_line()));
+        let is_alive = Expr::any([cells.at(TASK_LINE), waits].into_iter().chain(halts));
+        let label = Label { text: Some("a task runs, or the CPU waits for one".to_owned()), ..Label::default() };
+        let step = Step { place, label, body: vec![Stmt::Await(is_alive, place)], ..Step::default() };
+        model.processes.push(Process { name: "progress".to_owned(), place, fair: false, steps: vec![step] });
+        let message = "from here no task can run again, and the CPU cannot wait for one with interrupts enabled";
+        let form = Form::Stuck(ProcessId(model.processes.len() - 1));
+        Assertion {
+            message: Some(message.to_owned()),
+            ..Assertion::new("stuck", "no deadlock", place, form, Expr::TRUE)
+        }
+    }
+
+    /// Checks that hold because nothing switches must not pass for a proof.
+    fn tasks_that_never_run(&self, place: Place) -> Vec<Assertion> {
+        let space = &self.table.space;
+        let has_run =
+            |task| space.rows.iter().any(|row| row.stop.is_none() && row.effects.contains(&Effect::Forget(task)));
+        let unrun = self.machine.tags.all_tasks().filter(|task| space.failures.is_empty() && !has_run(*task));
+        let claim = |task: crate::analysis::asm::value::Task| {
+            let runs = self.cells.term(&Term::binary("==", Term::Current, Term::Constant(Type::Task, task.0.into())));
+            let message = "no switch to this task was checked; a tag such as `##call FUNCTION : VARIABLE ← any task` says how one is chosen";
+            Assertion {
+                undecided: true,
+                message: Some(message.to_owned()),
+                ..Assertion::new("reach", format!("task{} runs", task.0), place, Form::Reach, runs)
+            }
+        };
+        unrun.map(claim).collect()
+    }
+}
+
+fn check_of(space: &Space, failure: Failure) -> Check {
+    match failure {
+        Failure::Fault(row) if let Some(Stop::Fault(fault)) = &space.row(row).stop => fault.check,
+        Failure::Unmet(.., true) => Check::Undecided,
+        _ => Check::Resume,
+    }
+}
+
+/// Whether a CTL formula speaks only of all runs, once its negations are pushed inward.
+fn is_universal(term: &Term, positive: bool) -> bool {
+    crate::ir::deeper(|| match term {
+        Term::Temporal(op, operands) => {
+            op.starts_with('A') == positive && operands.iter().all(|operand| is_universal(operand, positive))
+        }
+        Term::Unary(_, operand) => is_universal(operand, !positive),
+        Term::Binary(op, left, right) => match op.as_str() {
+            "&&" | "||" => is_universal(left, positive) && is_universal(right, positive),
+            "==>" => is_universal(left, !positive) && is_universal(right, positive),
+            _ => [left, right].iter().all(|side| is_universal(side, true) && is_universal(side, false)),
+        },
+        _ => true,
+    })
+}

@@ -1,0 +1,98 @@
+//! The assumptions and warnings that go with an assembler model's results.
+
+use itertools::Itertools;
+
+use super::table::Table;
+use crate::analysis::asm::machine::{Cell, Level, Machine, Remark};
+use crate::analysis::asm::tags::EntryKind;
+use crate::diagnostic::Place;
+use crate::model::{Note, NoteKind};
+
+pub(super) fn notes(machine: &Machine, table: &Table) -> Vec<Note> {
+    let assumptions =
+        assumptions(machine).into_iter().map(|text| Note { kind: NoteKind::Assumption, text, place: Place::NONE });
+    assumptions
+        .chain(warnings(machine, table).into_iter().map(|(place, text)| Note { kind: NoteKind::Warning, text, place }))
+        .collect()
+}
+
+fn assumptions(machine: &Machine) -> Vec<String> {
+    let tags = &machine.tags;
+    let mut all = vec![
+        format!("there are {} tasks", tags.tasks),
+        "stacks and control blocks do not overlap, and untagged pointers point at neither those nor tagged variables"
+            .to_owned(),
+        "C functions and handlers keep the calling convention, and change tagged variables only as their tags say"
+            .to_owned(),
+    ];
+    if machine.level == Level::Logic {
+        all.push("this is the logic level: registers and stacks are not checked".to_owned());
+    } else {
+        if tags.init.is_none() {
+            all.push(
+                "task start is unchecked: no `##init` tag names the routine that builds a new task's frame".to_owned(),
+            );
+        }
+        if !tags.shared.is_empty() {
+            let names =
+                tags.shared.iter().unique().map(|register| machine.cell_name(Cell::Register(*register))).join(", ");
+            all.push(format!("these registers belong to no task, and are not checked: {names}"));
+        }
+        if !machine.has_fpu() {
+            all.push("no task uses an FPU".to_owned());
+        }
+    }
+    for entry in
+        tags.entries.iter().filter(|entry| entry.masks.is_empty()).unique_by(|entry| (entry.target, entry.kind.name()))
+    {
+        match entry.kind {
+            EntryKind::Call => all
+                .push(format!("tasks call {} with interrupts masked, and may come back with either mask", entry.name)),
+            EntryKind::Trap if !machine.is_vectored() => {
+                all.push(format!("tasks trap to {} with interrupts enabled", entry.name))
+            }
+            _ => {}
+        }
+    }
+    if !machine.is_vectored() && tags.entry(EntryKind::Interrupt).is_some() {
+        all.push(format!("one stack holds at most {} interrupted pieces of port code", tags.nesting));
+    }
+    all.extend(tags.scenarios.iter().map(|scenario| match scenario.limit {
+        Some(limit) => format!("{} happens at most {limit} times", scenario.name),
+        None => format!("in formulas, {} does not stay possible for ever without happening", scenario.name),
+    }));
+    all.extend(
+        tags.justice.iter().map(|(_, place)| format!("in formulas, the condition at {place} holds infinitely often")),
+    );
+    all
+}
+
+fn warnings(machine: &Machine, table: &Table) -> Vec<(Place, String)> {
+    let (program, space) = (&machine.program, &table.space);
+    let remark = |remark: &Remark| match *remark {
+        Remark::SleepUnchecked(index) => (
+            program.instructions[index].place,
+            "sleep is unchecked: add `##ready CONDITION` to say when a task is ready".to_owned(),
+        ),
+        Remark::WildJump(index) => {
+            let text = "the target of this jump is not known, so it may be any label whose address is taken, or the running task";
+            (program.instructions[index].place, text.to_owned())
+        }
+    };
+    let mut all: Vec<_> = space.store.remarks.iter().map(remark).collect();
+    if machine.level == Level::Logic && space.failures.is_empty() {
+        let mut is_reached = vec![false; machine.halt_line() + 1];
+        space.rows.iter().for_each(|row| is_reached[row.line] = true);
+        let is_function = |name: &String| {
+            program
+                .symbols
+                .get_index_of(name)
+                .is_some_and(|symbol| machine.tags.functions.contains_key(&(symbol as u32)))
+        };
+        let is_judged =
+            |name: &String| name.starts_with(".L") || machine.tags.labels.contains_key(name) || is_function(name);
+        let unreached = program.labels.iter().filter(|(name, label)| !is_reached[label.index + 1] && !is_judged(name));
+        all.extend(unreached.map(|(name, label)| (label.place, format!("the label `{name}` is never reached"))));
+    }
+    all
+}
