@@ -1,2 +1,75 @@
-//! x
-fn main() {}
+//! Measures the Java side: `cargo bench --bench java [-- parse]`.
+//!
+//! A figure is the least of three runs, in CPU seconds and peak resident memory of a process and all that it starts.
+
+use std::error::Error;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Measures one thing, in a scratch folder.
+type Part = fn(&str) -> Result<()>;
+
+const PIPELINE: &str = env!("CARGO_BIN_EXE_pipeline");
+const JDK_SOURCES: &str = "/usr/lib/jvm/openjdk-17/src.zip";
+
+struct Cost {
+    seconds: f64,
+    megabytes: i64,
+}
+
+fn once(words: &[&str]) -> Result<Cost> {
+    let child = Command::new(words[0]).args(&words[1..]).stdout(Stdio::null()).spawn()?;
+    // SAFETY: `rusage` is plain data, for which zero is a value, and both pointers outlive the call.
+    let (status, usage) = unsafe {
+        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
+        (status, usage)
+    };
+    if status != 0 {
+        return Err(format!("{words:?} failed").into());
+    }
+    let seconds =
+        [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum();
+    Ok(Cost { seconds, megabytes: usage.ru_maxrss / 1024 })
+}
+
+/// Prints a row, with the ratio to `baseline` if there is one, and gives the seconds.
+fn measure(name: &str, words: &[&str], runs: usize, baseline: Option<f64>) -> Result<f64> {
+    let costs = (0..runs).map(|_| once(words)).collect::<Result<Vec<_>>>()?;
+    let Cost { seconds, megabytes } =
+        costs.into_iter().min_by(|one, other| one.seconds.total_cmp(&other.seconds)).ok_or("no run")?;
+    let ratio = baseline.map_or(String::new(), |baseline| format!("{:.2} of the baseline", seconds / baseline));
+    println!("{name:<40}{seconds:>7.2} s{megabytes:>7} MB  {ratio}");
+    Ok(seconds)
+}
+
+fn parse(scratch: &str) -> Result<()> {
+    let [base, dump, out, python] = ["java.base", "dump.xml", "out", "python"].map(|name| format!("{scratch}/{name}"));
+    once(&["unzip", "-q", JDK_SOURCES, "java.base/*", "-d", scratch])?;
+    once(&["javac", "-d", scratch, "benches/java/JavacParse.java"])?;
+    let javac = Some(measure("javac, parse only, cold JVM", &["java", "-cp", scratch, "JavacParse", &base], 3, None)?);
+    measure("Java to XML", &[PIPELINE, "run", &base, "-o", &dump], 3, javac)?;
+    measure("Java to Java", &[PIPELINE, "run", &base, "--emit", "java", "-o", &out], 3, javac)?;
+    once(&["python3", "-m", "pip", "install", "--quiet", "--target", &python, "srcml-caller==0.5.0"])?;
+    let path = format!("PYTHONPATH={python}");
+    measure("srcML, to XML (one run)", &["env", &path, "python3", "benches/java/srcml.py", &base], 1, javac)?;
+    measure(
+        "srcML, to XML and back (one run)",
+        &["env", &path, "python3", "benches/java/srcml.py", &base, "--back"],
+        1,
+        javac,
+    )?;
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")))?;
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, Part); 1] = [("parse", parse)];
+    for (_, part) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+        part(tempfile::tempdir()?.path().to_str().ok_or("the temporary folder's name is not UTF-8")?)?;
+    }
+    Ok(())
+}

@@ -101,13 +101,13 @@ fn environment(back_end: &BackEnd, globals: Vec<(&'static str, Value)>) -> Resul
     let is_markup = matches!(back_end.extension.as_deref(), Some("html" | "htm" | "xml" | "svg"));
     environment.set_auto_escape_callback(move |_| if is_markup { AutoEscape::Html } else { AutoEscape::None });
     filters::install(&mut environment);
-    java::install(&mut environment);
     globals.into_iter().for_each(|(name, value)| environment.add_global(name, value));
 
     let mut rules = Rules::default();
     let is_single = back_end.templates.len() == 1 && back_end.dialect.is_none() && back_end.inherited == 0;
     back_end.templates.iter().try_for_each(|file| rules.add(&mut environment, file, is_single))?;
     let rules = Arc::new(rules);
+    java::install(&mut environment, &rules);
     let shared = rules.clone();
     environment.add_function("apply", move |state: &State<'_, '_>, nodes: &Value, arguments: Kwargs| {
         let text = apply(state.env(), &shared, nodes, &arguments)?;
@@ -143,7 +143,7 @@ fn apply(
     Ok(text)
 }
 
-fn apply_rule(
+pub(super) fn apply_rule(
     environment: &Environment<'_>,
     rules: &Rules,
     node: Arc<NodeValue>,

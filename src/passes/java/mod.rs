@@ -1,1 +1,3 @@
 //! Passes over Java.
+
+pub(crate) mod parenthesize;

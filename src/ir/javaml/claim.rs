@@ -1,0 +1,81 @@
+//! The kinds of `assertion` that Java has, and how JML spells each.
+
+use crate::ir::{Attr, Node, Tag};
+
+/// What a Java `assertion` says, in the order in which those about one method or loop are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    ClassInvariant,
+    Requires,
+    Ensures,
+    LoopPre,
+    LoopInvariant,
+    Decreases,
+    LoopPost,
+    Assert,
+    Assume,
+}
+
+/// Each claim, its `kind`, and its keywords with the usual one first.
+const CLAIMS: [(Claim, &str, &[&str]); 9] = [
+    (Claim::ClassInvariant, "class-invariant", &["invariant"]),
+    (Claim::Requires, "requires", &["requires", "pre"]),
+    (Claim::Ensures, "ensures", &["ensures", "post"]),
+    (Claim::LoopPre, "loop-pre", &["assert"]),
+    (Claim::LoopInvariant, "loop-invariant", &["loop_invariant", "maintaining"]),
+    (Claim::Decreases, "decreases", &["decreases", "decreasing", "loop_decreases"]),
+    (Claim::LoopPost, "loop-post", &["assert"]),
+    (Claim::Assert, "assert", &["assert"]),
+    (Claim::Assume, "assume", &["assume"]),
+];
+
+impl Claim {
+    /// The claim of an `assertion` node of a kind that Java has.
+    pub fn of(node: Node<'_>) -> Option<Self> {
+        (node.tag() == Tag::Assertion).then(|| Self::from_kind(node.text(Attr::Kind)))?
+    }
+
+    pub fn from_kind(kind: &str) -> Option<Self> {
+        CLAIMS.iter().find(|entry| entry.1 == kind).map(|entry| entry.0)
+    }
+
+    /// A bare `assert` is not about a loop, so the search runs from the end.
+    pub fn from_keyword(keyword: &str) -> Option<Self> {
+        CLAIMS.iter().rfind(|entry| entry.2.contains(&keyword)).map(|entry| entry.0)
+    }
+
+    pub fn kind(self) -> &'static str {
+        CLAIMS[self as usize].1
+    }
+
+    pub fn keyword(self) -> &'static str {
+        CLAIMS[self as usize].2[0]
+    }
+
+    /// Whether it stands among statements, not members.
+    pub fn is_statement(self) -> bool {
+        self > Claim::Ensures
+    }
+}
+
+/// The remark that ends a JML line that a tool wrote, such as `// observed` or `// proved after the loop`. It keeps a
+/// guess from being read back as the author's word.
+pub(crate) struct Marker {
+    pub claim: Claim,
+    pub status: &'static str,
+}
+
+impl Marker {
+    /// The marker in `remark`, after a clause whose keyword means `claim`.
+    pub fn read(remark: &str, claim: Claim) -> Option<Self> {
+        let remark = remark.trim();
+        let status = ["observed", "proved", "refuted"].into_iter().find(|status| remark.starts_with(status))?;
+        let claim = match (claim, &remark[status.len()..]) {
+            (_, "") => claim,
+            (Claim::Assert, " before the loop") => Claim::LoopPre,
+            (Claim::Assert, " after the loop") => Claim::LoopPost,
+            _ => return None,
+        };
+        Some(Marker { claim, status })
+    }
+}
