@@ -8,6 +8,7 @@ pub(crate) mod java;
 pub(crate) mod manager;
 pub(crate) mod output;
 pub(crate) mod registry;
+pub(crate) mod table;
 
 use encoding_rs::Encoding;
 
@@ -22,6 +23,8 @@ pub(crate) struct Settings {
     /// The encoding of sources that have no byte order mark, such as shift_jis [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = input::encoding_named)]
     pub(crate) encoding: Option<&'static Encoding>,
+    #[command(flatten, next_help_heading = "Tables")]
+    pub(crate) table: table::TableOptions,
     #[command(flatten, next_help_heading = "Assembler")]
     pub(crate) asm: asm::AsmOptions,
     #[command(flatten, next_help_heading = "Java")]

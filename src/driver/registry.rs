@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::input::Input;
-use super::{Context, asm, java};
+use super::{Context, asm, java, table};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::{Ir, Tag};
 use crate::passes::model;
@@ -51,7 +51,7 @@ const PASSES: &[Pass] = &[
 ];
 
 pub(crate) fn front_ends() -> impl Iterator<Item = &'static FrontEnd> {
-    [java::FRONT_ENDS, asm::FRONT_ENDS, &[IR]].into_iter().flatten()
+    [table::FRONT_ENDS, java::FRONT_ENDS, asm::FRONT_ENDS, &[IR]].into_iter().flatten()
 }
 
 pub(crate) fn front_end_names() -> Vec<&'static str> {
@@ -68,6 +68,7 @@ fn read_dumps(inputs: &[Input], _: &mut Context) -> Result<Ir> {
 }
 
 fn to_model(ir: &mut Ir, _: &PassOptions, context: &mut Context) -> Result<()> {
+    table::to_model(ir, context)?;
     if ir.root().child(Tag::Assembly).is_some() {
         asm::to_model(ir, context)?;
     }

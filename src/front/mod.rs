@@ -3,3 +3,5 @@
 pub(crate) mod asm;
 pub(crate) mod expr;
 pub(crate) mod java;
+pub(crate) mod names;
+pub(crate) mod table;

@@ -18,6 +18,7 @@ pub(crate) use claims::{Answer, Claims, Findings, Run};
 pub(crate) use expr::{Expr, Op, Temporal};
 pub(crate) use formula::both_ways;
 pub(crate) use interval::Interval;
+pub(crate) use read::{LARGEST_ARRAY, Type};
 
 use crate::diagnostic::Place;
 

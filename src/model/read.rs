@@ -17,7 +17,7 @@ const LONGEST_STEP: usize = 100_000;
 const MOST_OPERATORS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Type {
+pub(crate) enum Type {
     Boolean,
     Integer,
     Enumeration(EnumId),

@@ -3,3 +3,4 @@
 pub(crate) mod asm;
 pub(crate) mod java;
 pub(crate) mod model;
+pub(crate) mod tables;

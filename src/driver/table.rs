@@ -1,0 +1,81 @@
+//! The registry entry and flags for state tables.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::Context;
+use super::input::Input;
+use super::registry::FrontEnd;
+use crate::diagnostic::{Errors, Place, Result};
+use crate::front::table::{self, Blank, Design, Table};
+use crate::ir::{Attr, Ir, Tag};
+use crate::passes::tables;
+
+/// The flags that `run` and `check` take for tables.
+#[derive(Clone, Default, clap::Args)]
+pub(crate) struct TableOptions {
+    /// What a dash or an empty cell means [default: ignore, with a warning]
+    #[arg(long, value_enum, value_name = "MEANING")]
+    blank: Option<Blank>,
+    /// Count also the runs on which a machine that stays able to move never does
+    #[arg(long)]
+    no_fairness: bool,
+}
+
+pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
+    name: "table",
+    summary: "State tables in Markdown, CSV, TSV or a workbook",
+    extensions: &["md", "markdown", "csv", "tsv", "xlsx", "xlsm", "xls", "ods"],
+    read,
+}];
+
+fn tables_in(input: &Input, context: &Context) -> Result<Vec<Table>> {
+    let (source, text) = (input.source(), || input.text(context.settings.encoding));
+    match input.extension().as_str() {
+        "md" | "markdown" => Table::from_markdown(source, &text()?),
+        "csv" | "tsv" => Table::from_delimited(source, &text()?),
+        "xlsx" | "xlsm" | "xls" | "ods" => Table::from_workbook(source, &input.bytes()?),
+        _ if input.bytes()?.starts_with(b"PK\x03\x04") => Table::from_workbook(source, &input.bytes()?),
+        _ => match Table::from_markdown(source, &text()?)? {
+            none if none.is_empty() => Table::from_delimited(source, &text()?),
+            tables => Ok(tables),
+        },
+    }
+}
+
+/// All the inputs are one design, named after the first.
+fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
+    let mut errors = Errors::default();
+    let found = inputs.iter().filter_map(|input| errors.take(tables_in(input, context))).flatten().collect_vec();
+    let path = inputs.first().map_or(Path::new(""), |input| input.folder.as_ref().unwrap_or(&input.path));
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = stem.split('.').next().filter(|name| !name.is_empty() && !name.starts_with('<')).unwrap_or("design");
+    let Design { mut ir, mut errors } =
+        table::read(name, Place::file(path), errors.or(found)?, context.settings.table.blank)?;
+    let units = ir.root().all(Tag::Tables).map(|unit| unit.id()).collect_vec();
+    for unit in units {
+        if context.settings.table.no_fairness {
+            ir.set(unit, Attr::Fairness, "none");
+        }
+        // Names are resolved only by lowering, and their errors should come in the same run as the others.
+        if !errors.diagnostics().is_empty() {
+            errors.take(tables::lower(ir.node(unit)));
+        }
+    }
+    errors.0.sort_by_key(|error| {
+        (error.place.source.path(), error.place.source.sheet_name(), error.place.line, error.place.column)
+    });
+    errors.or(ir)
+}
+
+/// Replaces each design in `ir` by its model.
+pub(super) fn to_model(ir: &mut Ir, context: &Context) -> Result<()> {
+    for unit in ir.root().all(Tag::Tables).map(|unit| unit.id()).collect_vec() {
+        let mut model = tables::lower(ir.node(unit))?;
+        model.unfair |= context.settings.table.no_fairness;
+        let written = model.write(ir);
+        ir.replace(unit, written);
+    }
+    Ok(())
+}

@@ -1,0 +1,250 @@
+//! Reads a cell of a state table: lines of `[guard] actions → next`.
+
+use itertools::Itertools;
+
+use super::grid::Cell;
+use super::phrase::{Piece, Vocabulary};
+use super::words::{Mark, is_one_of, mark};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
+use crate::front::expr::narrow;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Guard {
+    #[default]
+    Always,
+    Otherwise,
+    When(Cell),
+}
+
+impl Guard {
+    pub(super) fn new(cell: Cell) -> Self {
+        match &*cell.text {
+            "" => Self::Always,
+            text if is_one_of(text, "else otherwise その他 それ以外 上記以外") => Self::Otherwise,
+            _ => Self::When(cell),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Line {
+    pub(super) place: Place,
+    pub(super) guard: Guard,
+    pub(super) actions: Vec<String>,
+    pub(super) next: Option<usize>,
+    pub(super) impossible: bool,
+}
+
+pub(super) enum Content {
+    Mark(Mark),
+    Lines(Vec<Line>),
+}
+
+impl Content {
+    /// Lines that do nothing are a mark.
+    pub(super) fn of(mut lines: Vec<Line>, all_blank: bool) -> Result<Self> {
+        let is_plain = |line: &Line| line.guard == Guard::Always && line.actions.is_empty() && line.next.is_none();
+        if lines.iter().all(is_plain) {
+            let is_impossible = lines.iter().any(|line| line.impossible);
+            return Ok(Self::Mark(if is_impossible {
+                Mark::Impossible
+            } else if all_blank {
+                Mark::Blank
+            } else {
+                Mark::Ignored
+            }));
+        }
+        if let Some(line) = lines.iter().find(|line| is_plain(line) && line.impossible) {
+            return fail(line.place, "this cell says both that the event cannot happen and what to do when it does");
+        }
+        lines.retain(|line| !is_plain(line));
+        Ok(Self::Lines(lines))
+    }
+}
+
+/// One guard and what follows it.
+pub(super) struct Clause {
+    pub(super) guard: Guard,
+    pub(super) rest: Cell,
+}
+
+/// Cuts a part of a cell at its line breaks, and before each guard after the first of a line.
+pub(super) fn clauses(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<Clause>> {
+    let (mut clauses, mut guard, mut rest) = (Vec::new(), None::<String>, String::new());
+    let mut end = |guard: &mut Option<String>, rest: &mut String| {
+        let guard = guard.take().map_or(Guard::Always, |text| Guard::new(cell.with(&text)));
+        clauses.push(Clause { guard, rest: cell.with(&std::mem::take(rest)) });
+    };
+    let bracket = |c: char| match narrow(c) {
+        '[' | '【' => 1,
+        ']' | '】' => -1,
+        _ => 0,
+    };
+    let mut chars = cell.text.chars();
+    while let Some(c) = chars.next() {
+        let word = rest.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        let is_index = word.ends_with(|c: char| c.is_ascii()) && vocabulary.states.find(word).is_none();
+        if c == '\n' {
+            end(&mut guard, &mut rest);
+        } else if bracket(c) == 1 && !is_index {
+            let mut depth = 1;
+            let inside = chars.by_ref().take_while(|&c| {
+                depth += bracket(c);
+                depth > 0
+            });
+            let text: String = inside.collect();
+            if depth > 0 {
+                return fail(cell.place, "a `[` in this cell is never closed");
+            } else if guard.is_some() && rest.trim().is_empty() {
+                guard = guard.map(|first| format!("({first}) and ({text})"));
+                continue;
+            } else if guard.is_some() {
+                end(&mut guard, &mut rest);
+            }
+            guard = Some(text);
+            rest.push(' ');
+        } else {
+            rest.push(c);
+        }
+    }
+    end(&mut guard, &mut rest);
+    Ok(clauses)
+}
+
+/// Reads the parts of one cell.
+pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut Vec<Diagnostic>) -> Result<Content> {
+    let mut all: Vec<Clause> = Vec::new();
+    for part in parts {
+        // A guard alone on its line heads the lines after it.
+        let mut heading = Guard::Always;
+        for mut clause in clauses(part, vocabulary)? {
+            match clause.guard {
+                Guard::Always => clause.guard = heading.clone(),
+                _ if clause.rest.is_empty() => heading = clause.guard.clone(),
+                _ => heading = Guard::Always,
+            }
+            all.push(clause);
+        }
+    }
+    let marks = all.iter().map(|clause| vocabulary.mark(&clause.rest.text)).collect_vec();
+    let pieces = |(clause, mark): (&Clause, &Option<Mark>)| {
+        if mark.is_some() { Vec::new() } else { vocabulary.pieces(&clause.rest.text) }
+    };
+    let pieces = all.iter().zip(&marks).map(pieces).collect_vec();
+    let count = |test: fn(&Piece) -> bool| pieces.iter().filter(|line| line.iter().any(test)).count();
+    let (pointed, sure) = (
+        count(|piece| piece.is_pointed_state()),
+        count(|piece| piece.state.is_some() && (piece.pointed || piece.action.is_none())),
+    );
+    let (mut lines, mut errors) = (Vec::new(), Errors::default());
+    for ((clause, pieces), mark) in all.iter().zip(&pieces).zip(&marks) {
+        let line = Line {
+            place: clause.rest.place,
+            guard: clause.guard.clone(),
+            impossible: *mark == Some(Mark::Impossible),
+            ..Line::default()
+        };
+        let reading = Reading { clause, pieces, vocabulary, has_arrow: pointed > 0, has_next: sure > 0 };
+        let Some(targets) = errors.take(reading.targets(warnings)) else { continue };
+        let others = pieces.iter().enumerate().map(|(index, piece)| (!targets.contains(&index)).then_some(piece));
+        let actions = errors.take(vocabulary.actions(&clause.rest, others)).unwrap_or_default();
+        let states = targets.iter().filter_map(|&index| pieces[index].state).unique().collect_vec();
+        if states.len() > 1 {
+            let names = states.iter().map(|&state| format!("`{}`", vocabulary.state_labels[state].name)).join(" and ");
+            let warning =
+                Diagnostic::warning(line.place, format!("this cell names {names}, so it may go to any of them"));
+            warnings.push(warning.hint("give each its own line, with a [guard]"));
+        }
+        let nexts = if states.is_empty() { vec![None] } else { states.into_iter().map(Some).collect() };
+        lines.extend(nexts.into_iter().map(|next| Line { next, actions: actions.clone(), ..line.clone() }));
+    }
+    let is_heading = |(line, next): (&Line, &Line)| {
+        line.guard == next.guard && line.actions.is_empty() && line.next.is_none() && !line.impossible
+    };
+    let headings = lines.iter().tuple_windows().map(is_heading).chain([false]).collect_vec();
+    let lines = lines.into_iter().zip(headings).filter(|(_, is_heading)| !is_heading).map(|(line, _)| line).collect();
+    Content::of(
+        errors.or(lines)?,
+        parts.iter().all(|part| part.text.lines().all(|line| mark(line) == Some(Mark::Blank))),
+    )
+}
+
+/// One line, and what the rest of its cell says.
+struct Reading<'a> {
+    clause: &'a Clause,
+    pieces: &'a [Piece],
+    vocabulary: &'a Vocabulary<'a>,
+    /// Some line has an arrow before a state.
+    has_arrow: bool,
+    /// Some line names what can only be a state.
+    has_next: bool,
+}
+
+impl Reading<'_> {
+    /// Which pieces name the next state.
+    fn targets(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>> {
+        let (pieces, place) = (self.pieces, self.clause.rest.place);
+        let those = |test: &dyn Fn(&Piece) -> bool| {
+            pieces.iter().positions(|piece| piece.state.is_some() && test(piece)).collect_vec()
+        };
+        if let Some(first) = pieces.iter().position(Piece::is_pointed_state) {
+            // `→ A or B`
+            return Ok(those(&|piece| {
+                piece.pointed || (piece.is_alternative && piece.span.start > pieces[first].span.start)
+            }));
+        }
+        let mut targets = those(&|piece| piece.action.is_none() && piece.is_exact);
+        if targets.is_empty() {
+            targets = those(&|piece| piece.action.is_none());
+        }
+        let is_prose = pieces.iter().any(|piece| piece.state.is_none() && piece.action.is_none());
+        if self.has_arrow && is_prose && self.clause.guard == Guard::Always {
+            targets.clear();
+        }
+        // `action / next`
+        if let Some(&last) = targets.last().filter(|&&last| last + 1 == pieces.len() && pieces[last].follows_slash) {
+            return Ok(vec![last]);
+        }
+        if let Some(piece) = pieces
+            .last()
+            .filter(|piece| piece.follows_slash && piece.state.is_some() && targets.is_empty() && !self.has_next)
+        {
+            return Ok(vec![pieces.iter().position(|other| other.span == piece.span).unwrap_or_default()]);
+        }
+        if let Some(index) = pieces.iter().position(|piece| piece.pointed && piece.action.is_none()) {
+            self.judge_arrow(index, warnings)?;
+        }
+        match pieces.iter().find(|piece| piece.state.is_some() && piece.action.is_some()) {
+            Some(piece) if targets.is_empty() && !self.has_next => {
+                let name = &self.clause.rest.text[piece.span.clone()];
+                let error = Diagnostic::error(place, format!("`{name}` is both a state and an action"));
+                Err(error.hint(format!("write `→ {name}` for the state, or `{name}()` for the action")).into())
+            }
+            _ => Ok(targets),
+        }
+    }
+
+    /// An arrow before something that is no state begins prose, or points at a slip of the pen.
+    fn judge_arrow(&self, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+        let Cell { text, place } = &self.clause.rest;
+        let (word, rest) = (&text[self.pieces[index].span.clone()], text[self.pieces[index].span.start..].trim());
+        let unknown = |name: &str| {
+            let names = self.vocabulary.state_labels.iter().map(|label| &label.name);
+            Diagnostic::error(*place, format!("there is no state `{name}`")).suggest(name, names)
+        };
+        let is_phrase = rest.contains(' ') || rest.contains(['を', 'に', 'る', 'す', 'し', 'の']);
+        let is_guarded = self.clause.guard != Guard::Always;
+        if super::words::is_id(word) || self.vocabulary.action_names.is_some() {
+            return Err(unknown(word).into());
+        } else if self.has_next && !is_guarded {
+            return Ok(());
+        } else if !is_phrase || unknown(rest).hint.is_some() {
+            return Err(unknown(rest).into());
+        }
+        warnings.push(Diagnostic::warning(
+            *place,
+            format!("`{rest}` follows an arrow but is no state, so it is read as an action"),
+        ));
+        Ok(())
+    }
+}

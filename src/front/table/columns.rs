@@ -1,0 +1,133 @@
+//! Finds the columns of a table that is a list, by their headers.
+
+use itertools::Itertools;
+
+use super::grid::{Cell, Grid, filled};
+use super::title::Kind;
+use super::words::{EVENT, NEXT, NUMBER, REMARK, STATE, is_one_of, is_remark};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::front::names::fold;
+
+const EFFECT: &str = "effect effects 処理内容 作用内容 処理 作用 効果";
+
+/// The headers that each column may have; the first is the one that messages give.
+fn headers(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::Machine => &[
+            STATE,
+            EVENT,
+            "guard guards condition conditions ガード ガード条件 条件 遷移条件",
+            "action actions output アクション 処理 動作",
+            NEXT,
+        ],
+        Kind::Actions => &[
+            "name action actions actionname 名前 名称 アクション アクション名",
+            "pre precondition preconditions requires 事前制約 事前条件",
+            EFFECT,
+            "post postcondition postconditions ensures 事後制約 事後条件",
+        ],
+        Kind::Conditions => &[
+            "name condition conditions guard 名前 名称 条件 条件名 条件判定 条件判定名",
+            "test expression definition 判定内容 判定 条件式",
+        ],
+        Kind::Events => &[
+            "name event events eventname 名前 名称 イベント イベント名",
+            "condition conditions guard when 発生条件 条件",
+            EFFECT,
+        ],
+        Kind::Variables => &[
+            "name variable variables 名前 名称 変数 変数名",
+            "values value range type domain 値 値域 範囲 値の範囲 型 取り得る値 とりうる値",
+            "initial init initialvalue 初期値 初期",
+        ],
+        Kind::Checks => &[
+            "name check checks 名前 名称 検査項目 項目 検査名",
+            "formula 式 検査式 論理式 検査内容",
+            "expect expected 期待 期待値 期待結果",
+        ],
+        Kind::Properties => &[],
+    }
+}
+
+/// For each column of a kind of list, where it stands in the user's table.
+pub(super) struct Columns(Vec<Option<usize>>);
+
+impl Columns {
+    fn find(kind: Kind, header: &[Cell]) -> Self {
+        // `pre (事前制約)` gives a header twice.
+        let is = |cell: &Cell, words: &str| {
+            cell.text.split(['(', '（', '\n']).next().is_some_and(|text| is_one_of(text, words))
+        };
+        Self(headers(kind).iter().map(|words| header.iter().position(|cell| is(cell, words))).collect())
+    }
+
+    /// Whether `header` heads a list of this kind.
+    pub(super) fn fits(kind: Kind, header: &[Cell]) -> bool {
+        match (kind, Self::find(kind, header).0.as_slice()) {
+            (Kind::Machine, [state, event, _, _, next]) => state.and(*event).and(*next).is_some(),
+            (_, columns) => columns.iter().skip(1).any(Option::is_some),
+        }
+    }
+
+    /// The kind of list that `header` can hardly fail to head.
+    pub(super) fn kind_of(header: &[Cell]) -> Option<Kind> {
+        let count =
+            |kind: Kind| Self::find(kind, header).0.iter().flatten().count() + usize::from(header[0].is_empty());
+        let kinds = [Kind::Conditions, Kind::Checks, Kind::Variables, Kind::Events, Kind::Actions, Kind::Machine];
+        let is_sure = |&kind: &Kind| Self::fits(kind, header) && count(kind) >= headers(kind).len().min(3);
+        kinds.into_iter().filter(is_sure).max_by_key(|&kind| count(kind))
+    }
+
+    /// The rows under the header, each with one cell for each column of the kind, and warnings about other columns.
+    pub(super) fn rows(kind: Kind, grid: &Grid, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Vec<Cell>>> {
+        let names = || headers(kind).iter().filter_map(|words| words.split(' ').next()).join(", ");
+        let Some(top) = grid.rows.iter().position(|row| Self::fits(kind, row)) else {
+            let error = Diagnostic::error(grid.place(), format!("this `{}` table has no header row", kind.title()));
+            return Err(error.hint(format!("its columns are {}", names())).into());
+        };
+        let (header, body) = (&grid.rows[top], &grid.rows[top + 1..]);
+        let Self(mut columns) = Self::find(kind, header);
+        let is_aside = |cell: &Cell| is_one_of(&cell.text, REMARK) || is_one_of(&cell.text, NUMBER);
+        let has_text = |column: usize| body.iter().map(|row| &row[column]).find(|cell| !cell.is_empty());
+        let first_known = columns.iter().flatten().min().copied().unwrap_or_default();
+        let unnamed = (0..first_known)
+            .filter(|&column| has_text(column).is_some())
+            .min_by_key(|&column| is_aside(&header[column]));
+        columns[0] = columns[0].or(unnamed);
+        for (column, cell) in header.iter().enumerate().filter(|(column, _)| !columns.contains(&Some(*column))) {
+            let is_slip = |word: &str| {
+                word.len() > 3 && strsim::osa_distance(word, &fold(&cell.text)) <= word.chars().count() / 4
+            };
+            let stray = body.iter().find(|row| {
+                !row[column].is_empty() && filled(*row).len() > 1 && (column == 0 || row[column] != row[column - 1])
+            });
+            let Some(stray) = stray.filter(|_| !is_aside(cell)) else { continue };
+            if cell.is_empty() && column > 0 && columns.contains(&Some(column - 1)) {
+                let error = Diagnostic::error(stray[column].place, "this cell is under no header");
+                return Err(error.hint("in CSV, put quotation marks round a cell that holds the delimiter").into());
+            } else if headers(kind).iter().flat_map(|words| words.split(' ')).any(is_slip) {
+                let error =
+                    Diagnostic::error(cell.place, format!("the column `{}` is misspelled or given twice", cell.name()));
+                return Err(error.hint(format!("the columns are {}", names())).into());
+            } else if !cell.is_empty() {
+                let warning = Diagnostic::warning(cell.place, format!("the column `{}` is passed over", cell.name()));
+                warnings.push(warning.hint(format!("the columns are {}", names())));
+            }
+        }
+        let is_note = |&(index, row): &(usize, &Vec<Cell>)| match filled(row).as_slice() {
+            [] => true,
+            [only] if !row[..=columns[0].unwrap_or_default()].contains(only) => false,
+            [only] => {
+                let may_be_bare =
+                    matches!(kind, Kind::Actions | Kind::Events) && row.iter().filter(|cell| cell == only).count() == 1;
+                is_remark(&only.text) || (!may_be_bare && (grid.is_blank(top + index) || row.get(1) == Some(only)))
+            }
+            _ => row.iter().map(|cell| &cell.text).eq(header.iter().map(|cell| &cell.text)) || row == header,
+        };
+        let pick = |(_, row): (usize, &Vec<Cell>)| {
+            let absent = filled(row)[0].with("");
+            columns.iter().map(|column| column.map_or(absent.clone(), |column| row[column].clone())).collect()
+        };
+        Ok(body.iter().enumerate().filter(|row| !is_note(row)).map(pick).collect())
+    }
+}

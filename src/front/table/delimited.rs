@@ -1,0 +1,52 @@
+//! Reads CSV and TSV, with commas, semicolons or tabs.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::grid::{Cell, Grid, check_size};
+use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source};
+
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
+    let reader =
+        ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    // Text in memory, in records of any length, cannot fail to be read.
+    reader.into_records().map_while(std::result::Result::ok)
+}
+
+/// Cells hold commas and semicolons too, but only the delimiter is on nearly every line.
+fn delimiter(text: &str) -> u8 {
+    let score = |&delimiter: &u8| {
+        let lengths: Vec<usize> = records(text, delimiter).take(500).map(|record| record.len()).collect();
+        let split = lengths.iter().filter(|&&length| length > 1).count();
+        (100 * split / lengths.len().max(1), delimiter == b'\t', lengths.iter().sum::<usize>())
+    };
+    (*b";,\t").into_iter().max_by_key(score).unwrap_or(b',')
+}
+
+pub(super) fn grid(source: Source, text: &str) -> Result<Grid> {
+    let (index, delimiter, whole) = (LineIndex::new(source, text), delimiter(text), Place::whole(source));
+    let (mut rows, mut last_line, mut cells) = (Vec::new(), 0, 0);
+    for record in records(text, delimiter) {
+        let from = record.position().map_or(0, |position| position.byte() as usize);
+        let mut at = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
+        if index.place(at..at).line > last_line + 1 {
+            rows.push(Vec::new());
+        }
+        cells += record.len();
+        check_size(cells, 1, whole)?;
+        let mut row = Vec::new();
+        for field in &record {
+            let is_quoted = text[at..].starts_with('"');
+            let end = at + field.len() + if is_quoted { 2 + field.matches('"').count() } else { 0 };
+            let place = index.place(at..text.floor_char_boundary(end));
+            if is_quoted && end > text.len() {
+                let error = Diagnostic::error(index.place(at..at + 1), "this quotation mark is never closed");
+                return Err(error.hint("inside a quoted cell, write a quotation mark twice").into());
+            }
+            last_line = place.end_line;
+            row.push(Cell::new(field, place)?);
+            at = text.floor_char_boundary(end + 1);
+        }
+        rows.push(row);
+    }
+    Grid::new(rows, whole)
+}

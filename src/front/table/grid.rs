@@ -1,0 +1,123 @@
+//! Cells in rows and columns, whatever file they came from.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Place, Result, fail};
+
+/// Koike's largest table has 12,720 cells.
+pub(super) const MOST_CELLS: usize = 4_000_000;
+/// As much as a spreadsheet's cell can hold.
+const LONGEST_CELL: usize = 32_767;
+
+/// The cells that a merged cell covers are copies of it, with its place.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Cell {
+    /// Trimmed, with `\n` between lines.
+    pub(super) text: Rc<str>,
+    pub(super) place: Place,
+}
+
+impl Cell {
+    pub(super) fn new(text: &str, place: Place) -> Result<Self> {
+        if text.len() > LONGEST_CELL && text.chars().count() > LONGEST_CELL {
+            return fail(place, format!("this cell is past the limit of {LONGEST_CELL} characters"));
+        }
+        let visible = text.replace(['\u{200B}', '\u{FEFF}', '\u{FE0F}', '\u{FE0E}'], "");
+        let text = visible.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).join("\n");
+        Ok(Self { text: text.into(), place })
+    }
+
+    /// A part of this cell, or another reading of it.
+    pub(super) fn with(&self, text: &str) -> Self {
+        Self { text: text.trim().into(), place: self.place }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// The text on one line, with single spaces.
+    pub(super) fn name(&self) -> String {
+        self.text.split_whitespace().join(" ")
+    }
+}
+
+/// The cells that hold text, a merged one once.
+pub(super) fn filled<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a Cell> {
+    cells.into_iter().filter(|cell| !cell.is_empty()).unique_by(|cell| cell.place).collect()
+}
+
+/// Rows of equal length.
+#[derive(Clone, Default)]
+pub(super) struct Grid {
+    pub(super) rows: Vec<Vec<Cell>>,
+}
+
+impl Grid {
+    /// Pads short rows with empty cells, placed just past their ends.
+    pub(super) fn new(mut rows: Vec<Vec<Cell>>, whole: Place) -> Result<Self> {
+        let width =
+            rows.iter().map(|row| row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)).max();
+        let width = width.unwrap_or_default();
+        check_size(rows.len(), width, whole)?;
+        for row in &mut rows {
+            let last = row.last().map_or(whole, |cell| cell.place);
+            let past = |by: usize| Place::point(last.source, last.end_line, last.end_column + by as u32);
+            row.extend((0..width.saturating_sub(row.len())).map(|by| Cell { text: Rc::default(), place: past(by) }));
+            row.truncate(width);
+        }
+        Ok(Self { rows })
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.rows.first().map_or(0, Vec::len)
+    }
+
+    pub(super) fn column(&self, column: usize) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().map(move |row| &row[column])
+    }
+
+    pub(super) fn is_blank(&self, row: usize) -> bool {
+        self.rows[row].iter().all(Cell::is_empty)
+    }
+
+    /// The place of the first cell with text.
+    pub(super) fn place(&self) -> Place {
+        self.rows.iter().flatten().find(|cell| !cell.is_empty()).map_or(Place::NONE, |cell| cell.place)
+    }
+
+    /// Part of the grid, without empty rows and columns at its edges.
+    pub(super) fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let used = |row: &&Vec<Cell>| row[columns.clone()].iter().any(|cell| !cell.is_empty());
+        let rows = &self.rows[rows];
+        let (Some(top), Some(bottom)) =
+            (rows.iter().position(|row| used(&row)), rows.iter().rposition(|row| used(&row)))
+        else {
+            return Self::default();
+        };
+        let mut inside = columns.clone().filter(|&column| rows.iter().any(|row| !row[column].is_empty()));
+        let left = inside.next().unwrap_or_default();
+        let right = inside.next_back().unwrap_or(left);
+        Self { rows: rows[top..=bottom].iter().map(|row| row[left..=right].to_vec()).collect() }
+    }
+
+    pub(super) fn rows(&self, rows: Range<usize>) -> Self {
+        self.part(rows, 0..self.width())
+    }
+
+    /// The runs of rows that blank rows separate.
+    pub(super) fn blocks(&self) -> Vec<Range<usize>> {
+        let rows = (0..self.rows.len()).filter(|&row| !self.is_blank(row)).map(|row| row..row + 1);
+        rows.coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) }).collect()
+    }
+}
+
+pub(super) fn check_size(rows: usize, columns: usize, whole: Place) -> Result<()> {
+    if rows.saturating_mul(columns.max(1)) > MOST_CELLS {
+        return fail(whole, format!("this is past the limit of {MOST_CELLS} cells in a sheet"));
+    }
+    Ok(())
+}

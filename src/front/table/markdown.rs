@@ -1,0 +1,110 @@
+//! Finds the tables of a Markdown file, each with the heading or caption before it.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::Table;
+use super::grid::{Cell, Grid};
+use super::title::Title;
+use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source};
+
+pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
+    let (index, mut errors) = (LineIndex::new(source, text), Errors::default());
+    let cell = |range: Range<usize>| {
+        let raw = &text[range.clone()];
+        let start = range.start + (raw.len() - raw.trim_start().len()).min(raw.len().saturating_sub(1));
+        let start = text.floor_char_boundary(start);
+        Cell::new(&plain(raw), index.place(start..start.max(range.start + raw.trim_end().len())))
+    };
+    let (mut tables, mut heading, mut rows) = (Vec::new(), None, Vec::<Vec<Cell>>::new());
+    for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+        let raw = text[range.clone()].trim();
+        match event {
+            Event::Start(Tag::Heading { .. }) => {
+                let line = raw.lines().next().unwrap_or_default().trim_matches('#');
+                heading = errors.take(Cell::new(&plain(line), index.place(range.start..range.start + raw.len())));
+            }
+            Event::Start(Tag::Paragraph) if raw.lines().any(|line| line.starts_with('|') && bars(line).count() > 1) => {
+                let error = Diagnostic::error(
+                    index.place(range),
+                    "these lines look like a table, but Markdown does not take them as one",
+                );
+                errors.push(
+                    error.hint("a table has no blank line in it, and its `|---|` line has as many cells as its header"),
+                );
+            }
+            Event::Start(Tag::Paragraph) if !raw.contains('\n') && raw.len() < 200 && !raw.ends_with(['.', '。']) => {
+                let is_titled = heading.as_ref().is_some_and(|old: &Cell| Title::parse(old).is_some());
+                let is_used = tables.last().is_some_and(|last: &Table| last.heading == heading);
+                let caption = errors.take(cell(range)).filter(|caption| Title::parse(caption).is_some());
+                heading = caption.filter(|_| !is_titled || is_used).or(heading);
+            }
+            Event::Start(Tag::TableHead | Tag::TableRow) => rows.push(Vec::new()),
+            Event::Start(Tag::TableCell) => {
+                rows.last_mut()
+                    .into_iter()
+                    .for_each(|row| row.push(errors.take(cell(range.clone())).unwrap_or_default()));
+            }
+            Event::End(TagEnd::TableRow) => {
+                // Markdown drops the cells past the header's last without a word.
+                let (inner, width) = (raw.strip_prefix('|').unwrap_or(raw), rows[0].len());
+                if bars(inner)
+                    .nth(width - 1)
+                    .is_some_and(|at| inner[at..].contains(|c: char| c != '|' && !c.is_whitespace()))
+                {
+                    let error = Diagnostic::error(
+                        index.place(range.start..range.start + raw.len()),
+                        format!("this row has more cells than the {width} of its header"),
+                    );
+                    errors.push(error.hint("inside a cell, write `or` or `\\|\\|` for `||`"));
+                }
+            }
+            Event::End(TagEnd::Table) => {
+                if let Some(grid) = errors.take(Grid::new(std::mem::take(&mut rows), Place::whole(source))) {
+                    tables.push(Table::new(heading.clone(), grid));
+                }
+            }
+            _ => {}
+        }
+    }
+    errors.or(tables)
+}
+
+/// The offsets of the bars that end cells.
+fn bars(line: &str) -> impl Iterator<Item = usize> {
+    line.match_indices('|').map(|(at, _)| at).filter(|&at| !line[..at].ends_with('\\'))
+}
+
+/// The text of a cell's source. Rendering it would not do: `[](p)` is a link, and `a*b*c` has emphasis.
+fn plain(raw: &str) -> String {
+    const SPELLINGS: [(&str, &str); 12] = [
+        ("<br>", "\n"),
+        ("<br/>", "\n"),
+        ("<br />", "\n"),
+        ("</br>", "\n"),
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("&amp;", "&"),
+        ("&nbsp;", " "),
+        ("&#124;", "|"),
+        ("&rarr;", "→"),
+        ("&larr;", "←"),
+        ("&times;", "×"),
+    ];
+    let paired = ["**", "`"].map(|sign| (sign, raw.matches(sign).count() > 1));
+    let (mut text, mut rest) = (String::new(), raw);
+    while let Some(c) = rest.chars().next() {
+        let starts = |sign: &str| rest.get(..sign.len()).is_some_and(|start| start.eq_ignore_ascii_case(sign));
+        let dropped = paired.iter().filter(|(_, is_paired)| *is_paired).map(|(sign, _)| (*sign, ""));
+        let (length, meaning) = match SPELLINGS.into_iter().chain(dropped).find(|(sign, _)| starts(sign)) {
+            Some((sign, meaning)) => (sign.len(), meaning),
+            None if c == '\\' && rest[1..].starts_with(|c: char| c.is_ascii_punctuation()) => (2, &rest[1..2]),
+            None => (c.len_utf8(), &rest[..c.len_utf8()]),
+        };
+        text.push_str(meaning);
+        rest = &rest[length..];
+    }
+    text
+}

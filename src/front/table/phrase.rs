@@ -1,0 +1,263 @@
+//! Finds the names of states and actions in a line of a cell, which may be prose.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::grid::Cell;
+use super::label::Label;
+use super::words::{ARROWS, Mark, integer, is_one_of, mark};
+use crate::diagnostic::{Diagnostic, Errors, Result};
+use crate::front::expr::narrow;
+use crate::front::names::Names;
+
+/// Japanese has no spaces: a name may stand next to one of these.
+const PARTICLES: &str = "へにはをのでかとらばてり";
+/// Words that join names, and name nothing themselves.
+const FILLERS: &str = "or and then go to goto next または か へ に へ遷移 に遷移 遷移";
+
+/// The names that the cells of one machine may use.
+pub(super) struct Vocabulary<'a> {
+    pub(super) states: Names,
+    pub(super) state_labels: &'a [Label],
+    /// The action table's names and their list, if there is such a table.
+    pub(super) action_names: Option<(&'a Names, &'a [String])>,
+}
+
+/// A known name, or else one word.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Piece {
+    pub(super) span: Range<usize>,
+    pub(super) state: Option<usize>,
+    pub(super) action: Option<usize>,
+    /// Spelled just as its header spells it.
+    pub(super) is_exact: bool,
+    /// An arrow stands before it.
+    pub(super) pointed: bool,
+    pub(super) follows_slash: bool,
+    /// `or`, a comma or a slash stands between it and a state.
+    pub(super) is_alternative: bool,
+    /// A sign that ends a phrase stands before it.
+    begins_phrase: bool,
+}
+
+impl Piece {
+    pub(super) fn is_pointed_state(&self) -> bool {
+        self.pointed && self.state.is_some()
+    }
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || narrow(c) == '_'
+}
+
+/// The length in bytes of the arrow that `text` begins with.
+fn arrow(text: &str) -> Option<usize> {
+    let length = |arrow: &&str| {
+        let count = arrow.chars().count();
+        text.chars()
+            .take(count)
+            .map(narrow)
+            .eq(arrow.chars())
+            .then(|| text.chars().take(count).map(char::len_utf8).sum())
+    };
+    ARROWS.iter().find_map(length)
+}
+
+impl Vocabulary<'_> {
+    /// A state or an action may be called `X`.
+    pub(super) fn mark(&self, text: &str) -> Option<Mark> {
+        let is_named = self.states.exact(text).is_some()
+            || self.action_names.is_some_and(|(names, _)| names.exact(text).is_some());
+        mark(text).filter(|_| !is_named)
+    }
+
+    /// The longest name that `text` begins with.
+    fn name_at(&self, text: &str) -> Option<Piece> {
+        let actions = self.action_names.map(|(names, _)| names);
+        let reach = 2 * self.states.longest().max(actions.map_or(0, Names::longest)) + 2;
+        let ends_name = |&(end, next): &(usize, char)| {
+            let last = text[..end].chars().next_back().unwrap_or(' ');
+            !last.is_whitespace()
+                && (!is_word(next) || !is_word(last) || PARTICLES.contains(next) || text[end..].starts_with("状態"))
+        };
+        let ends = text
+            .char_indices()
+            .chain([(text.len(), ' ')])
+            .take(reach)
+            .filter(ends_name)
+            .map(|(end, _)| end)
+            .collect_vec();
+        let longest = |is_exact: bool| {
+            let look = if is_exact { Names::exact } else { Names::find };
+            let piece = |&end: &usize| {
+                let (state, action) =
+                    (look(&self.states, &text[..end]), actions.and_then(|names| look(names, &text[..end])));
+                Piece { span: 0..end, state, action, is_exact, ..Piece::default() }
+            };
+            ends.iter().rev().map(piece).find(|piece| piece.state.or(piece.action).is_some())
+        };
+        let exact = longest(true);
+        if exact.as_ref().is_some_and(|exact| exact.span.end == text.len()) {
+            return exact;
+        }
+        // `Lock Mode` is two names if `Lock` is one, though it folds to `LockMode`.
+        let has_spaces = |piece: &Piece| {
+            let action = piece.action.zip(self.action_names).map(|(action, (_, names))| &names[action]);
+            piece.state.map(|state| &self.state_labels[state].name).or(action).is_some_and(|name| name.contains(' '))
+        };
+        let loose = longest(false)
+            .filter(|loose| exact.as_ref().is_none_or(|exact| loose.span.end > exact.span.end && has_spaces(loose)));
+        loose.or(exact)
+    }
+
+    pub(super) fn pieces(&self, text: &str) -> Vec<Piece> {
+        let (mut pieces, mut before, mut at) = (Vec::<Piece>::new(), Piece::default(), 0);
+        while let Some(c) = text[at..].chars().next() {
+            let rest = &text[at..];
+            let name = (!c.is_whitespace()).then(|| self.name_at(rest)).flatten();
+            if let (None, Some(length)) = (&name, arrow(rest)) {
+                (before.pointed, before.begins_phrase, at) = (true, true, at + length);
+                continue;
+            } else if name.is_none() && !is_word(c) {
+                before.follows_slash |= narrow(c) == '/';
+                before.begins_phrase |= ",;/、。・".contains(narrow(c));
+                before.is_alternative |= ",/|、".contains(narrow(c));
+                // `→ -` stays.
+                before.pointed &= mark(&c.to_string()) != Some(Mark::Blank);
+                at += c.len_utf8();
+                continue;
+            }
+            let word = || {
+                let breaks = |&((_, last), (end, next)): &((usize, char), (usize, char))| {
+                    !is_word(next) || (PARTICLES.contains(last) && self.name_at(&rest[end..]).is_some())
+                };
+                Piece {
+                    span: 0..rest.char_indices().tuple_windows().find(breaks).map_or(rest.len(), |(_, (end, _))| end),
+                    ..Piece::default()
+                }
+            };
+            let found = name.unwrap_or_else(word);
+            let (spelling, after) = rest.split_at(found.span.end);
+            let follows_state = pieces.last().is_some_and(|last| last.state.is_some());
+            let mut piece = Piece {
+                span: at..at + spelling.len(),
+                state: found.state,
+                action: found.action,
+                is_exact: found.is_exact,
+                ..before.clone()
+            };
+            piece.is_alternative &= follows_state;
+            at = piece.span.end;
+            // In `wait 3 s`, 3 is not the state with that number; nor is `Stop` in `Stop()`.
+            let is_apart = piece.pointed
+                || piece.is_alternative
+                || (after.trim().is_empty() && (piece.follows_slash || pieces.is_empty()));
+            let is_number = piece
+                .state
+                .is_some_and(|state| integer(spelling).is_some() && self.state_labels[state].name != spelling);
+            if (is_number && !is_apart) || after.starts_with("()") {
+                piece.state = None;
+            }
+            let is_or = is_one_of(spelling, "or または か");
+            if found.state.or(found.action).is_none()
+                && follows_state
+                && (is_or || is_one_of(spelling, "へ に へ遷移 に遷移 状態 状態へ 状態へ遷移"))
+            {
+                before.is_alternative = is_or;
+                continue;
+            }
+            pieces.push(piece);
+            before = Piece::default();
+        }
+        self.point_with_words(text, pieces)
+    }
+
+    /// `goto Idle` and `next: Idle` are `→ Idle`.
+    fn point_with_words(&self, text: &str, pieces: Vec<Piece>) -> Vec<Piece> {
+        let join = |word: Piece, state: Piece| {
+            let points =
+                word.state.or(word.action).is_none() && is_one_of(&text[word.span.clone()], "goto next 遷移先 次状態");
+            if points && state.state.is_some() { Ok(Piece { pointed: true, ..state }) } else { Err((word, state)) }
+        };
+        pieces.into_iter().coalesce(join).collect()
+    }
+
+    /// The actions that the pieces of `cell` name. `None` stands for a piece that is the next state.
+    pub(super) fn actions<'p>(
+        &self,
+        cell: &Cell,
+        pieces: impl Iterator<Item = Option<&'p Piece>>,
+    ) -> Result<Vec<String>> {
+        let text = &*cell.text;
+        let Some((known, names)) = self.action_names else { return Ok(labels(text, pieces)) };
+        let (mut actions, mut errors) = (Vec::new(), Errors::default());
+        let mut unknown = Vec::new();
+        for piece in pieces.flatten() {
+            match piece.action.or_else(|| known.find(&text[piece.span.clone()])) {
+                Some(action) => actions.push(names[action].clone()),
+                None if is_one_of(&text[piece.span.clone()], FILLERS) => {}
+                None => unknown.push(piece.span.clone()),
+            }
+        }
+        let joined = |a: Range<usize>, b: Range<usize>| {
+            if text[a.end..b.start].chars().all(|c| " -.".contains(c)) { Ok(a.start..b.end) } else { Err((a, b)) }
+        };
+        for name in unknown.into_iter().coalesce(joined).map(|span| &text[span]) {
+            let states = self.state_labels.iter().map(|label| &label.name);
+            errors.push(
+                Diagnostic::error(cell.place, format!("there is no action or state `{name}`"))
+                    .suggest(name, names.iter().chain(states)),
+            );
+        }
+        errors.or(actions)
+    }
+
+    /// The actions of a cell that cannot name a next state.
+    pub(super) fn only_actions(&self, cell: &Cell) -> Result<Vec<String>> {
+        let stateless = Vocabulary { states: Names::default(), state_labels: &[], action_names: self.action_names };
+        let lines = cell.text.lines().filter(|line| stateless.mark(line).is_none());
+        lines
+            .map(|line| stateless.actions(&cell.with(line), stateless.pieces(line).iter().map(Some)))
+            .flatten_ok()
+            .collect()
+    }
+}
+
+/// With no action table, each phrase is a label. Words that look like names, side by side, are one label each.
+fn labels<'p>(text: &str, pieces: impl Iterator<Item = Option<&'p Piece>>) -> Vec<String> {
+    let depth = |text: &str| text.matches(['(', '（']).count().saturating_sub(text.matches([')', '）']).count());
+    let mut phrases: Vec<Range<usize>> = Vec::new();
+    let mut is_open = false;
+    for piece in pieces {
+        match (piece, phrases.last_mut()) {
+            (Some(piece), Some(last))
+                if is_open && (!piece.begins_phrase || depth(&text[last.start..piece.span.start]) > 0) =>
+            {
+                last.end = piece.span.end
+            }
+            (Some(piece), _) => phrases.push(piece.span.clone()),
+            (None, _) => {}
+        }
+        is_open = piece.is_some();
+    }
+    let whole = |span: Range<usize>| {
+        let tail =
+            text[span.end..].len() - text[span.end..].trim_start_matches(|c: char| "()（）]+%\"'」".contains(c)).len();
+        let phrase = &text[span.start..span.end + tail];
+        if phrase.contains(['(', '（']) {
+            phrase.trim_end_matches("()")
+        } else {
+            phrase.trim_end_matches([')', '）'])
+        }
+    };
+    let is_name = |word: &str| word.chars().all(is_word) && word.chars().skip(1).any(|c| !c.is_ascii_lowercase());
+    let split = |phrase: &str| match phrase
+        .split_whitespace()
+        .all(|word| is_name(word) && word.chars().any(|c| !c.is_ascii_uppercase()))
+    {
+        true => phrase.split_whitespace().map(str::to_owned).collect(),
+        false => vec![phrase.split_whitespace().join(" ")],
+    };
+    phrases.into_iter().map(whole).flat_map(split).collect()
+}

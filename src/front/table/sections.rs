@@ -1,0 +1,83 @@
+//! Cuts a sheet into its tables, at title rows and at the empty columns between titled tables.
+
+use super::Table;
+use super::columns::Columns;
+use super::grid::{Cell, Grid, filled};
+use super::title::{Kind, Title};
+use super::words::{corner, is_caption};
+
+/// Tables side by side within tables stacked, and so on.
+const DEEPEST: usize = 6;
+
+pub(super) fn tables(sheet: &Grid) -> Vec<Table> {
+    let mut tables = Vec::new();
+    split(&sheet.rows(0..sheet.rows.len()), 0, &mut tables);
+    tables
+}
+
+fn split(grid: &Grid, depth: usize, tables: &mut Vec<Table>) {
+    let (height, width) = (grid.rows.len(), grid.width());
+    let is_gap = |column: usize| grid.column(column).all(Cell::is_empty);
+    let stands_alone =
+        |row: &[Cell], column: usize| row.get(column + 1).is_none_or(|next| next.is_empty() || next == &row[column]);
+    let begins_table = |&column: &usize| {
+        is_gap(column - 1) && grid.rows.iter().any(|row| stands_alone(row, column) && is_title(&row[column]))
+    };
+    let strips: Vec<usize> = std::iter::once(0).chain((1..width).filter(begins_table)).chain([width]).collect();
+    if strips.len() > 2 && depth < DEEPEST {
+        return strips.windows(2).for_each(|strip| split(&grid.part(0..height, strip[0]..strip[1]), depth + 1, tables));
+    }
+    let starts = (1..height).filter(|&row| is_title_row(grid, row) || is_other_title(grid, row));
+    let bands: Vec<usize> = std::iter::once(0).chain(starts).chain([height]).collect();
+    if bands.len() > 2 && depth < DEEPEST {
+        return bands.windows(2).for_each(|band| split(&grid.rows(band[0]..band[1]), depth + 1, tables));
+    }
+    let Some(first) = grid.rows.first().map(filled) else { return };
+    let heading = first.first().filter(|cell| is_title_row(grid, 0) || (first.len() == 1 && !is_caption(&cell.text)));
+    let body = grid.rows(usize::from(is_title_row(grid, 0))..height);
+    if body.width() > 1 {
+        tables.push(Table::new(heading.map(|&cell| cell.clone()), body));
+    }
+}
+
+fn is_title(cell: &Cell) -> bool {
+    !cell.is_empty() && !is_caption(&cell.text) && Title::parse(cell).is_some()
+        || (is_caption(&cell.text) && Title::parse(cell).is_some_and(|title| title.kind != Kind::Events))
+}
+
+/// The first row after `row` with several cells, if it is near.
+fn header_after(grid: &Grid, row: usize) -> Option<&[Cell]> {
+    grid.rows[row + 1..].iter().take(8).find(|cells| filled(*cells).len() > 1).map(Vec::as_slice)
+}
+
+fn is_title_row(grid: &Grid, row: usize) -> bool {
+    let cells = filled(&grid.rows[row]);
+    let stands_apart = row == 0 || grid.is_blank(row - 1);
+    let is_known = |cell: &&Cell| {
+        Title::parse(cell).is_some_and(|title| match title.kind {
+            // `Events` may be the caption of a state table's header, and the name of an action may be any word.
+            Kind::Machine | Kind::Properties => stands_apart || !grid.rows[row][0].is_empty(),
+            Kind::Events => header_after(grid, row).is_some_and(|header| Columns::fits(title.kind, header)),
+            kind => stands_apart || header_after(grid, row).is_some_and(|header| Columns::fits(kind, header)),
+        })
+    };
+    // A date or an author may stand far to the right of a title.
+    let has_room =
+        || grid.rows[row].iter().skip_while(|cell| cell.is_empty() || *cell == cells[0]).count() + 2 <= grid.width();
+    let leads = || stands_apart && has_room() && !is_caption(&cells[0].text) && is_known(&cells[0]);
+    !cells.is_empty() && cells.len() <= 8 && (cells.iter().all(is_known) || leads())
+}
+
+/// Whether a table with an unknown title, or none, begins here. It must not be read as more rows of the one before.
+fn is_other_title(grid: &Grid, row: usize) -> bool {
+    if !grid.is_blank(row - 1) || grid.is_blank(row) {
+        return false;
+    }
+    let header = if filled(&grid.rows[row]).len() == 1 { grid.rows.get(row + 1) } else { grid.rows.get(row) };
+    let is_header = |cells: &Vec<Cell>| {
+        Columns::kind_of(cells).is_some() || filled(cells).first().is_some_and(|cell| corner(&cell.text).is_some())
+    };
+    let above =
+        || grid.rows[..row].iter().rev().take_while(|cells| !filled(*cells).first().is_some_and(|cell| is_title(cell)));
+    header.is_some_and(is_header) && above().filter(|cells| filled(*cells).len() > 2).nth(1).is_some()
+}

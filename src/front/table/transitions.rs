@@ -1,0 +1,170 @@
+//! Reads the two forms of state table that list transitions: one row each, and state by next state.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::cell::{Content, Guard, Line, clauses};
+use super::columns::Columns;
+use super::grid::{Cell, Grid, check_size};
+use super::label::{Label, names_of};
+use super::machine::{Actions, Machine, unguarded_actions};
+use super::matrix::Matrix;
+use super::phrase::Vocabulary;
+use super::title::Kind;
+use super::words::{ARROWS, Caption, Mark, is_nothing, is_transition, mark};
+use crate::diagnostic::{Diagnostic, Errors, Result, fail};
+use crate::front::names::Names;
+
+pub(super) fn is_list(grid: &Grid) -> bool {
+    grid.rows.iter().take(20).any(|row| Columns::fits(Kind::Machine, row))
+}
+
+pub(super) fn is_state_by_state(matrix: &Matrix) -> bool {
+    let (top, captions) = (names_of(&matrix.top.labels), [matrix.side.caption, matrix.top.caption]);
+    let shared = matrix.side.labels.iter().filter(|label| top.exact(&label.name).is_some()).count();
+    let is_square = shared > 1 && 4 * shared >= 3 * matrix.side.labels.len().max(matrix.top.labels.len());
+    let is_said = captions.contains(&Some(Caption::Next)) || captions == [Some(Caption::State); 2];
+    let has_arrows = || matrix.texts().any(|text| ARROWS.iter().any(|arrow| text.contains(arrow)));
+    is_said || (is_square && !captions.contains(&Some(Caption::Event)) && !has_arrows())
+}
+
+/// Labels in the order in which they are first met.
+#[derive(Default)]
+struct Met {
+    labels: Vec<Label>,
+    names: Names,
+}
+
+impl Met {
+    fn number(&mut self, label: Label, is_exact: bool) -> usize {
+        let known = if is_exact { self.names.exact(&label.name) } else { self.names.find(&label.name) };
+        let number = known.unwrap_or(self.labels.len());
+        match self.labels.get_mut(number) {
+            Some(old) => old.waits |= label.waits,
+            None => {
+                self.names.add(&label.name, number);
+                self.labels.push(label);
+            }
+        }
+        number
+    }
+}
+
+/// The lines of each pair of a state and an event, with their text.
+type Listed = IndexMap<(usize, usize), Vec<(String, Line)>>;
+
+fn finish(mut machine: Machine, mut listed: Listed, errors: &mut Errors) -> Result<Machine> {
+    check_size(machine.states.len(), machine.events.len(), machine.states[0].place)?;
+    for pair in (0..machine.states.len()).cartesian_product(0..machine.events.len()) {
+        let (texts, lines): (Vec<String>, Vec<Line>) =
+            listed.swap_remove(&pair).unwrap_or_default().into_iter().unzip();
+        let place = lines.first().map_or(machine.states[pair.0].place, |line| line.place);
+        let content = (!lines.is_empty()).then(|| errors.take(Content::of(lines, false))).flatten();
+        machine.cells.push((Cell { text: texts.join("\n").into(), place }, content));
+    }
+    Ok(machine)
+}
+
+fn spelled(line: Line, states: &[Label]) -> (String, Line) {
+    let guard = match &line.guard {
+        Guard::Always => String::new(),
+        Guard::Otherwise => "[else]".to_owned(),
+        Guard::When(cell) => format!("[{}]", cell.name()),
+    };
+    let next = line.next.map(|next| format!("→ {}", states[next].name));
+    let sign = (line.actions.is_empty() && next.is_none()).then_some(if line.impossible { "×" } else { "/" });
+    let parts = [guard, line.actions.join(", "), next.or(sign.map(str::to_owned)).unwrap_or_default()];
+    (parts.iter().filter(|part| !part.is_empty()).join(" "), line)
+}
+
+pub(super) fn from_list(
+    grid: &Grid,
+    actions: Actions<'_>,
+    warnings: &mut Vec<Diagnostic>,
+    errors: &mut Errors,
+) -> Result<Machine> {
+    let mut rows = Columns::rows(Kind::Machine, grid, warnings)?;
+    // An empty state or event is the one above it.
+    for (row, column) in (1..rows.len()).cartesian_product(0..2) {
+        if rows[row][column].is_empty() && (column == 0 || rows[row][0] == rows[row - 1][0]) {
+            rows[row][column] = rows[row - 1][column].clone();
+        }
+    }
+    if let Some(cell) =
+        rows.iter().flat_map(|row| &row[..2]).find(|cell| is_nothing(&cell.text) && mark(&cell.text).is_some())
+    {
+        return fail(cell.place, "each transition needs a state and an event");
+    } else if rows.is_empty() {
+        return fail(grid.place(), "this list has no transition");
+    }
+    let (mut states, mut events, mut listed) = (Met::default(), Met::default(), Listed::new());
+    let origins = rows.iter().map(|row| states.number(Label::new(&row[0]), false)).collect_vec();
+    let target = |cell: &Cell| {
+        let text = ARROWS.iter().find_map(|arrow| cell.text.strip_prefix(arrow)).unwrap_or(&cell.text);
+        (states.names.exact(text).is_some() || mark(text).is_none())
+            .then(|| states.number(Label::new(&cell.with(text)), false))
+    };
+    let targets = rows.iter().map(|row| &row[4]).map(target).collect_vec();
+    let vocabulary = Vocabulary { states: states.names, state_labels: &states.labels, action_names: actions };
+    let mut machine = Machine::new(states.labels.clone(), false)?;
+    for ((row, state), next) in rows.iter().zip(origins).zip(targets) {
+        let (event, guard, action) = (Label::new(&row[1]), &row[2], &row[3]);
+        let actions = errors.take(unguarded_actions(action, &vocabulary)).unwrap_or_default();
+        if let (is_entry, is_exit) = event.is_entry_or_exit()
+            && (is_entry || (is_exit && next.is_none()))
+        {
+            (if is_entry { &mut machine.entry } else { &mut machine.exit })[state]
+                .get_or_insert((action.clone(), Vec::new()))
+                .1
+                .extend(actions);
+            continue;
+        }
+        let bare =
+            guard.text.strip_prefix(['[', '［']).and_then(|text| text.strip_suffix([']', '］'])).unwrap_or(&guard.text);
+        let guard = if is_nothing(bare) { Guard::Always } else { Guard::new(guard.with(bare)) };
+        let impossible =
+            next.is_none() && row[3..].iter().any(|cell| vocabulary.mark(&cell.text) == Some(Mark::Impossible));
+        let place = [&row[3], &row[4], &row[1]]
+            .into_iter()
+            .find(|cell| !cell.is_empty())
+            .map_or(event.place, |cell| cell.place);
+        let line = Line { place, guard, actions, next, impossible };
+        listed.entry((state, events.number(event, false))).or_default().push(spelled(line, &states.labels));
+    }
+    finish(Machine { events: events.labels, ..machine }, listed, errors)
+}
+
+/// Each line of a cell is `event [guard] / actions`. The side is the present state, unless a caption says otherwise.
+pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors: &mut Errors) -> Result<Machine> {
+    let across = matrix.side.caption == Some(Caption::Next);
+    let (origins, targets) = if across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
+    let (mut states, mut events, mut listed) = (Met::default(), Met::default(), Listed::new());
+    let origins = origins.labels.iter().map(|label| states.number(label.clone(), true)).collect_vec();
+    let targets = targets.labels.iter().map(|label| states.number(label.clone(), false)).collect_vec();
+    let vocabulary = Vocabulary { states: Names::default(), state_labels: &states.labels, action_names: actions };
+    for ((from, &state), (to, &next)) in origins.iter().enumerate().cartesian_product(targets.iter().enumerate()) {
+        let parts = if across { matrix.cell(to, from) } else { matrix.cell(from, to) };
+        let all = parts.iter().filter_map(|part| errors.take(clauses(part, &vocabulary))).flatten().collect_vec();
+        for clause in all.into_iter().filter(|clause| mark(&clause.rest.text).is_none()) {
+            let (names, action) = clause.rest.text.split_once(['/', '／']).unwrap_or((&clause.rest.text, ""));
+            if names.trim().is_empty() || is_transition(names) {
+                errors.push(Diagnostic::error(
+                    clause.rest.place,
+                    "in a table of states and next states, a line is `event [guard] / actions`",
+                ));
+                continue;
+            }
+            let actions = errors.take(vocabulary.only_actions(&clause.rest.with(action))).unwrap_or_default();
+            let line =
+                Line { place: clause.rest.place, guard: clause.guard, actions, next: Some(next), impossible: false };
+            for name in names.split([',', '、', '，']).filter(|name| !name.trim().is_empty()) {
+                let event = events.number(Label::new(&clause.rest.with(name)), false);
+                listed.entry((state, event)).or_default().push(spelled(line.clone(), &states.labels));
+            }
+        }
+    }
+    if states.labels.is_empty() {
+        return fail(matrix.place(), "this table has no state");
+    }
+    finish(Machine { events: events.labels, ..Machine::new(states.labels, false)? }, listed, errors)
+}
