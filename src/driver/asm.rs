@@ -1,12 +1,14 @@
 //! The registry entries and flags for assembler.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use itertools::Itertools;
 
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
+use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::Level;
 use crate::diagnostic::{Place, Result, Source, fail};
 use crate::front::asm::{Host, Unit};
@@ -34,6 +36,15 @@ pub(crate) struct AsmOptions {
     /// One set of macros, as in `--config "A=1 B"`; `check` makes a run for each set, and '' is the empty one
     #[arg(long = "config", value_name = "MACROS", allow_hyphen_values = true, value_parser = configuration)]
     configurations: Vec<Configuration>,
+ /// The limits of a `check`.
+ #[arg(skip)] budget: Option<Budget>,
+}
+
+impl AsmOptions {
+ /// Making a model of assembler is a search in itself, which must keep to the limits of the check.
+ pub(super) fn limit(&mut self, states: Option<u64>, deadline: Option<Instant>) {
+   self.budget = Some(Budget { states: states.map(|states| states as usize), deadline });
+ }
 }
 
 /// The macros of one `--config`.
@@ -119,12 +130,12 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
 pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
     let recorded = ir.root().all(Tag::Assembly).find_map(|unit| unit.attr(Attr::Level));
     let is_logic = context.settings.asm.level.as_deref().or(recorded) == Some("logic");
-    passes::asm::to_model(ir, if is_logic { Level::Logic } else { Level::Register })
+    passes::asm::to_model(ir, if is_logic { Level::Logic } else { Level::Register }, context.settings.asm.budget)
 }
 
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.
 pub(super) fn to_logic_level(ir: &mut Ir, _: &mut Context) -> Result<()> {
-    passes::asm::to_model(ir, Level::Logic)
+    passes::asm::to_model(ir, Level::Logic, None)
 }
 
 /// The runs that one `check` makes, each with the label that its results get. A lone run has an empty label.

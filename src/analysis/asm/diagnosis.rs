@@ -22,7 +22,7 @@ struct History<'a> {
 
 /// What a failure means. It is an error if it comes of a tag that is missing.
 pub(crate) fn explain(machine: &Machine, space: &Space, failure: Failure, state: StateId) -> Result<String> {
-    let (Failure::Fault(row) | Failure::Unmet(row, ..)) = failure;
+    let row = failure.row();
     let history = History::to(machine, space, state, row);
     match (failure, &space.row(row).stop) {
         (Failure::Fault(_), Some(Stop::Fault(fault))) => history.fault(fault),

@@ -1,12 +1,18 @@
 //! A breadth-first search of the machine's states, which learns the rows that a model is made of.
 
+use std::time::Instant;
+
 use indexmap::IndexMap;
 
 use super::machine::{Action, CellId, Machine, Row, Run, Scratch, Set, Stop, Store, TASK_LINE, ValueId};
-use crate::diagnostic::{Diagnostic, Errors, Result};
+use crate::diagnostic::{Errors, Result};
 
-/// The search is refused past this many states.
-const MOST_STATES: usize = 8_000_000;
+/// The search stops at this many states, unless it is given another number.
+const MOST_STATES: usize = 4_000_000;
+/// Faulty code can have states without end, so the search goes only this far beyond twice the way to the first fault.
+const AFTER_A_FAULT: usize = 300_000;
+/// Each row becomes a case of the model, so they cost far more than states.
+const MOST_ROWS: usize = 300_000;
 /// States share runs of this many cells. Cells are numbered as they are met, so a run is mostly one task's.
 const RUN: usize = 32;
 
@@ -16,6 +22,29 @@ pub(crate) struct StateId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct RowId(pub(crate) u32);
 
+/// When a search gives up.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Budget {
+    pub(crate) states: Option<usize>,
+    pub(crate) deadline: Option<Instant>,
+}
+
+impl Budget {
+    fn is_spent(self, space: &Space, done: usize) -> Option<String> {
+        let most = self.states.unwrap_or(MOST_STATES);
+        if space.states.len() > most {
+            Some(format!("the search of the code stopped at the limit of {most} states (--max-states)"))
+        } else if self.states.is_none() && space.failures.first().is_some_and(|(_, first)| done > 2 * first.0 as usize + AFTER_A_FAULT) {
+ Some("the search of the code stopped some way past its first fault (--max-states takes it further)".to_owned())
+} else if space.rows.len() > MOST_ROWS {
+            Some(format!("the search of the code stopped at the limit of {MOST_ROWS} different steps"))
+        } else {
+            let is_late = done.is_multiple_of(1024) && self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+            is_late.then(|| "the search of the code ran out of time (--timeout)".to_owned())
+        }
+    }
+}
+
 /// One way in which a step fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Failure {
@@ -23,6 +52,13 @@ pub(crate) enum Failure {
     Fault(RowId),
     /// This cell is the first that does not hold what a task needs, and the flag tells that the model lost track of it.
     Unmet(RowId, CellId, bool),
+}
+
+impl Failure {
+    pub(crate) fn row(self) -> RowId {
+        let (Self::Fault(row) | Self::Unmet(row, ..)) = self;
+        row
+    }
 }
 
 /// A step between two states, as a search shows it to its observer.
@@ -41,6 +77,8 @@ pub(crate) struct Space {
     pub(crate) changes: Vec<bool>,
     /// Each failure, with the nearest state that shows it.
     pub(crate) failures: IndexMap<Failure, StateId>,
+    /// Why the search did not finish.
+    pub(crate) stopped: Option<String>,
     runs: Set<[ValueId; RUN]>,
     states: Set<Box<[u32]>>,
     parents: Vec<(StateId, RowId)>,
@@ -67,7 +105,7 @@ impl Space {
             rows: Vec::new(),
             changes: Vec::new(),
             failures: IndexMap::new(),
-            runs: Set::default(),
+            stopped: None, runs: Set::default(),
             states: Set::default(),
             parents: Vec::new(),
             keys: Set::default(),
@@ -81,7 +119,7 @@ impl Space {
         let (in_task, in_port, all_interrupts) =
             (machine.own_actions(true), machine.own_actions(false), machine.interrupts());
         let mut next = 0;
-        while next < space.states.len() {
+        while next < space.states.len() && space.stopped.is_none() {
             let state = StateId(next as u32);
             space.unpack_into(state, &mut search.before);
             let line = space.line_of(&search.before);
@@ -98,13 +136,7 @@ impl Space {
                     .enumerate()
                     .for_each(|(number, action)| _ = attempt(&mut space, own.len() + 1 + number, *action));
             }
-            if space.states.len() > MOST_STATES {
-                let error = Diagnostic::error(
-                    machine.tags.entries[0].place,
-                    format!("this port has more than the limit of {MOST_STATES} states"),
-                );
-                return Err(error.hint("try fewer tasks, a smaller `##nesting` or narrower ranges").into());
-            }
+            space.stopped = machine.budget.is_spent(&space, next);
             next += 1;
         }
         Errors(space.store.errors.iter().cloned().collect()).or(space)

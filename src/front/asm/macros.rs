@@ -103,7 +103,7 @@ impl Macro {
             match (keyword, self.parameters.get(position)) {
                 (Some((index, value)), _) => values[index].1 = unquote(value.trim()).to_owned(),
                 (None, Some(parameter)) if parameter.takes_rest => {
-                    values[position].1 = all[position..].join(",");
+                    values[position].1 = text[argument.as_ptr().addr() - text.as_ptr().addr()..].to_owned();
                     break;
                 }
                 (None, Some(_)) if argument.is_empty() => {}

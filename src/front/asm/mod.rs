@@ -56,7 +56,12 @@ impl Unit<'_> {
             Ok(expander)
         };
         // The preprocessor needs the CPU, and `#if` may then leave other `##cpu` or `##fpu` tags than the raw text has.
-        let guess = target_with(&tags_in(self.source, self.text))?;
+        let guess = target_with(&tags_in(self.source, self.text)).or_else(|missing| {
+   // The tag may be in an included file, which the likeliest CPU's macros will do to find.
+   let likely = Target::named(self.likely_cpu(), Place::NONE)?;
+   let text = host.preprocess(&likely.macros(self.defines)).map_err(|_| missing)?;
+   target_with(&tags_in(self.source, &text))
+ })?;
         let expander = expand(guess.0)?;
         let inner: Vec<Statement> =
             expander.items.iter().filter(|item| matches!(item.0, Item::Tag)).map(|item| item.1.clone()).collect();
@@ -109,7 +114,12 @@ impl Unit<'_> {
         Ok(all)
     }
 
-    fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
+    fn likely_cpu(&self) -> &'static str {
+ let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
+ if is_risc_v { "rv32" } else { "cortex-m" }
+}
+
+fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
         let (mut found, mut float_bits) = (None, None);
         for line in lines {
             let (keyword, rest) = tags::keyword(&line.text);
@@ -123,11 +133,7 @@ impl Unit<'_> {
             }
         }
         let Some((mut target, place)) = found else {
-            let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
-            let hint = format!(
-                "add `##cpu {}` to the source, or to a file given with --tags",
-                if is_risc_v { "rv32" } else { "cortex-m" }
-            );
+            let hint = format!("add `##cpu {}` to the source, or to a file given with --tags", self.likely_cpu());
             return Err(Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for")
                 .hint(hint)
                 .into());

@@ -18,10 +18,10 @@ pub(super) const TAGS: [(&str, &str); 16] = [
     ("nesting", "NUMBER"),
     (
         "entry",
-        "LABEL call|trap|interrupt|pendsv|start|exit [masked] [unmasked] [optional] [cause N] [priority N] [when CONDITION] [: EFFECT]",
+        "LABEL call|trap|interrupt|pendsv|start|exit [masked] [unmasked] [remasks] [optional] [cause N] [priority N] [when CONDITION] [: EFFECT]",
     ),
     ("label", "LABEL... [optional]"),
-    ("extern", "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL]"),
+    ("extern", "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL] [optional]"),
     ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|entry|argument] [= INITIAL]"),
     ("stack", "SYMBOL..."),
     ("shared", "REGISTER..."),
@@ -203,7 +203,7 @@ impl Reader<'_> {
 
     fn entry(&mut self, text: &str) -> Result<Vec<NodeId>> {
         let (mut all, children) = self.rule(text)?;
-        let mut attrs = take_flags(&mut all, &[Attr::Masked, Attr::Unmasked, Attr::Optional]);
+        let mut attrs = take_flags(&mut all, &[Attr::Masked, Attr::Unmasked, Attr::Remasks, Attr::Optional]);
         let [name, kind @ ("call" | "trap" | "interrupt" | "pendsv" | "start" | "exit"), options @ ..] = all.as_slice()
         else {
             return Err(self.malformed());
@@ -235,7 +235,9 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, text: &str) -> Result<Vec<NodeId>> {
-        let (text, initial) = text.split_once('=').map_or((text, None), |(text, initial)| (text, Some(initial.trim())));
+        let optional = text.strip_suffix(" optional").filter(|_| self.keyword == "extern");
+ let text = optional.unwrap_or(text);
+ let (text, initial) = text.split_once('=').map_or((text, None), |(text, initial)| (text, Some(initial.trim())));
         let (head, kind) = split_colon(text);
         let (name, address) =
             head.split_once(char::is_whitespace).map_or((head, ""), |(name, address)| (name, address.trim()));
@@ -273,6 +275,7 @@ impl Reader<'_> {
             return Err(self.malformed());
         }
         attrs.extend(running.then(|| (Attr::Running, "true".to_owned())));
+ attrs.extend(optional.map(|_| (Attr::Optional, "true".to_owned())));
         self.each(Tag::AsmExtern, &[name], &attrs, &[])
     }
 }

@@ -6,33 +6,41 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
-use super::table::{Case, Group, Table};
+use super::table::{Case, Group, Table, runs_to_failures};
 use crate::analysis::asm::explore::{Edge, Interrupts, RowId, Space};
 use crate::analysis::asm::machine::{Action, Cell, CellId, Effect, Machine, Set, Stop, Store, ValueId};
-use crate::analysis::asm::tags::{Domain, Variable};
+use crate::analysis::asm::tags::Domain;
 use crate::diagnostic::Result;
 
-/// The cells that stay. Guards are made of the earliest that will do.
-fn visible_cells(machine: &Machine) -> Vec<Cell> {
+/// The tagged words that hold a task's data or an address in a stack, and so go the way of the registers.
+fn words_of_data(machine: &Machine) -> Result<FxHashSet<Cell>> {
     let tags = &machine.tags;
-    let kept = |list: &[Variable]| {
-        let stays = |variable: &Variable| match variable.domain {
-            Domain::Range(..) | Domain::Task { .. } => true,
-            Domain::Word => variable.initial.is_some(),
-            _ => false,
-        };
-        (0..list.len()).filter(|index| stays(&list[*index])).collect::<Vec<_>>()
-    };
-    let members = kept(&tags.members);
-    let mut cells = vec![Cell::Line];
-    cells.extend(kept(&tags.variables).into_iter().map(Cell::Variable));
+    let saved_sp = tags.saved_sp().into_iter().flat_map(|sp| tags.all_tasks().map(move |task| Cell::Member(task, sp)));
+    let mut cells: FxHashSet<Cell> = saved_sp.collect();
+    let words = tags.variables.iter().chain(&tags.members).filter(|variable| variable.domain == Domain::Word);
+    if words.count() > usize::from(!cells.is_empty()) {
+        let space = Space::explore(machine, Interrupts::OutsidePort, Store::default(), |_| {})?;
+        for effect in space.rows.iter().flat_map(|row| &row.effects) {
+            if let Effect::Write(cell, value) = *effect && tags.all_tasks().any(|task| space.store.belongs_to(value, task)) {
+                cells.insert(space.store.cell(cell));
+            }
+        }
+    }
+    Ok(cells)
+}
+
+/// The cells that stay. Guards are made of the earliest that will do.
+fn visible_cells(machine: &Machine) -> Result<Vec<Cell>> {
+ let (tags, hidden) = (&machine.tags, words_of_data(machine)?);
+ let stays = |cell: &Cell| match machine.domain(*cell) { Some(Domain::Range(..) | Domain::Task { .. }) => true, Some(Domain::Word) => !hidden.contains(cell), _ => false, };
+ let mut cells = vec![Cell::Line]; cells.extend((0..tags.variables.len()).map(Cell::Variable).filter(stays));
     cells.extend(machine.masks().map(|mask| mask.0));
-    cells.extend(tags.all_tasks().flat_map(|task| members.iter().map(move |index| Cell::Member(task, *index))));
+    cells.extend(tags.all_tasks().flat_map(|task| (0..tags.members.len()).map(move |index| Cell::Member(task, index))).filter(stays));
     cells.extend((0..tags.scenarios.len()).map(Cell::Scenario));
     cells.extend([Cell::Current, Cell::Creating, Cell::Exiting, Cell::Starting]);
-    cells.extend(tags.all_tasks().map(Cell::Status));
-    cells
+    cells.extend(tags.all_tasks().map(Cell::Status)); Ok(cells)
 }
 
 /// What a step does, as far as can be seen: the values that it gives, and its fault if it has one.
@@ -41,7 +49,7 @@ type Outcome = (usize, Action, Vec<(CellId, ValueId)>, Option<Stop>);
 pub(super) fn project(machine: &Machine) -> Result<Table> {
     // Numbered first, the visible cells are the start of every state.
     let mut store = Store::default();
-    let width = visible_cells(machine).into_iter().map(|cell| store.cell_id(cell)).count();
+    let width = visible_cells(machine)?.into_iter().map(|cell| store.cell_id(cell)).count();
     let mut views: Vec<Set<Vec<ValueId>>> = vec![Set::default(); machine.halt_line() + 1];
     let mut outcomes: IndexMap<Outcome, (RowId, BTreeSet<usize>)> = IndexMap::new();
     let observe = |Edge { before, after, id, row }: Edge<'_>| {
@@ -63,7 +71,9 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
     };
     let space = Space::explore(machine, Interrupts::Everywhere, store, observe)?;
 
-    outcomes.sort_by(|a, _, b, _| (a.0, a.1).cmp(&(b.0, b.1)));
+    if space.stopped.is_some() { return Ok(runs_to_failures(space)); }
+
+outcomes.sort_by(|a, _, b, _| (a.0, a.1).cmp(&(b.0, b.1)));
     let group = |((line, action, given, _), (row, possible)): (Outcome, (RowId, BTreeSet<usize>))| {
         let effects: Vec<Effect> = given.iter().map(|(cell, value)| Effect::Write(*cell, *value)).collect();
         let cases = cover(&views[line], &possible)

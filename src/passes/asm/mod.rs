@@ -11,19 +11,27 @@ mod notes;
 mod steps;
 mod table;
 
+use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::{Level, Machine};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{Ir, Node, Tag};
 use crate::model::Model;
 
 /// Replaces the `assembly` elements of a document by one `model`.
-pub(crate) fn to_model(ir: &mut Ir, level: Level) -> Result<()> {
+///
+/// With a budget, a search that spends it gives a model of the faults found so far, of which nothing can be said to
+/// hold. Without one, a search that does not finish is an error.
+pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Result<()> {
     let units: Vec<Node<'_>> = ir.root().all(Tag::Assembly).collect();
     let Some(first) = units.first() else { return Ok(()) };
-    let machine = Machine::new(&units, level)?;
+    let machine = Machine::new(&units, level, budget.unwrap_or_default())?;
     let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
 
-    let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
+    if let (Some(why), None) = (&table.space.stopped, budget) {
+ return Err(Diagnostic::error(first.place(), why).hint("try fewer tasks, a smaller `##nesting` or narrower ranges").into());
+ }
+
+ let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
     let mut model = Model { name: stem.into_owned(), place: first.place(), ..Model::default() };
     let cells = cells::Cells::declare(&machine, &table, &mut model);
     let claims = claims::Claims::new(&machine, &table, &cells)?;

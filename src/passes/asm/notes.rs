@@ -80,7 +80,7 @@ fn warnings(machine: &Machine, table: &Table) -> Vec<(Place, String)> {
         }
     };
     let mut all: Vec<_> = space.store.remarks.iter().map(remark).collect();
-    if machine.level == Level::Logic && space.failures.is_empty() {
+    if machine.level == Level::Logic && space.failures.is_empty() && space.stopped.is_none() {
         let mut is_reached = vec![false; machine.halt_line() + 1];
         space.rows.iter().for_each(|row| is_reached[row.line] = true);
         let is_function = |name: &String| {

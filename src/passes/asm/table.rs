@@ -1,6 +1,7 @@
 //! The steps of a model as tables over cells, and the register level's: the rows that a search of the machine met.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::asm::explore::{Interrupts, RowId, Space};
@@ -29,9 +30,21 @@ pub(super) struct Table {
     pub(super) groups: Vec<Group>,
 }
 
+/// What a search that did not finish knows for sure: the runs to the faults that it met.
+pub(super) fn runs_to_failures(space: Space) -> Table {
+    let paths = space.failures.iter().flat_map(|(failure, state)| space.path(*state, failure.row()));
+    let group = |id: RowId| {
+        let row = space.row(id);
+        let cases = vec![Case { guard: row.reads.clone(), effects: row.effects.clone(), row: id }];
+        Group { line: row.line, action: row.action, cases, is_total: false }
+    };
+    Table { groups: paths.map(|step| step.1).unique().map(group).collect(), space }
+}
+
 pub(super) fn learn(machine: &Machine) -> Result<Table> {
     let space = Space::explore(machine, Interrupts::Everywhere, Store::default(), |_| {})?;
-    // A cell that has one value wherever a line reads it tells that line's rows nothing.
+    if space.stopped.is_some() { return Ok(runs_to_failures(space)); }
+// A cell that has one value wherever a line reads it tells that line's rows nothing.
     let (mut seen, mut varies) = (FxHashMap::default(), FxHashSet::default());
     for (line, (cell, value)) in space.rows.iter().flat_map(|row| row.reads.iter().map(|read| (row.line, read))) {
         if seen.entry((line, *cell)).or_insert(value) != &value {

@@ -5,8 +5,8 @@ use crate::analysis::asm::tags::{Argument, Domain, pointer};
 use crate::analysis::asm::term::NULL;
 use crate::analysis::asm::value::{Base, Label, Stack, Task, Token, Value};
 
-/// A stack that port code takes further than this is taken to grow without bound.
-const DEEPEST: i64 = 8192;
+/// A stack is taken to grow without bound once it has had room for this many contexts more than `##nesting` asks for.
+const MOST_CONTEXTS: usize = 6;
 /// A constant address below this is a null pointer plus an offset.
 const NULL_PAGE: u64 = 256;
 
@@ -152,11 +152,7 @@ impl Run<'_> {
         };
         let tagged = match address {
             _ if let Some((stack, offset)) = self.on_stack(address) => {
-                return if offset.unsigned_abs() > DEEPEST as u64 {
-                    Err(self.undecided(format!("a stack is used more than {DEEPEST} bytes from where it began")))
-                } else {
-                    Ok(Location::Stack(stack, offset))
-                };
+                return self.stay_bounded(stack, offset).map(|()| Location::Stack(stack, offset));
             }
             Value::At(Base::Block(task), offset) => (tags.members.iter().enumerate())
                 .find(|(_, member)| overlaps(member.address.1, member.domain, offset))
@@ -183,7 +179,24 @@ impl Run<'_> {
         })
     }
 
-    fn tagged(&self, cell: Cell, domain: Domain) -> Location {
+    /// Refuses one word more to a stack that has too many. A word that is refused once is refused in every state.
+fn stay_bounded(&mut self, stack: Stack, offset: i64) -> Flow {
+  let (abi, word) = (self.abi(), self.word().bytes());
+  let context = abi.general.len() + abi.floating.len() * abi.float_bytes.div_ceil(word);
+  let most = (MOST_CONTEXTS + self.machine.tags.nesting) * context;
+  let is_new = || self.store.find(Cell::Stack(stack, offset - offset.rem_euclid(word as i64))).is_none();
+  let words = || self.store.cells().filter(|cell| matches!(cell.1, Cell::Stack(other, _) if other == stack)).count();
+  if offset.unsigned_abs() > 1 << 31 || is_new() && words() >= most {
+    let name = self.machine.stack_name(stack);
+    if matches!(stack, Stack::Task(_)) && self.read(Cell::Creating) == Value::Undefined {
+ self.fault(Check::Resume, format!("frames pile up on {name}, past {most} words: port code does not take them off"))?;
+ }
+ return Err(self.undecided(format!("{name} is used past the limit of {most} words, and may grow without bound")));
+  }
+  Ok(())
+}
+
+fn tagged(&self, cell: Cell, domain: Domain) -> Location {
         match (cell, domain) {
             (_, Domain::Fixed(value)) => Location::Constant(value),
             (Cell::Member(task, _), Domain::Of(argument)) => Location::Constant(Self::argument(task, argument)),
@@ -262,10 +275,7 @@ impl Run<'_> {
                 self.assign(cell, domain, value)
             }
             Location::Constant(old) if old == value => Ok(()),
-            Location::Constant(_) => Err(self.undecided(format!(
-                "this store changes {}, which the model takes for a constant",
-                self.describe(address)
-            ))),
+            Location::Constant(_) => Err(Self::stop(Check::Range, format!("this store changes the constant at {}", self.describe(address)), None)),
             Location::Device(number) if number < NULL_PAGE => {
                 self.blame(Check::Undefined, address, "a store goes through a null pointer")
             }

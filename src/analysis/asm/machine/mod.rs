@@ -15,6 +15,7 @@ use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::run::{Run, Scratch};
 use super::cpu::{self, Cpu, Meaning};
+use super::explore::Budget;
 use super::program::Program;
 use super::tags::{Domain, Tags};
 use super::value::{Reg, Stack, Task, Value};
@@ -231,7 +232,7 @@ impl Row {
 pub(crate) struct Machine {
     pub(crate) program: Program,
     pub(crate) tags: Tags,
-    pub(crate) level: Level,
+    pub(crate) level: Level, pub(crate) budget: Budget,
     cpu: Box<dyn Cpu>,
     meanings: Vec<Option<Meaning>>,
 }
@@ -241,7 +242,7 @@ pub(crate) const TASK_LINE: usize = 0;
 
 impl Machine {
     /// Links the `assembly` elements of a document, of which there must be one or more.
-    pub(crate) fn new(units: &[Node<'_>], level: Level) -> Result<Self> {
+    pub(crate) fn new(units: &[Node<'_>], level: Level, budget: Budget) -> Result<Self> {
         let mut program = Program::read(units);
         let cpus = || units.iter().flat_map(|unit| unit.all(Tag::AsmCpu));
         let Some(tag) = cpus().last() else {
@@ -259,7 +260,7 @@ impl Machine {
         };
         let tags = Tags::read(units, &mut program, cpu.as_ref())?;
         let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
-        Ok(Self { program, tags, level, cpu, meanings })
+        Ok(Self { program, tags, level, budget, cpu, meanings })
     }
 
     /// The `asm_line` while the kernel's C code starts the system.

@@ -23,7 +23,9 @@ impl Run<'_> {
             let is_unstarted =
                 tags.running == Some(index) && tags.entry(EntryKind::Start).is_some() && tags.ready.is_some();
             let first = if is_unstarted && variable.domain == (Domain::Task { nullable: true }) { NULL } else { 0 };
-            let value = self.initial(variable, first, Value::UNKNOWN);
+            // What a `context` variable's tag gives is the value that a new task must find, which takes the port's doing.
+let is_context = variable.domain == Domain::Context;
+let value = if is_context { Value::UNKNOWN } else { self.initial(variable, first, Value::UNKNOWN) };
             self.write(Cell::Variable(index), value);
         }
         (0..tags.scenarios.len()).for_each(|index| self.write(Cell::Scenario(index), Value::ZERO));
@@ -165,7 +167,7 @@ impl Run<'_> {
         self.suspend(task, entry.kind == EntryKind::Call);
         let masked = self.enter_with(entry)?;
         if entry.kind == EntryKind::Call {
-            let is_promised = !entry.masks.is_empty();
+            let is_promised = !entry.masks.is_empty() && !entry.remasks;
             self.write(Cell::Mask(task), if is_promised { Value::number(masked.into()) } else { Value::Undefined });
             return self.go(entry.target + 1);
         }
@@ -221,7 +223,7 @@ impl Run<'_> {
     /// Gives the running task's registers their tokens, at the moment at which its code stops.
     fn suspend(&mut self, task: Task, called: bool) {
         let (machine, abi) = (self.machine, self.abi());
-        if !abi.floating.is_empty() && self.choose(2) == 1 && machine.cpu.touch_fpu(self) {
+        if !abi.floating.is_empty() && self.choose(2) == 0 && machine.cpu.touch_fpu(self) {
             self.write(Cell::UsesFpu(task), Value::number(1));
         }
         if called {

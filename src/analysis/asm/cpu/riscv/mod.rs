@@ -47,7 +47,7 @@ pub(super) struct RiscV {
 
 impl RiscV {
     pub(super) fn new(bits: u32, float_bits: u32, program: &Program) -> Self {
-        let widths = program.instructions.iter().map(|instruction| match instruction.mnemonic.as_str() {
+        let widths = program.instructions.iter().map(|instruction| match instruction.mnemonic.trim_start_matches("c.").trim_end_matches("sp") {
             "fld" | "fsd" => 64,
             "flw" | "fsw" => 32,
             _ => 0,

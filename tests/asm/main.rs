@@ -1,0 +1,13 @@
+//! The tests of assembler: reading it, checking it at both levels, and generating it.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod board;
+mod corpus;
+mod emulator;
+mod logic;
+mod mutation;
+mod reading;
+mod register;
+mod support;
