@@ -36,15 +36,16 @@ pub(crate) struct AsmOptions {
     /// One set of macros, as in `--config "A=1 B"`; `check` makes a run for each set, and '' is the empty one
     #[arg(long = "config", value_name = "MACROS", allow_hyphen_values = true, value_parser = configuration)]
     configurations: Vec<Configuration>,
- /// The limits of a `check`.
- #[arg(skip)] budget: Option<Budget>,
+    /// The limits of a `check`.
+    #[arg(skip)]
+    budget: Option<Budget>,
 }
 
 impl AsmOptions {
- /// Making a model of assembler is a search in itself, which must keep to the limits of the check.
- pub(super) fn limit(&mut self, states: Option<u64>, deadline: Option<Instant>) {
-   self.budget = Some(Budget { states: states.map(|states| states as usize), deadline });
- }
+    /// Making a model of assembler is a search in itself, which must keep to the limits of the check.
+    pub(super) fn limit(&mut self, states: Option<u64>, deadline: Option<Instant>) {
+        self.budget = Some(Budget { states: states.map(|states| states as usize), deadline });
+    }
 }
 
 /// The macros of one `--config`.
@@ -69,7 +70,12 @@ pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
     read,
 }];
 
-pub(super) const PASSES: &[Pass] = &[];
+pub(super) const PASSES: &[Pass] = &[Pass {
+    name: "generate-code",
+    summary: "Replace a design with one machine by routines for a CPU's templates to print",
+    options: &[],
+    run: |ir, _, _| passes::asm::generate::generate_code(ir),
+}];
 
 /// The files and the preprocessor, for one source.
 struct Outside<'a> {

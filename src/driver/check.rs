@@ -71,7 +71,7 @@ impl Search {
 
     pub(crate) fn check(&self, mut ir: Ir, deadline: Option<Instant>, context: &mut Context) -> Result<Report> {
         context.settings.asm.limit(self.max_states, deadline);
-Manager::default().run_all(&["to-model"], &mut ir, context)?;
+        Manager::default().run_all(&["to-model"], &mut ir, context)?;
         let mut model = Model::read(the_model(&ir)?)?;
         drop(ir);
         range_checks::insert(&mut model);

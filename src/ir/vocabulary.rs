@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = &[
     ("assembly", include_str!("../../grammar/ir/assembly.vocab")),
     ("tables", include_str!("../../grammar/ir/tables.vocab")),
     ("model", include_str!("../../grammar/ir/model.vocab")),
+    ("code", include_str!("../../grammar/ir/code.vocab")),
 ];
 
 pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::load);

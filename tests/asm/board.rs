@@ -65,7 +65,18 @@ impl Cpu {
         run(gcc.args(sources).args(["-o", &image])).exits(0);
         let mut command = Command::new("timeout");
         command.args(["30", qemu, "-M"]).args(machine);
-        command.args(["-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio", "-icount", "shift=4,sleep=off"]);
+        command.args([
+            "-display",
+            "none",
+            "-monitor",
+            "none",
+            "-nic",
+            "none",
+            "-serial",
+            "stdio",
+            "-icount",
+            "shift=4,sleep=off",
+        ]);
         run(command.args(["-kernel", &image])).exits(0)
     }
 }

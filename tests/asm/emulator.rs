@@ -116,17 +116,23 @@ fn cases(cpu: Cpu, random: &mut Rng) -> Vec<String> {
     for form in forms {
         for (word, _) in form.split(['{', '}']).nth(1).unwrap().split('|').cartesian_product(0..ROUNDS) {
             let [a, b, c] = [(); 3].map(|()| {
-                let edges = [0, 1, u64::MAX, 1 << (bits - 1), random.u64(..40), random.u64(..), random.u64(..), random.u64(..)];
+                let edges =
+                    [0, 1, u64::MAX, 1 << (bits - 1), random.u64(..40), random.u64(..), random.u64(..), random.u64(..)];
                 random.choice(edges).unwrap() & u64::MAX >> (64 - bits)
             });
             let start = if cpu == Cpu::CortexM {
                 let flags = random.u32(..16) << 28;
                 format!(
                     "{}; {}; {}; {}; msr apsr_nzcvq, r3; stm sp, {{r0-r3}}; strd r1, r2, [sp, #16]",
-                    constant(cpu, "r0", a), constant(cpu, "r1", b), constant(cpu, "r2", c), constant(cpu, "r3", flags.into())
+                    constant(cpu, "r0", a),
+                    constant(cpu, "r1", b),
+                    constant(cpu, "r2", c),
+                    constant(cpu, "r3", flags.into())
                 )
             } else {
-                format!("li a0, {a}; li a1, {b}; li a2, {c}; sw a1, 0(sp); sw a0, 4(sp); sw a2, 8(sp); sw a1, 12(sp); csrw mcause, a1")
+                format!(
+                    "li a0, {a}; li a1, {b}; li a2, {c}; sw a1, 0(sp); sw a0, 4(sp); sw a2, 8(sp); sw a1, 12(sp); csrw mcause, a1"
+                )
             };
             all.push(format!("{start}\n{}", instance(form, Some(word), random)));
         }
@@ -181,7 +187,9 @@ fn agrees_with_qemu(cpu: Cpu) {
         let text = format!(
             "##cpu {}\n##tasks 1\n##entry cases start\n##entry differs call\n##call stop noreturn\n##label agrees\n\
              ##check same : [] not at(differs)\n{head}\n{}\nagrees: {call} stop\ndiffers: {call} stop\n",
-            cpu.name(), compared.format("\n"), call = if cpu == Cpu::CortexM { "bl" } else { "call" },
+            cpu.name(),
+            compared.format("\n"),
+            call = if cpu == Cpu::CortexM { "bl" } else { "call" },
         );
         let report = check_text(&text, &["--level", "logic"]);
         let steps = report.named("same")["trace"].as_array().unwrap().iter().rev().take(24).rev();

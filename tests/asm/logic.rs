@@ -108,7 +108,8 @@ fn a_dump_of_either_dialect_checks_as_the_source_does() {
     let folder = Folder::new();
     let direct = check(&[CORTEX_M, "--level", "logic"]);
     for passes in [&[][..], &["--pass", "to-model"]] {
-        let dump = folder.write("dump.xml", pipeline(&[&["run", CORTEX_M, "--level", "logic"], passes].concat()).exits(0));
+        let dump =
+            folder.write("dump.xml", pipeline(&[&["run", CORTEX_M, "--level", "logic"], passes].concat()).exits(0));
         assert_eq!(check(&[&dump]).0, direct.0);
     }
 }

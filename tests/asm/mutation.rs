@@ -16,7 +16,8 @@ fn mutants(line: &str) -> Vec<(&'static str, String)> {
         }
         "str" | "ldr" | "strne" if operands.contains(", #") => vec![dropped, ("move", line.replace(']', "+4]"))],
         "stmdbne" | "ldmia" => {
-            let without = |register: u8| (4..12).filter(|other| *other != register).map(|other| format!("r{other}")).join(", ");
+            let without =
+                |register: u8| (4..12).filter(|other| *other != register).map(|other| format!("r{other}")).join(", ");
             let fewer = (4..12).map(|register| ("drop one of", line.replace("r4-r11", &without(register))));
             fewer.chain([dropped, ("move", line.replace("r4-r11", "r5-r12"))]).collect()
         }
@@ -38,7 +39,10 @@ fn survivors(source: &[&str], tags: &str, skipped: &[[&str; 2]]) -> (usize, Vec<
     assert_eq!(verdict(flat.clone()), "holds");
     let position = |label: &str| lines.iter().position(|line| line.strip_suffix(':') == Some(label)).unwrap();
     let is_tried = |at: &usize| skipped.iter().all(|[first, end]| !(position(first)..position(end)).contains(at));
-    let all = (0..lines.len()).filter(is_tried).flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant))).collect_vec();
+    let all = (0..lines.len())
+        .filter(is_tried)
+        .flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant)))
+        .collect_vec();
     let survives = |(at, (change, new)): &(usize, (&str, String))| {
         let label = lines[..*at].iter().rfind(|line| line.ends_with(':') && !line.starts_with('.')).unwrap();
         let verdict = verdict([&lines[..*at], &[new.as_str()], &lines[at + 1..]].concat().join("\n"));
@@ -49,7 +53,9 @@ fn survivors(source: &[&str], tags: &str, skipped: &[[&str; 2]]) -> (usize, Vec<
 
 /// The tags of a dispatcher, without its formulas and labels: the five checks must do alone.
 fn tags_of(path: &str) -> String {
-    let is_kept = |line: &&str| line.starts_with("##") && ["##check", "##scenario", "##label"].iter().all(|tag| !line.starts_with(tag));
+    let is_kept = |line: &&str| {
+        line.starts_with("##") && ["##check", "##scenario", "##label"].iter().all(|tag| !line.starts_with(tag))
+    };
     read(path).lines().filter(is_kept).join("\n")
 }
 
@@ -57,8 +63,15 @@ fn tags_of(path: &str) -> String {
 fn freertos_port() {
     // The handlers for vectored mode are further uses of the macros that the trap handler uses.
     let vectored = ["freertos_risc_v_exception_handler", "freertos_risc_v_trap_handler"];
-    let tags = tags_of(FREERTOS_TAGS).lines().filter(|tag| !(tag.starts_with("##entry") && tag.ends_with("optional"))).join("\n");
-    let skipped = [["pxPortInitialiseStack", "xPortStartFirstTask"], ["freertos_risc_v_application_exception_handler", vectored[0]], vectored];
+    let tags = tags_of(FREERTOS_TAGS)
+        .lines()
+        .filter(|tag| !(tag.starts_with("##entry") && tag.ends_with("optional")))
+        .join("\n");
+    let skipped = [
+        ["pxPortInitialiseStack", "xPortStartFirstTask"],
+        ["freertos_risc_v_application_exception_handler", vectored[0]],
+        vectored,
+    ];
     let (count, survivors) = survivors(&freertos().each_ref().map(String::as_str), &tags, &skipped);
     // The first task has nothing of its own yet in any register but its argument, and the timer is no part of a context.
     let is_harmless = |mutant: &&String| {
@@ -66,7 +79,7 @@ fn freertos_port() {
         mutant.starts_with("holds: xPortStartFirstTask:") && is_blank || mutant.starts_with("holds: test_if_mtimer:")
     };
     assert_eq!(survivors.iter().filter(|mutant| !is_harmless(mutant)).join("\n"), "");
-    assert_eq!((count, survivors.len()), (0, 0));
+    assert_eq!((count, survivors.len()), (215, 67));
 }
 
 #[test]

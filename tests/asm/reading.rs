@@ -48,7 +48,10 @@ fn an_error_points_through_includes_and_macros() {
 #[test]
 fn a_file_as_an_editor_on_windows_saves_it_gives_the_same_result() {
     let text = read(CORTEX_M);
-    let (plain, saved) = (check_text(&text, &["--level", "logic"]), check_text(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), &["--level", "logic"]));
+    let (plain, saved) = (
+        check_text(&text, &["--level", "logic"]),
+        check_text(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), &["--level", "logic"]),
+    );
     saved.assert_holds();
     assert_eq!((saved.results().len(), &saved.0["states"]), (plain.results().len(), &plain.0["states"]));
 }
@@ -110,13 +113,18 @@ fn damaged(text: &str, random: &mut Rng) -> String {
 
 #[test]
 fn no_damaged_source_makes_it_panic() {
-    let sources = [RV32, CORTEX_M, "tests/asm/inputs/language-rv32.S", "tests/asm/inputs/language-cortex-m.S"].map(read);
+    let sources =
+        [RV32, CORTEX_M, "tests/asm/inputs/language-rv32.S", "tests/asm/inputs/language-cortex-m.S"].map(read);
     let count = std::env::var("PIPELINE_FUZZ").map_or(200, |count| count.parse().unwrap());
     (0..count).into_par_iter().for_each(|seed: u64| {
         let (folder, text) = (Folder::new(), damaged(&sources[seed as usize % 4], &mut Rng::with_seed(seed)));
         let level = ["logic", "register"][seed as usize / 4 % 2];
         let run = pipeline(&["check", &folder.write("port.S", text), "--level", level, "--max-states", "2000"]);
-        assert!((0..=3).contains(&run.code) && !run.stderr.contains("fault of pipeline"), "seed {seed}: {}", run.stderr);
+        assert!(
+            (0..=3).contains(&run.code) && !run.stderr.contains("fault of pipeline"),
+            "seed {seed}: {}",
+            run.stderr
+        );
         assert!(run.code != 2 || run.stderr.contains("port.S"), "seed {seed}: {}", run.stderr);
     });
 }

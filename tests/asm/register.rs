@@ -57,7 +57,8 @@ fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
 
 #[test]
 fn arithmetic_on_a_task_s_data_is_incomplete() {
-    let text = changed(&read(RV32), "    lw      s1, 8(sp)\n", "    lw      s1, 8(sp)\n    not s1, s1\n    not s1, s1\n");
+    let text =
+        changed(&read(RV32), "    lw      s1, 8(sp)\n", "    lw      s1, 8(sp)\n    not s1, s1\n    not s1, s1\n");
     let report = check_text(&text, &[]);
     assert_eq!(report.verdict(), "incomplete");
     assert_contains(&report.summary(), "(`not s1, s1`)");
@@ -106,7 +107,8 @@ fn a_missing_tag_is_shown_as_the_line_to_add() {
 fn a_port_with_only_a_cpu_gets_a_first_tag_file() {
     let [source, _, _, _, header] = freertos();
     let tags = crate::common::Folder::new();
-    let hint = pipeline(&["check", &source, "-I", &header, "--tags", &tags.write("cpu.tags", "##cpu rv32\n")]).refused();
+    let hint =
+        pipeline(&["check", &source, "-I", &header, "--tags", &tags.write("cpu.tags", "##cpu rv32\n")]).refused();
     for line in ["##init pxPortInitialiseStack", "##entry xPortStartFirstTask start", "##call vTaskSwitchContext"] {
         assert_contains(&hint, line);
     }

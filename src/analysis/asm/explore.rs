@@ -34,9 +34,14 @@ impl Budget {
         let most = self.states.unwrap_or(MOST_STATES);
         if space.states.len() > most {
             Some(format!("the search of the code stopped at the limit of {most} states (--max-states)"))
-        } else if self.states.is_none() && space.failures.first().is_some_and(|(_, first)| done > 2 * first.0 as usize + AFTER_A_FAULT) {
- Some("the search of the code stopped some way past its first fault (--max-states takes it further)".to_owned())
-} else if space.rows.len() > MOST_ROWS {
+        } else if self.states.is_none()
+            && space.failures.first().is_some_and(|(_, first)| done > 2 * first.0 as usize + AFTER_A_FAULT)
+        {
+            Some(
+                "the search of the code stopped some way past its first fault (--max-states takes it further)"
+                    .to_owned(),
+            )
+        } else if space.rows.len() > MOST_ROWS {
             Some(format!("the search of the code stopped at the limit of {MOST_ROWS} different steps"))
         } else {
             let is_late = done.is_multiple_of(1024) && self.deadline.is_some_and(|deadline| Instant::now() > deadline);
@@ -105,7 +110,8 @@ impl Space {
             rows: Vec::new(),
             changes: Vec::new(),
             failures: IndexMap::new(),
-            stopped: None, runs: Set::default(),
+            stopped: None,
+            runs: Set::default(),
             states: Set::default(),
             parents: Vec::new(),
             keys: Set::default(),

@@ -87,8 +87,8 @@ pub(crate) struct Entry {
     pub(crate) kind: EntryKind,
     /// Whether interrupts are masked on the way in: each is tried. Empty if the tag does not say.
     pub(crate) masks: Vec<bool>,
- /// Whether a call may come back with another mask.
- pub(crate) remasks: bool,
+    /// Whether a call may come back with another mask.
+    pub(crate) remasks: bool,
     pub(crate) cause: Option<u64>,
     pub(crate) priority: Option<u64>,
     pub(crate) rule: Rule,
@@ -186,12 +186,16 @@ impl Tags {
         let mut errors = Errors::default();
         let nodes = || units.iter().flat_map(|unit| unit.children());
         let is_mentioned = |tag: &Node<'_>| {
-   let name = tag.attr(Attr::Symbol).unwrap_or(tag.text(Attr::Name));
-   let statements = [Tag::AsmInstruction, Tag::AsmDirective, Tag::AsmData].into_iter().flat_map(all);
-   let mut words = statements.flat_map(|node| node.text(Attr::Text).split(|c: char| !c.is_alphanumeric() && c != '_'));
-   words.any(|word| word == name)
- };
- for node in nodes().filter(|node| node.tag() != Tag::AsmExtern || !node.flag(Attr::Optional) || is_mentioned(node)) { errors.take(tags.declare(node, program, cpu));
+            let name = tag.attr(Attr::Symbol).unwrap_or(tag.text(Attr::Name));
+            let statements = [Tag::AsmInstruction, Tag::AsmDirective, Tag::AsmData].into_iter().flat_map(all);
+            let mut words =
+                statements.flat_map(|node| node.text(Attr::Text).split(|c: char| !c.is_alphanumeric() && c != '_'));
+            words.any(|word| word == name)
+        };
+        for node in
+            nodes().filter(|node| node.tag() != Tag::AsmExtern || !node.flag(Attr::Optional) || is_mentioned(node))
+        {
+            errors.take(tags.declare(node, program, cpu));
         }
         if let Some(entry) = all(Tag::AsmEntry).find(|entry| entry.text(Attr::Kind) == "pendsv") {
             let (name, address) = (PENDSV.to_owned(), (program.symbol(PENDSV), 0));
@@ -361,7 +365,10 @@ impl Tags {
                     index: self.entries.len(),
                     name: name.to_owned(),
                     target,
-                    kind, masks, remasks: node.flag(Attr::Remasks), cause,
+                    kind,
+                    masks,
+                    remasks: node.flag(Attr::Remasks),
+                    cause,
                     priority,
                     rule,
                     place,

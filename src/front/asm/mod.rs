@@ -57,11 +57,11 @@ impl Unit<'_> {
         };
         // The preprocessor needs the CPU, and `#if` may then leave other `##cpu` or `##fpu` tags than the raw text has.
         let guess = target_with(&tags_in(self.source, self.text)).or_else(|missing| {
-   // The tag may be in an included file, which the likeliest CPU's macros will do to find.
-   let likely = Target::named(self.likely_cpu(), Place::NONE)?;
-   let text = host.preprocess(&likely.macros(self.defines)).map_err(|_| missing)?;
-   target_with(&tags_in(self.source, &text))
- })?;
+            // The tag may be in an included file, which the likeliest CPU's macros will do to find.
+            let likely = Target::named(self.likely_cpu(), Place::NONE)?;
+            let text = host.preprocess(&likely.macros(self.defines)).map_err(|_| missing)?;
+            target_with(&tags_in(self.source, &text))
+        })?;
         let expander = expand(guess.0)?;
         let inner: Vec<Statement> =
             expander.items.iter().filter(|item| matches!(item.0, Item::Tag)).map(|item| item.1.clone()).collect();
@@ -115,11 +115,11 @@ impl Unit<'_> {
     }
 
     fn likely_cpu(&self) -> &'static str {
- let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
- if is_risc_v { "rv32" } else { "cortex-m" }
-}
+        let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
+        if is_risc_v { "rv32" } else { "cortex-m" }
+    }
 
-fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
+    fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
         let (mut found, mut float_bits) = (None, None);
         for line in lines {
             let (keyword, rest) = tags::keyword(&line.text);

@@ -21,7 +21,10 @@ pub(super) const TAGS: [(&str, &str); 16] = [
         "LABEL call|trap|interrupt|pendsv|start|exit [masked] [unmasked] [remasks] [optional] [cause N] [priority N] [when CONDITION] [: EFFECT]",
     ),
     ("label", "LABEL... [optional]"),
-    ("extern", "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL] [optional]"),
+    (
+        "extern",
+        "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL] [optional]",
+    ),
     ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|entry|argument] [= INITIAL]"),
     ("stack", "SYMBOL..."),
     ("shared", "REGISTER..."),
@@ -236,8 +239,8 @@ impl Reader<'_> {
 
     fn variable(&mut self, text: &str) -> Result<Vec<NodeId>> {
         let optional = text.strip_suffix(" optional").filter(|_| self.keyword == "extern");
- let text = optional.unwrap_or(text);
- let (text, initial) = text.split_once('=').map_or((text, None), |(text, initial)| (text, Some(initial.trim())));
+        let text = optional.unwrap_or(text);
+        let (text, initial) = text.split_once('=').map_or((text, None), |(text, initial)| (text, Some(initial.trim())));
         let (head, kind) = split_colon(text);
         let (name, address) =
             head.split_once(char::is_whitespace).map_or((head, ""), |(name, address)| (name, address.trim()));
@@ -275,7 +278,7 @@ impl Reader<'_> {
             return Err(self.malformed());
         }
         attrs.extend(running.then(|| (Attr::Running, "true".to_owned())));
- attrs.extend(optional.map(|_| (Attr::Optional, "true".to_owned())));
+        attrs.extend(optional.map(|_| (Attr::Optional, "true".to_owned())));
         self.each(Tag::AsmExtern, &[name], &attrs, &[])
     }
 }

@@ -55,15 +55,17 @@ impl<'a> Claims<'a> {
         };
         let mut without_interrupts = FxHashSet::default();
         let mut knows_causes = false;
-if machine.level == Level::Register && !space.failures.is_empty() {
+        if machine.level == Level::Register && !space.failures.is_empty() {
             let quiet = Space::explore(machine, Interrupts::OutsidePort, Default::default(), |_| {})?;
             knows_causes = quiet.stopped.is_none();
-without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *failure)));
+            without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *failure)));
         }
         let (mut failures, mut errors) = (FxHashMap::default(), Vec::new());
         for (failure, state) in &space.failures {
             let check = match check_of(space, *failure) {
-                Check::Resume | Check::Undefined if knows_causes && !without_interrupts.contains(&essence(space, *failure)) => {
+                Check::Resume | Check::Undefined
+                    if knows_causes && !without_interrupts.contains(&essence(space, *failure)) =>
+                {
                     Check::Interrupt
                 }
                 check => check,
@@ -85,7 +87,8 @@ without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *f
     pub(super) fn before(&self, group: &Group, place: Place) -> Vec<Stmt> {
         let (space, store) = (&self.table.space, &self.table.space.store);
         let rows = || group.cases.iter().map(|case| space.row(case.row));
-        let mut all = Vec::new(); if let Some(ready) =
+        let mut all = Vec::new();
+        if let Some(ready) =
             self.machine.tags.ready.as_ref().filter(|_| rows().all(|row| row.makes(Check::Sleep) && row.stop.is_none()))
         {
             all.push(claim(Check::Sleep, place, self.cells.term(ready).negated()));
@@ -197,21 +200,25 @@ without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *f
             let is_done = limits.map(|(index, other)| {
                 cells.variable(Cell::Scenario(index)).equals(Expr::Int(other.limit.unwrap_or(1) as i64))
             });
-            model.justice.push((Expr::any(is_done).or(Expr::any(is_possible).negated()), scenario.place)); }
- if let Some(why) = &self.table.space.stopped { Self::leave_open(model, why); } }
-
- /// Most of the model is missing, so only a fault at the end of a run counts.
- fn leave_open(model: &mut Model, why: &str) {
-    let open = |assertion: Assertion| Assertion { undecided: true, message: Some(why.to_owned()), ..assertion };
-    for assertion in model.assertions.iter_mut().filter(|assertion| assertion.form != Form::Always) {
-        *assertion = open(Assertion { form: Form::Reach, expr: Expr::FALSE, ..assertion.clone() });
+            model.justice.push((Expr::any(is_done).or(Expr::any(is_possible).negated()), scenario.place));
+        }
+        if let Some(why) = &self.table.space.stopped {
+            Self::leave_open(model, why);
+        }
     }
-    let place = model.place;
-    let body = vec![open(Assertion::new("limit", "the search finishes", place, Form::Always, Expr::FALSE)).into()];
-    let label = Label { text: Some("the search stops".to_owned()), ..Label::default() };
-    let steps = vec![Step { place, label, body, ..Step::default() }];
-    model.processes.push(Process { name: "search".to_owned(), place, fair: false, steps });
- }
+
+    /// Most of the model is missing, so only a fault at the end of a run counts.
+    fn leave_open(model: &mut Model, why: &str) {
+        let open = |assertion: Assertion| Assertion { undecided: true, message: Some(why.to_owned()), ..assertion };
+        for assertion in model.assertions.iter_mut().filter(|assertion| assertion.form != Form::Always) {
+            *assertion = open(Assertion { form: Form::Reach, expr: Expr::FALSE, ..assertion.clone() });
+        }
+        let place = model.place;
+        let body = vec![open(Assertion::new("limit", "the search finishes", place, Form::Always, Expr::FALSE)).into()];
+        let label = Label { text: Some("the search stops".to_owned()), ..Label::default() };
+        let steps = vec![Step { place, label, body, ..Step::default() }];
+        model.processes.push(Process { name: "search".to_owned(), place, fair: false, steps });
+    }
 
     /// A deadlock is a state from which the CPU can neither run a task again nor wait, open to interrupts, for one to
     /// become ready. That is stated as a process that only watches, because `stuck` takes no notice of fairness.
@@ -246,7 +253,11 @@ without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *f
         let space = &self.table.space;
         let has_run =
             |task| space.rows.iter().any(|row| row.stop.is_none() && row.effects.contains(&Effect::Forget(task)));
-        let unrun = self.machine.tags.all_tasks().filter(|task| space.failures.is_empty() && space.stopped.is_none() && !has_run(*task));
+        let unrun = self
+            .machine
+            .tags
+            .all_tasks()
+            .filter(|task| space.failures.is_empty() && space.stopped.is_none() && !has_run(*task));
         let claim = |task: crate::analysis::asm::value::Task| {
             let runs = self.cells.term(&Term::binary("==", Term::Current, Term::Constant(Type::Task, task.0.into())));
             let message = "no switch to this task was checked; a tag such as `##call FUNCTION : VARIABLE ← any task` says how one is chosen";

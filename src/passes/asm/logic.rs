@@ -23,7 +23,9 @@ fn words_of_data(machine: &Machine) -> Result<FxHashSet<Cell>> {
     if words.count() > usize::from(!cells.is_empty()) {
         let space = Space::explore(machine, Interrupts::OutsidePort, Store::default(), |_| {})?;
         for effect in space.rows.iter().flat_map(|row| &row.effects) {
-            if let Effect::Write(cell, value) = *effect && tags.all_tasks().any(|task| space.store.belongs_to(value, task)) {
+            if let Effect::Write(cell, value) = *effect
+                && tags.all_tasks().any(|task| space.store.belongs_to(value, task))
+            {
                 cells.insert(space.store.cell(cell));
             }
         }
@@ -33,14 +35,24 @@ fn words_of_data(machine: &Machine) -> Result<FxHashSet<Cell>> {
 
 /// The cells that stay. Guards are made of the earliest that will do.
 fn visible_cells(machine: &Machine) -> Result<Vec<Cell>> {
- let (tags, hidden) = (&machine.tags, words_of_data(machine)?);
- let stays = |cell: &Cell| match machine.domain(*cell) { Some(Domain::Range(..) | Domain::Task { .. }) => true, Some(Domain::Word) => !hidden.contains(cell), _ => false, };
- let mut cells = vec![Cell::Line]; cells.extend((0..tags.variables.len()).map(Cell::Variable).filter(stays));
+    let (tags, hidden) = (&machine.tags, words_of_data(machine)?);
+    let stays = |cell: &Cell| match machine.domain(*cell) {
+        Some(Domain::Range(..) | Domain::Task { .. }) => true,
+        Some(Domain::Word) => !hidden.contains(cell),
+        _ => false,
+    };
+    let mut cells = vec![Cell::Line];
+    cells.extend((0..tags.variables.len()).map(Cell::Variable).filter(stays));
     cells.extend(machine.masks().map(|mask| mask.0));
-    cells.extend(tags.all_tasks().flat_map(|task| (0..tags.members.len()).map(move |index| Cell::Member(task, index))).filter(stays));
+    cells.extend(
+        tags.all_tasks()
+            .flat_map(|task| (0..tags.members.len()).map(move |index| Cell::Member(task, index)))
+            .filter(stays),
+    );
     cells.extend((0..tags.scenarios.len()).map(Cell::Scenario));
     cells.extend([Cell::Current, Cell::Creating, Cell::Exiting, Cell::Starting]);
-    cells.extend(tags.all_tasks().map(Cell::Status)); Ok(cells)
+    cells.extend(tags.all_tasks().map(Cell::Status));
+    Ok(cells)
 }
 
 /// What a step does, as far as can be seen: the values that it gives, and its fault if it has one.
@@ -71,9 +83,11 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
     };
     let space = Space::explore(machine, Interrupts::Everywhere, store, observe)?;
 
-    if space.stopped.is_some() { return Ok(runs_to_failures(space)); }
+    if space.stopped.is_some() {
+        return Ok(runs_to_failures(space));
+    }
 
-outcomes.sort_by(|a, _, b, _| (a.0, a.1).cmp(&(b.0, b.1)));
+    outcomes.sort_by(|a, _, b, _| (a.0, a.1).cmp(&(b.0, b.1)));
     let group = |((line, action, given, _), (row, possible)): (Outcome, (RowId, BTreeSet<usize>))| {
         let effects: Vec<Effect> = given.iter().map(|(cell, value)| Effect::Write(*cell, *value)).collect();
         let cases = cover(&views[line], &possible)

@@ -6,6 +6,7 @@
 
 mod cells;
 mod claims;
+pub(crate) mod generate;
 mod logic;
 mod notes;
 mod steps;
@@ -28,10 +29,12 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
     let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
 
     if let (Some(why), None) = (&table.space.stopped, budget) {
- return Err(Diagnostic::error(first.place(), why).hint("try fewer tasks, a smaller `##nesting` or narrower ranges").into());
- }
+        return Err(Diagnostic::error(first.place(), why)
+            .hint("try fewer tasks, a smaller `##nesting` or narrower ranges")
+            .into());
+    }
 
- let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
+    let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
     let mut model = Model { name: stem.into_owned(), place: first.place(), ..Model::default() };
     let cells = cells::Cells::declare(&machine, &table, &mut model);
     let claims = claims::Claims::new(&machine, &table, &cells)?;

@@ -43,8 +43,10 @@ pub(super) fn runs_to_failures(space: Space) -> Table {
 
 pub(super) fn learn(machine: &Machine) -> Result<Table> {
     let space = Space::explore(machine, Interrupts::Everywhere, Store::default(), |_| {})?;
-    if space.stopped.is_some() { return Ok(runs_to_failures(space)); }
-// A cell that has one value wherever a line reads it tells that line's rows nothing.
+    if space.stopped.is_some() {
+        return Ok(runs_to_failures(space));
+    }
+    // A cell that has one value wherever a line reads it tells that line's rows nothing.
     let (mut seen, mut varies) = (FxHashMap::default(), FxHashSet::default());
     for (line, (cell, value)) in space.rows.iter().flat_map(|row| row.reads.iter().map(|read| (row.line, read))) {
         if seen.entry((line, *cell)).or_insert(value) != &value {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dispatcher::Dispatcher;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::Names;
 use crate::ir::{Attr, Node, Tag};
@@ -97,6 +98,7 @@ pub(super) struct Design<'a> {
     pub(super) listed: FxHashMap<VarId, Vec<i64>>,
     /// Variables whose declarations are faulty; their uses need no errors of their own.
     pub(super) faulty: Names,
+    pub(super) dispatcher: Dispatcher,
     /// How many nodes of expressions have been lowered.
     pub(super) spent: Cell<usize>,
 }
@@ -124,6 +126,7 @@ impl<'a> Design<'a> {
             values: FxHashMap::default(),
             listed: FxHashMap::default(),
             faulty: Names::default(),
+            dispatcher: Dispatcher::default(),
             spent: Cell::new(0),
         };
         for node in design.machine_rows.nodes.clone() {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::dispatcher;
 use super::expr::Scope;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::ir::{Attr, Node, Tag};
@@ -109,6 +110,10 @@ impl Lowering<'_, '_> {
                 self.send(node, targets);
             }
             Tag::Reply => self.reply(node),
+            // One that is faulty has had its error.
+            Tag::EffectCall if dispatcher::is_statement(node) => {
+                self.effect.body.extend(self.scope.design.dispatcher.uses.get(&node.id()).copied().map(Stmt::Invoke))
+            }
             _ => {
                 let error = Diagnostic::error(place, format!("`{}` is not a statement", node.text(Attr::Name)));
                 return Err(error

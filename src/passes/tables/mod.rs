@@ -4,6 +4,7 @@
 
 mod claims;
 mod design;
+pub(crate) mod dispatcher;
 mod effect;
 mod expr;
 mod outcomes;
@@ -12,18 +13,48 @@ mod variables;
 
 use itertools::Itertools;
 
-use crate::diagnostic::{Errors, Result};
+use self::dispatcher::{Dispatcher, Origin};
+use crate::diagnostic::{Errors, Place, Result};
 use crate::ir::Node;
 use crate::model::Model;
 
 /// The model of a `tables` element, or all its faults.
 pub(crate) fn lower(unit: Node<'_>) -> Result<Model> {
+    let mut design = resolve(unit)?;
+    dispatcher::surround(&mut design)?;
+    Ok(design.model)
+}
+
+/// What code is generated from: a model without its surroundings, and the events of its first machine.
+pub(crate) struct Machine {
+    pub(crate) model: Model,
+    pub(crate) dispatcher: Dispatcher,
+    pub(crate) events: Vec<(String, Origin, Place)>,
+}
+
+pub(crate) fn lower_machine(unit: Node<'_>) -> Result<Machine> {
+    let design = resolve(unit)?;
+    let (origins, events) = (design.dispatcher.origins(&design), &design.machines[0].events);
+    let event = |(number, node): (usize, &Node<'_>)| {
+        let name = events.name(number);
+        (name.to_owned(), origins.get(name).copied().unwrap_or(Origin::Task), node.place())
+    };
+    let events = events.nodes.iter().enumerate().map(event).collect();
+    Ok(Machine { model: design.model, dispatcher: design.dispatcher, events })
+}
+
+fn resolve(unit: Node<'_>) -> Result<design::Design<'_>> {
     let mut errors = Errors::default();
     let mut design = design::Design::new(unit, &mut errors)?;
     variables::declare(&mut design, &mut errors);
+    // Without `masked` and `context`, each use of them would be an error too.
+    if let Err(fault) = dispatcher::declare(&mut design, &mut errors) {
+        errors.push(fault);
+        return Err(errors);
+    }
     design.connect(&mut errors);
     let busy = steps::add_processes(&mut design, &mut errors);
     claims::add(&mut design, &busy, &mut errors);
     // Each instance meets the faults of its machine's table again.
-    Errors(errors.0.into_iter().unique().collect()).or(design.model)
+    Errors(errors.0.into_iter().unique().collect()).or(design)
 }

@@ -180,23 +180,29 @@ impl Run<'_> {
     }
 
     /// Refuses one word more to a stack that has too many. A word that is refused once is refused in every state.
-fn stay_bounded(&mut self, stack: Stack, offset: i64) -> Flow {
-  let (abi, word) = (self.abi(), self.word().bytes());
-  let context = abi.general.len() + abi.floating.len() * abi.float_bytes.div_ceil(word);
-  let most = (MOST_CONTEXTS + self.machine.tags.nesting) * context;
-  let is_new = || self.store.find(Cell::Stack(stack, offset - offset.rem_euclid(word as i64))).is_none();
-  let words = || self.store.cells().filter(|cell| matches!(cell.1, Cell::Stack(other, _) if other == stack)).count();
-  if offset.unsigned_abs() > 1 << 31 || is_new() && words() >= most {
-    let name = self.machine.stack_name(stack);
-    if matches!(stack, Stack::Task(_)) && self.read(Cell::Creating) == Value::Undefined {
- self.fault(Check::Resume, format!("frames pile up on {name}, past {most} words: port code does not take them off"))?;
- }
- return Err(self.undecided(format!("{name} is used past the limit of {most} words, and may grow without bound")));
-  }
-  Ok(())
-}
+    fn stay_bounded(&mut self, stack: Stack, offset: i64) -> Flow {
+        let (abi, word) = (self.abi(), self.word().bytes());
+        let context = abi.general.len() + abi.floating.len() * abi.float_bytes.div_ceil(word);
+        let most = (MOST_CONTEXTS + self.machine.tags.nesting) * context;
+        let is_new = || self.store.find(Cell::Stack(stack, offset - offset.rem_euclid(word as i64))).is_none();
+        let words =
+            || self.store.cells().filter(|cell| matches!(cell.1, Cell::Stack(other, _) if other == stack)).count();
+        if offset.unsigned_abs() > 1 << 31 || is_new() && words() >= most {
+            let name = self.machine.stack_name(stack);
+            if matches!(stack, Stack::Task(_)) && self.read(Cell::Creating) == Value::Undefined {
+                self.fault(
+                    Check::Resume,
+                    format!("frames pile up on {name}, past {most} words: port code does not take them off"),
+                )?;
+            }
+            return Err(
+                self.undecided(format!("{name} is used past the limit of {most} words, and may grow without bound"))
+            );
+        }
+        Ok(())
+    }
 
-fn tagged(&self, cell: Cell, domain: Domain) -> Location {
+    fn tagged(&self, cell: Cell, domain: Domain) -> Location {
         match (cell, domain) {
             (_, Domain::Fixed(value)) => Location::Constant(value),
             (Cell::Member(task, _), Domain::Of(argument)) => Location::Constant(Self::argument(task, argument)),
@@ -275,7 +281,11 @@ fn tagged(&self, cell: Cell, domain: Domain) -> Location {
                 self.assign(cell, domain, value)
             }
             Location::Constant(old) if old == value => Ok(()),
-            Location::Constant(_) => Err(Self::stop(Check::Range, format!("this store changes the constant at {}", self.describe(address)), None)),
+            Location::Constant(_) => Err(Self::stop(
+                Check::Range,
+                format!("this store changes the constant at {}", self.describe(address)),
+                None,
+            )),
             Location::Device(number) if number < NULL_PAGE => {
                 self.blame(Check::Undefined, address, "a store goes through a null pointer")
             }

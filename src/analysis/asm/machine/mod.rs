@@ -232,7 +232,8 @@ impl Row {
 pub(crate) struct Machine {
     pub(crate) program: Program,
     pub(crate) tags: Tags,
-    pub(crate) level: Level, pub(crate) budget: Budget,
+    pub(crate) level: Level,
+    pub(crate) budget: Budget,
     cpu: Box<dyn Cpu>,
     meanings: Vec<Option<Meaning>>,
 }

@@ -24,8 +24,8 @@ impl Run<'_> {
                 tags.running == Some(index) && tags.entry(EntryKind::Start).is_some() && tags.ready.is_some();
             let first = if is_unstarted && variable.domain == (Domain::Task { nullable: true }) { NULL } else { 0 };
             // What a `context` variable's tag gives is the value that a new task must find, which takes the port's doing.
-let is_context = variable.domain == Domain::Context;
-let value = if is_context { Value::UNKNOWN } else { self.initial(variable, first, Value::UNKNOWN) };
+            let is_context = variable.domain == Domain::Context;
+            let value = if is_context { Value::UNKNOWN } else { self.initial(variable, first, Value::UNKNOWN) };
             self.write(Cell::Variable(index), value);
         }
         (0..tags.scenarios.len()).for_each(|index| self.write(Cell::Scenario(index), Value::ZERO));

@@ -42,18 +42,22 @@ struct Decoder<'a> {
 
 pub(super) fn decode(abi: &Abi, instruction: &Instruction, program: &Program) -> Option<Meaning> {
     let decoder = Decoder { abi, program };
- let (mnemonic, operands) = uncompressed(&instruction.mnemonic, &instruction.operands);
- let operands = operands.as_slice();
+    let (mnemonic, operands) = uncompressed(&instruction.mnemonic, &instruction.operands);
+    let operands = operands.as_slice();
     (decoder.arithmetic(mnemonic, operands).or_else(|| decoder.transfer(mnemonic, operands)))
         .or_else(|| decoder.control(mnemonic, operands))
-        .or_else(|| decoder.system(mnemonic, operands)).or_else(|| decoder.float_move(mnemonic, operands)) }
+        .or_else(|| decoder.system(mnemonic, operands))
+        .or_else(|| decoder.float_move(mnemonic, operands))
+}
 
 /// The full instruction that a `c.` mnemonic is short for.
 fn uncompressed<'a>(mnemonic: &'a str, operands: &[Operand]) -> (&'a str, Vec<Operand>) {
     let Some(name) = mnemonic.strip_prefix("c.") else { return (mnemonic, operands.to_vec()) };
     let name = if name.starts_with("addi") && name != "addiw" { "addi" } else { name.trim_end_matches("sp") };
     match operands {
-        [to, from] if operation(name.trim_end_matches(['i', 'w'])).is_some() => (name, vec![to.clone(), to.clone(), from.clone()]),
+        [to, from] if operation(name.trim_end_matches(['i', 'w'])).is_some() => {
+            (name, vec![to.clone(), to.clone(), from.clone()])
+        }
         _ => (name, operands.to_vec()),
     }
 }
@@ -201,26 +205,30 @@ impl Decoder<'_> {
     }
 
     /// Moves of a whole register's bits to, from and within the FPU.
- fn float_move(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
-    let [to, from] = operands else { return None };
-    let float = |operand: &Operand| float_register(operand.name()?);
-    let (to, from, format) = match mnemonic.split('.').collect::<Vec<_>>().as_slice() {
-        ["fmv", "x", format] => (self.register(to)?, float(from)?, *format),
-        ["fmv", format, "x"] => (float(to)?, self.register(from)?, *format),
-        ["fmv", format] => (float(to)?, float(from)?, *format),
-        _ => return None,
-    };
-    let size = match format { "w" | "s" => 4, "d" => 8, _ => return None };
-    (size == self.abi.float_bytes && (size == self.abi.word.bytes() || !mnemonic.contains('x'))).then_some(())?;
-    let writes = self.abi.floating.contains(&to);
-    meaning(move |run| {
-        need_fpu(run, writes)?;
-        let value = read(run, from);
-        write(run, to, value)
-    })
- }
+    fn float_move(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let [to, from] = operands else { return None };
+        let float = |operand: &Operand| float_register(operand.name()?);
+        let (to, from, format) = match mnemonic.split('.').collect::<Vec<_>>().as_slice() {
+            ["fmv", "x", format] => (self.register(to)?, float(from)?, *format),
+            ["fmv", format, "x"] => (float(to)?, self.register(from)?, *format),
+            ["fmv", format] => (float(to)?, float(from)?, *format),
+            _ => return None,
+        };
+        let size = match format {
+            "w" | "s" => 4,
+            "d" => 8,
+            _ => return None,
+        };
+        (size == self.abi.float_bytes && (size == self.abi.word.bytes() || !mnemonic.contains('x'))).then_some(())?;
+        let writes = self.abi.floating.contains(&to);
+        meaning(move |run| {
+            need_fpu(run, writes)?;
+            let value = read(run, from);
+            write(run, to, value)
+        })
+    }
 
- fn control(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+    fn control(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
         let through =
             |operand| self.register(operand).map(|base| Address(base, Value::ZERO)).or_else(|| self.address(operand));
         let t1 = Reg(6);

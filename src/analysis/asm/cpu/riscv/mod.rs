@@ -47,10 +47,12 @@ pub(super) struct RiscV {
 
 impl RiscV {
     pub(super) fn new(bits: u32, float_bits: u32, program: &Program) -> Self {
-        let widths = program.instructions.iter().map(|instruction| match instruction.mnemonic.trim_start_matches("c.").trim_end_matches("sp") {
-            "fld" | "fsd" => 64,
-            "flw" | "fsw" => 32,
-            _ => 0,
+        let widths = program.instructions.iter().map(|instruction| {
+            match instruction.mnemonic.trim_start_matches("c.").trim_end_matches("sp") {
+                "fld" | "fsd" => 64,
+                "flw" | "fsw" => 32,
+                _ => 0,
+            }
         });
         let float_bytes = widths.fold(float_bits, u32::max) as usize / 8;
         let count = if program.embedded { 16 } else { 32 };
