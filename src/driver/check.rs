@@ -8,20 +8,26 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, ProgressBar};
 
 use super::manager::Manager;
-use super::{Context, asm};
+use super::{Context, asm, back_ends};
 use crate::check::{self, Limits};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::Ir;
 use crate::model::verdict::Report;
 use crate::model::{Findings, Model};
 use crate::passes::model::{inboxes, range_checks, the_model};
+use crate::passes::shape::{self, Shaped};
 use crate::tools::interrupt::{Guard, INTERRUPTED};
+use crate::tools::{nusmv, spin};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Engine {
     /// Needs no outside program
     #[default]
     Embedded,
+    /// Needs SPIN and gcc
+    Spin,
+    /// Needs NuSMV
+    Nusmv,
 }
 
 /// Which engine searches, and for how long.
@@ -64,6 +70,17 @@ pub(crate) fn check_paths(
     Ok((all, source))
 }
 
+/// The text that `--emit` gives for `model` with the built-in back end called `target`.
+fn print(model: &Model, target: &str, shape: fn(&Model) -> Result<Shaped>) -> Result<String> {
+    let mut ir = Ir::new();
+    let unit = shape(model)?.write(&mut ir, target);
+    ir.append(Ir::ROOT, unit);
+    Ok(crate::emit::render(&back_ends::load(target)?, ir.into(), Vec::new())?
+        .into_iter()
+        .map(|file| file.text)
+        .collect())
+}
+
 impl Search {
     pub(crate) fn deadline(&self) -> Option<Instant> {
         self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
@@ -79,7 +96,19 @@ impl Search {
         let _guard = Guard::new();
         let (name, findings) = match self.engine {
             Engine::Embedded => ("embedded", self.embedded(&model, deadline)?),
+            Engine::Spin => (
+                "spin",
+                spin::check(&model, &print(&model, "promela", shape::promela::shape)?, self.memory(), deadline)?,
+            ),
+            Engine::Nusmv => {
+                ("nusmv", nusmv::check(&model, &|model| print(model, "nusmv", shape::nusmv::shape), deadline)?)
+            }
         };
+        if self.max_states.is_some() && self.engine != Engine::Embedded {
+            context
+                .warnings
+                .push(Diagnostic::warning(Place::NONE, "--max-states does not limit SPIN or NuSMV; --timeout does"));
+        }
         let mut report = model.judge(name, findings)?;
         let earlier: Vec<Diagnostic> = std::mem::take(&mut context.warnings);
         report.warnings.splice(0..0, earlier);

@@ -6,7 +6,7 @@ use super::input::Input;
 use super::{Context, asm, java, table};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::{Ir, Tag};
-use crate::passes::model;
+use crate::passes::{model, shape};
 
 pub(crate) struct FrontEnd {
     pub(crate) name: &'static str,
@@ -47,6 +47,24 @@ const PASSES: &[Pass] = &[
         summary: "Turn a model's inboxes into arrays",
         options: &[],
         run: |ir, _, _| model::change(ir, model::inboxes::lower),
+    },
+    Pass {
+        name: "shape-promela",
+        summary: "Put a model in the form that the Promela back end prints",
+        options: &[],
+        run: |ir, _, _| shape::apply(ir, "promela", shape::promela::shape),
+    },
+    Pass {
+        name: "shape-nusmv",
+        summary: "Put a model in the form that the NuSMV back end prints",
+        options: &[],
+        run: |ir, _, _| shape::apply(ir, "nusmv", shape::nusmv::shape),
+    },
+    Pass {
+        name: "shape-java",
+        summary: "Put a model in the form that the java-model back end prints",
+        options: &[],
+        run: |ir, _, _| shape::apply(ir, "java", shape::java::shape),
     },
 ];
 

@@ -13,6 +13,7 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_function("reserve", reserve);
     environment.add_filter("comment", comment);
     environment.add_filter("quoted", quoted);
+    environment.add_test("ascii", |text: &str| text.is_ascii());
 }
 
 fn with_names<T>(state: &State<'_, '_>, work: impl FnOnce(&mut Names) -> T) -> Result<T, Error> {

@@ -19,6 +19,8 @@ pub(crate) use expr::{Expr, Op, Temporal};
 pub(crate) use formula::both_ways;
 pub(crate) use interval::Interval;
 pub(crate) use read::{LARGEST_ARRAY, Type};
+pub(crate) use replay::Replay;
+pub(crate) use simulate::State;
 
 use crate::diagnostic::Place;
 

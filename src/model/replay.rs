@@ -52,7 +52,13 @@ impl<'a> Replay<'a> {
             Some(start)
                 if start == replay.steps.len() && all.iter().any(|(_, step)| state.enables(model, &step.body)) =>
             {
-                return Err("it stops where it could go on".to_owned());
+                // An engine need not name an ignored event that repeats for ever.
+                let changes_nothing = |(_, step): &&(ProcessId, &Step)| {
+                    let mut after = state.clone();
+                    step.idle && after.run(model, &step.body, &mut Vec::new()).is_ok() && after == state
+                };
+                replay.steps.push(*all.iter().find(changes_nothing).ok_or("it stops where it could go on")?);
+                replay.states.push(state);
             }
             _ => {}
         }

@@ -3,4 +3,5 @@
 pub(crate) mod asm;
 pub(crate) mod java;
 pub(crate) mod model;
+pub(crate) mod shape;
 pub(crate) mod tables;

@@ -14,8 +14,7 @@ const MOST_STEPS: usize = 400;
 const MOST_WARNINGS: usize = 50;
 
 pub(crate) fn report(report: &Report) -> String {
-    let (detailed, plain): (Vec<_>, Vec<_>) =
-        report.results.iter().partition(|result| result.trace.is_some() || result.verdict == Verdict::Violated);
+    let (detailed, plain): (Vec<_>, Vec<_>) = report.results.iter().partition(|result| is_detailed(result));
     let mut text: String =
         detailed.into_iter().sorted_by_key(|result| result.verdict == Verdict::Violated).map(detail).collect();
 
@@ -73,6 +72,16 @@ pub(crate) fn report(report: &Report) -> String {
     [text.trim_end_matches('\n'), remarks.trim_end(), &summary].into_iter().filter(|part| !part.is_empty()).join("\n\n")
 }
 
+/// Code has a `reach` claim for each label, and the runs to them all would bury the rest.
+fn is_detailed(result: &ClaimResult) -> bool {
+    let is_wanted = |trace: &Trace| result.verdict != Verdict::Holds || result.expect_failure || !is_code(trace);
+    result.verdict == Verdict::Violated || result.trace.as_ref().is_some_and(is_wanted)
+}
+
+fn is_code(trace: &Trace) -> bool {
+    trace.steps.iter().any(|step| step.text.is_some()) || !trace.columns.iter().any(|column| column.is_state)
+}
+
 fn detail(result: &ClaimResult) -> String {
     let mut lines =
         vec![format!("{} ({}): {}", result.verdict.name(), result.kind, result.name), format!("  at {}", result.place)];
@@ -95,7 +104,7 @@ fn detail(result: &ClaimResult) -> String {
 
 /// The header, the initial state, and the steps.
 fn rows(trace: &Trace) -> Vec<Vec<String>> {
-    let is_code = trace.steps.iter().any(|step| step.text.is_some());
+    let is_code = is_code(trace);
     let machines = trace.columns.iter().positions(|column| column.is_state).collect_vec();
     let is_alone = machines.len() <= 1 && trace.steps.iter().map(|step| &step.machine).all_equal();
     let data = trace.columns.iter().positions(|column| !column.is_state).collect_vec();
@@ -111,12 +120,17 @@ fn rows(trace: &Trace) -> Vec<Vec<String>> {
                 .map(|column| if changed(column) { values[*column].clone() } else { "↑".to_owned() })
                 .collect_vec();
         }
-        let changes = data
+        let mut changes = data.iter().copied().filter(changed).collect_vec();
+        if before.is_none() && changes.len() > 2 * MOST_COLUMNS {
+            return vec![String::new()];
+        }
+        // A call destroys many registers at once; those that got a value matter more.
+        let more = if before.is_some() && changes.len() > MOST_COLUMNS { changes.len() - MOST_COLUMNS / 2 } else { 0 };
+        changes.sort_by_key(|&column| more > 0 && ["undefined", "unknown"].contains(&values[column].as_str()));
+        let shown = changes[..changes.len() - more]
             .iter()
-            .filter(|column| changed(column))
-            .map(|&column| format!("{} = {}", trace.columns[column].name, values[column]))
-            .collect_vec();
-        vec![if before.is_none() && changes.len() > 4 * MOST_COLUMNS { String::new() } else { changes.join(", ") }]
+            .map(|&column| format!("{} = {}", trace.columns[column].name, values[column]));
+        vec![shown.chain((more > 0).then(|| format!("and {more} more"))).join(", ")]
     };
     let own = |text: Option<&String>| text.cloned().unwrap_or_default();
     let (heads, start) = match (is_code, is_alone) {

@@ -5,4 +5,6 @@ pub(crate) mod filter;
 pub(crate) mod interrupt;
 pub(crate) mod java;
 pub(crate) mod memory;
+pub(crate) mod nusmv;
 pub(crate) mod process;
+pub(crate) mod spin;

@@ -124,3 +124,8 @@ impl Scratch {
         Ok(path)
     }
 }
+
+/// Why a program was ended before it had finished.
+pub(crate) fn why_ended() -> String {
+    if INTERRUPTED.load(SeqCst) { "the search was interrupted" } else { "the search stopped at the time limit (--timeout)" }.to_owned()
+}

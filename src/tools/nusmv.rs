@@ -1,0 +1,121 @@
+//! The NuSMV engine: asks for each specification by name, and maps traces back to steps.
+//!
+//! NuSMV exits with 0 whatever it finds, prints no names with its results, and shows only what changed in a trace.
+
+use std::process::Command;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::process::{self, Program, Scratch};
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::{Answer, Assertion, Claims, Findings, Form, Model, Replay, Run};
+use crate::passes::shape::nusmv::STEPS_IN_A_GROUP;
+
+const NUSMV: Program = Program {
+    name: "NuSMV",
+    variable: "PIPELINE_NUSMV",
+    install: "install NuSMV 2.5 or later from its makers, FBK (nusmv.fbk.eu)",
+};
+const MARK: &str = "@@";
+
+/// Checks `model`. `print` gives a model's text.
+pub(crate) fn check(
+    model: &Model,
+    print: &dyn Fn(&Model) -> Result<String>,
+    deadline: Option<Instant>,
+) -> Result<Findings> {
+    let mut findings = check_as_printed(model, &print(model)?, deadline)?;
+    let claims = Claims::of(model);
+    if !model.justice.is_empty() && claims.iter().any(|claim| matches!(claim.form, Form::Stuck(_))) {
+        // `stuck` is a CTL formula here, which NuSMV would judge on the runs of the scenario alone.
+        let mut free = Model { justice: Vec::new(), ..model.clone() };
+        free.assertions.retain(|claim| matches!(claim.form, Form::Always | Form::Stuck(_)));
+        let again = check_as_printed(&free, &print(&free)?, deadline)?;
+        for (claim, answer) in
+            Claims::of(&free).iter().zip(again.answers).filter(|(claim, _)| claim.form != Form::Always)
+        {
+            findings.answers[claims.number(claim)] = answer;
+        }
+        findings.stopped = findings.stopped.or(again.stopped);
+    }
+    Ok(findings)
+}
+
+fn check_as_printed(model: &Model, source: &str, deadline: Option<Instant>) -> Result<Findings> {
+    let (program, folder) = (NUSMV.locate()?, Scratch::new()?);
+    let specifications = source.lines().filter_map(|line| match line.split(' ').take(3).collect_tuple()? {
+        ("INVARSPEC", "NAME", name) => Some(("check_invar", name)),
+        ("CTLSPEC", "NAME", name) => Some(("check_ctlspec", name)),
+        ("LTLSPEC", "NAME", name) => Some(("check_ltlspec", name)),
+        _ => None,
+    });
+    let commands =
+        specifications.map(|(command, name)| format!("echo {MARK}{name}\n{command} -P \"{name}\"\n")).join("");
+    let start = "set on_failure_script_quits\nset traces_show_defines 0\nread_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states";
+    folder.write("script", format!("{start}\n{commands}echo {MARK}end\nquit\n"))?;
+    folder.write("model.smv", source)?;
+    let output = process::run(
+        Command::new(program).args(["-s", "-source", "script"]).current_dir(folder.path()),
+        &[],
+        deadline,
+    )?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    if output.status.is_some() && !text.contains(&format!("{MARK}end")) {
+        let said =
+            String::from_utf8_lossy(&output.stderr).lines().filter(|line| !line.trim().is_empty()).take(6).join("\n");
+        let error = Diagnostic::error(Place::NONE, format!("NuSMV could not take this model: {said}"));
+        return Err(error.hint("`pipeline run --emit nusmv` shows what it was given").into());
+    }
+    // The last section is the end mark, or was cut off.
+    let sections = text.split(MARK).skip(1).tuple_windows().filter_map(|(section, _)| section.split_once('\n'));
+    let sections: rustc_hash::FxHashMap<&str, &str> = sections.map(|(name, section)| (name.trim(), section)).collect();
+    let answer = |(index, claim): (usize, &Assertion)| {
+        let [main, sure] =
+            ["", "_sure"].map(|suffix| sections.get(format!("claim_{}{suffix}", index + 1).as_str()).copied());
+        let has_sure = source.contains(&format!("NAME claim_{}_sure ", index + 1));
+        let proves = claim.form == Form::Reach || claim.goal(!model.justice.is_empty()).is_some_and(|goal| goal.proves);
+        match main.and_then(truth) {
+            Some(true) if proves => Answer::False(None),
+            Some(true) if !has_sure || sure.and_then(truth) == Some(true) => Answer::True(None),
+            Some(false) if proves => Answer::True(main.map(|trace| run(model, claim, trace))),
+            Some(false) => Answer::False(main.map(|trace| run(model, claim, trace)).filter(|run| {
+                claim.form != Form::Ctl || *run != Run::default() || claim.goal(false).is_some_and(|goal| !goal.proves)
+            })),
+            _ => Answer::Unknown(None),
+        }
+    };
+    let states = text.split("reachable states: ").nth(1).and_then(|rest| rest.split(' ').next()?.parse::<f64>().ok());
+    Ok(Findings {
+        answers: Claims::of(model).iter().enumerate().map(answer).collect(),
+        states: states.unwrap_or_default() as u64,
+        stopped: output.status.is_none().then(process::why_ended),
+        ..Findings::default()
+    })
+}
+
+fn truth(section: &str) -> Option<bool> {
+    let line = section.lines().find(|line| line.starts_with("-- invariant") || line.starts_with("-- specification"))?;
+    [true, false].into_iter().find(|truth| line.trim_end().ends_with(&format!(" is {truth}")))
+}
+
+/// The run of a trace. NuSMV marks each state that equals the last as the start of the loop, so this tries them all.
+fn run(model: &Model, claim: &Assertion, trace: &str) -> Run {
+    let count = model.steps().count() as i64;
+    let (mut steps, mut starts) = (Vec::new(), Vec::new());
+    let (mut group, mut step, mut is_first, mut is_marked) = (0, 0, true, false);
+    for line in trace.lines().map(str::trim) {
+        let value = |name: &str| line.strip_prefix(name)?.strip_prefix(" = ")?.parse::<i64>().ok();
+        (group, step) = (value("v_chosen_group").unwrap_or(group), value("v_chosen_step").unwrap_or(step));
+        is_marked |= line.starts_with("-- Loop starts here");
+        if line.starts_with("-> State:") {
+            let number = group * STEPS_IN_A_GROUP + step;
+            steps.extend((!std::mem::take(&mut is_first) && number < count).then_some(number as usize));
+            starts.extend(std::mem::take(&mut is_marked).then_some(steps.len()));
+        }
+    }
+    let runs = starts.into_iter().dedup().map(|start| Run { steps: steps.clone(), cycle: Some(start) }).collect_vec();
+    let shows_it = |run: &&Run| Replay::new(model, run).is_ok_and(|mut replay| replay.confirm(claim).is_ok());
+    let is_lasso = matches!(claim.form, Form::Ltl | Form::Ctl);
+    runs.iter().filter(|_| is_lasso).find(shows_it).cloned().unwrap_or(Run::finite(steps))
+}
