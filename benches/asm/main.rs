@@ -1,2 +1,47 @@
-//! x
-fn main() {}
+//! Times the register level on real ports for two to five tasks, and NuSMV beside it on a corpus dispatcher.
+//!
+//! ThreadX is timed if `PIPELINE_THREADX` names its `ports/cortex_m4/gnu/src/tx_thread_schedule.S`.
+
+#[path = "../../tests/common/mod.rs"]
+mod common;
+
+use std::process::Command;
+use std::time::Instant;
+
+/// Prints the verdict, the states and the median wall time of a check. One that is slow is run once.
+fn measure(title: &str, arguments: &[&str]) {
+    let (mut times, mut report) = (Vec::new(), serde_json::Value::Null);
+    while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
+        let start = Instant::now();
+        let run = common::pipeline(&[&["check", "--format", "json", "--timeout", "300"], arguments].concat());
+        times.push(start.elapsed().as_secs_f64());
+        report = run.json();
+    }
+    times.sort_by(f64::total_cmp);
+    let verdict = report["verdict"].as_str().unwrap_or_default();
+    println!("| {title} | {verdict} | {} | {:.2} s |", report["states"], times[times.len() / 2]);
+}
+
+fn main() {
+    let freertos = common::run(&mut Command::new(common::root().join("tests/tools/freertos"))).exits(0);
+    let source = format!("{}/portASM.S", freertos.trim());
+    let header = format!("{}/chip_specific_extensions/RISCV_MTIME_CLINT_no_extensions", freertos.trim());
+    let threadx = std::env::var("PIPELINE_THREADX").ok();
+    let mut ports =
+        vec![("FreeRTOS", vec![source.as_str(), "--tags", "corpus/asm/freertos-riscv.tags", "-I", &header])];
+    ports.extend(
+        threadx.as_deref().map(|source| ("ThreadX", vec![source, "--tags", "corpus/asm/threadx-cortex-m4.tags"])),
+    );
+
+    println!("| input | verdict | states | time |\n|---|---|---|---|");
+    for (name, arguments) in &ports {
+        for tasks in ["2", "3", "4", "5"] {
+            measure(&format!("{name}, {tasks} tasks"), &[arguments.as_slice(), &["--tasks", tasks]].concat());
+        }
+    }
+    for source in ["corpus/asm/itron-rv32.S", "corpus/asm/itron-cortex-m.S"] {
+        for engine in ["embedded", "nusmv"] {
+            measure(&format!("{source}, {engine}"), &[source, "--engine", engine]);
+        }
+    }
+}

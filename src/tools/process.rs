@@ -127,5 +127,10 @@ impl Scratch {
 
 /// Why a program was ended before it had finished.
 pub(crate) fn why_ended() -> String {
-    if INTERRUPTED.load(SeqCst) { "the search was interrupted" } else { "the search stopped at the time limit (--timeout)" }.to_owned()
+    if INTERRUPTED.load(SeqCst) {
+        "the search was interrupted"
+    } else {
+        "the search stopped at the time limit (--timeout)"
+    }
+    .to_owned()
 }

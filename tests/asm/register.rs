@@ -49,6 +49,20 @@ fn a_wrong_first_frame_is_caught() {
 }
 
 #[test]
+fn an_interrupt_just_before_mret_is_caught() {
+    let text = changed(&read(RV32), "    mret\n", "    csrsi mstatus, 8\n    mret\n");
+    check_text(&text, &[]).assert_violates("interrupt", "mepc was destroyed");
+}
+
+#[test]
+fn the_report_says_how_a_variable_without_an_initial_value_starts() {
+    assert_contains(
+        &check(&[RV32, "--level", "logic"]).0["assumptions"].to_string(),
+        "runtsk starts as null, schedtsk starts as task0",
+    );
+}
+
+#[test]
 fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
     let said = |path: &str| check(&[path, "-DMENDED"]).0["assumptions"].to_string().contains("task start is unchecked");
     assert!(said("corpus/asm/faults/misaligned-call.S"));

@@ -4,19 +4,22 @@ use itertools::Itertools;
 
 use super::table::Table;
 use crate::analysis::asm::machine::{Cell, Level, Machine, Remark};
-use crate::analysis::asm::tags::EntryKind;
+use crate::analysis::asm::tags::{Domain, EntryKind, PENDSV, Variable};
 use crate::diagnostic::Place;
 use crate::model::{Note, NoteKind};
 
 pub(super) fn notes(machine: &Machine, table: &Table) -> Vec<Note> {
-    let assumptions =
-        assumptions(machine).into_iter().map(|text| Note { kind: NoteKind::Assumption, text, place: Place::NONE });
+    let assumptions = assumptions(machine, table).into_iter().map(|text| Note {
+        kind: NoteKind::Assumption,
+        text,
+        place: Place::NONE,
+    });
     assumptions
         .chain(warnings(machine, table).into_iter().map(|(place, text)| Note { kind: NoteKind::Warning, text, place }))
         .collect()
 }
 
-fn assumptions(machine: &Machine) -> Vec<String> {
+fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
     let tags = &machine.tags;
     let mut all = vec![
         format!("there are {} tasks", tags.tasks),
@@ -25,6 +28,17 @@ fn assumptions(machine: &Machine) -> Vec<String> {
         "C functions and handlers keep the calling convention, and change tagged variables only as their tags say"
             .to_owned(),
     ];
+    let (store, initial) = (&table.space.store, table.space.initial());
+    let start = |(index, variable): (usize, &Variable)| {
+        let cell = Cell::Variable(index);
+        let is_guessed = variable.initial.is_none()
+            && matches!(variable.domain, Domain::Range(..) | Domain::Task { .. })
+            && variable.name != PENDSV;
+        let value = store.value(initial[store.find(cell).filter(|_| is_guessed)?.0 as usize]);
+        Some(format!("{} starts as {}", variable.name, machine.content_name(store, cell, value)))
+    };
+    let starts = tags.variables.iter().enumerate().filter_map(start).join(", ");
+    all.extend((!starts.is_empty()).then_some(starts));
     if machine.level == Level::Logic {
         all.push("this is the logic level: registers and stacks are not checked".to_owned());
     } else {

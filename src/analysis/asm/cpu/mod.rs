@@ -76,6 +76,9 @@ pub(crate) trait Cpu {
         Ok(())
     }
 
+    /// Marks the FPU as not yet used, as a new task has it.
+    fn reset_fpu(&self, run: &mut Run<'_>);
+
     /// Marks the FPU as written by a task. False if the task may not use it.
     fn touch_fpu(&self, run: &mut Run<'_>) -> bool;
 

@@ -91,6 +91,8 @@ impl Run<'_> {
     }
 
     fn start_as_c_code_would(&mut self) {
+        let machine = self.machine;
+        machine.cpu.reset_fpu(self);
         self.abi().in_task.iter().for_each(|(register, value)| self.set(*register, *value));
     }
 

@@ -234,6 +234,10 @@ impl Cpu for CortexM {
         Ok(())
     }
 
+    fn reset_fpu(&self, run: &mut Run<'_>) {
+        run.set(FPCA, Value::ZERO);
+    }
+
     fn touch_fpu(&self, run: &mut Run<'_>) -> bool {
         run.set(FPCA, ONE);
         true

@@ -107,6 +107,10 @@ impl Cpu for RiscV {
         run.set(MPIE, Value::ZERO);
         run.set(MPP, Value::ZERO);
         run.set(PRIVILEGE, MACHINE_MODE);
+        self.reset_fpu(run);
+    }
+
+    fn reset_fpu(&self, run: &mut Run<'_>) {
         run.set(FS, if self.abi.float_bytes == 0 { Value::ZERO } else { FS_INITIAL });
     }
 
@@ -205,6 +209,8 @@ fn trap_return(run: &mut Run<'_>) -> Flow {
     run.set(MPIE, Value::number(1));
     run.set(MPP, Value::ZERO);
     let target = run.get(MEPC);
+    // Code that was interrupted on its way to an `mret` of its own has lost its address.
+    run.set(MEPC, Value::Undefined);
     run.return_from_exception(target)
 }
 
