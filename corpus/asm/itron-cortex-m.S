@@ -25,7 +25,7 @@
 // A handler may wake a task, or do nothing that the dispatcher sees.
 ##call interrupt_handler void : schedtsk ← any task; reqflg ← 1
 ##call interrupt_handler void
-##scenario at most 2 of exit
+##scenario at most 1 of exit
 
 ##label dispatch_r dispatcher idle ret_int request_dispatch
 ##check AG EF at(dispatcher)

@@ -32,7 +32,7 @@
 ##call interrupt_handler void
 ##event wake when schedtsk = null : schedtsk ← any task; reqflg ← 1
 ##event preempt when schedtsk != null : schedtsk ← any task; reqflg ← 1
-##scenario at most 2 of exit
+##scenario at most 1 of exit
 
 ##label dispatch_r dispatcher idle start_r ret_int ret_int_r
 ##check AG EF at(dispatcher)

@@ -1,10 +1,10 @@
 //! The logic level: the paper's checks on every engine, faulty copies, scenarios and the listing.
 
 use crate::board::Cpu;
-use crate::common::{Folder, assert_contains, pipeline};
+use crate::common::{ENGINES, Folder, assert_contains, pipeline};
 use crate::support::{CORTEX_M, RV32, Report, changed, check, check_text, read};
 
-const ENGINES: [&str; 1] = ["embedded"];
+
 
 fn logic(text: &str, engine: &str) -> Report {
     check_text(text, &["--level", "logic", "--engine", engine])
@@ -71,7 +71,7 @@ fn a_missed_dispatch_request_is_caught_on_every_engine() {
 #[test]
 fn liveness_needs_the_scenario_that_tasks_cannot_exit_for_ever() {
     for (path, name) in [(RV32, "tasks do not start for ever"), (CORTEX_M, "tasks do not exit for ever")] {
-        let report = logic(&changed(&read(path), "##scenario at most 2 of exit\n", ""), "embedded");
+        let report = logic(&changed(&read(path), "##scenario at most 1 of exit\n", ""), "embedded");
         assert_eq!(report.summary(), format!("violated ltl: {name}: \n"));
         assert!(report.named(name)["loop"].is_u64());
     }
@@ -115,7 +115,14 @@ fn a_dump_of_either_dialect_checks_as_the_source_does() {
 }
 
 #[test]
-fn abstract_leaves_no_register() {
+fn java_comes_out_of_the_same_model() {
+    let folder = Folder::new();
+    pipeline(&["run", CORTEX_M, "--level", "logic", "--emit", "java", "-o", &folder.path("java")]).exits(0);
+    let sources = walkdir::WalkDir::new(folder.path("java")).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+    crate::common::run(std::process::Command::new("javac").args(["-d", &folder.path("classes")]).args(sources)).exits(0);
+}
+
+#[test] fn abstract_leaves_no_register() {
     let model = pipeline(&["run", RV32, "--level", "register", "--pass", "abstract"]).exits(0);
     assert_contains(&model, r#"name="asm_line""#);
     assert!(!model.contains(r#"name="sp""#));

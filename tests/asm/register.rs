@@ -37,7 +37,24 @@ fn one_command_checks_several_sets_of_macros() {
 }
 
 #[test]
-fn a_wrong_first_frame_is_caught() {
+fn spin_and_nusmv_give_the_same_verdicts() {
+    // The formulas are left to the logic level, where the three engines are compared on them.
+    let sound: String = read(CORTEX_M).split_inclusive('\n').filter(|line| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag))).collect();
+    let faulty = changed(&sound, "ldmia   r0!, {r4-r11, lr}", "ldmia r0!, {r4-r11, lr}; mov r4, r5");
+    for (text, verdict) in [(sound, "holds"), (faulty, "violated")] {
+        let verdicts = |engine: &str| {
+            let report = check_text(&text, &["--engine", engine]);
+            assert_eq!(report.verdict(), verdict, "{engine}");
+            let checks = report.results().iter().filter(|result| result["kind"] != "stuck");
+            checks.map(|result| format!("{} {}", result["name"], result["verdict"])).collect::<Vec<_>>()
+        };
+        let embedded = verdicts("embedded");
+        assert_eq!(verdicts("nusmv"), embedded);
+        assert_eq!(verdicts("spin"), embedded);
+    }
+}
+
+#[test] fn a_wrong_first_frame_is_caught() {
     let cortex_m = read(CORTEX_M);
     for (old, new, message) in [
         ("str     r2, [r0, #36]", "str     r2, [r0, #40]", "not task0's argument"),
