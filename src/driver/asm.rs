@@ -141,7 +141,7 @@ pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
 
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.
 pub(super) fn to_logic_level(ir: &mut Ir, _: &mut Context) -> Result<()> {
-    passes::asm::to_model(ir, Level::Logic, None)
+    passes::asm::to_logic_level(ir)
 }
 
 /// The runs that one `check` makes, each with the label that its results get. A lone run has an empty label.

@@ -121,6 +121,7 @@ impl Reader<'_> {
         let (name, place) = (node.text(Attr::Name).to_owned(), node.place());
         match node.tag() {
             Tag::Note => self.model.notes.push(Note::read(node)),
+            Tag::Assembly => {}
             Tag::Enumeration => {
                 self.model.add_enumeration(
                     name,

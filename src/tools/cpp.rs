@@ -9,7 +9,8 @@ use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
 
 const CPP: Program =
     Program { name: "cpp", variable: "PIPELINE_CPP", install: "install gcc or Debian's `cpp` package" };
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Duration = Duration::from_secs(8);
+const LARGEST_OUTPUT: usize = 16 << 20;
 
 /// Preprocesses `text`, which is the file at `path`, with only `macros` predefined. The output has line markers.
 pub(crate) fn preprocess(path: &Path, text: &str, folders: &[PathBuf], macros: &[String]) -> Result<String> {
@@ -36,6 +37,12 @@ pub(crate) fn preprocess(path: &Path, text: &str, folders: &[PathBuf], macros: &
     }
     command.args(macros.iter().map(|define| format!("-D{define}"))).arg(copy);
     let output = run(&mut command, &[], Some(Instant::now() + TIME_LIMIT))?;
+    if output.stdout.len() > LARGEST_OUTPUT {
+        return fail(
+            Place::file(path),
+            format!("preprocessed, this source is past the limit of {} MiB", LARGEST_OUTPUT >> 20),
+        );
+    }
     if output.succeeded() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

@@ -53,7 +53,10 @@ fn check_as_printed(model: &Model, source: &str, deadline: Option<Instant>) -> R
     let commands =
         specifications.map(|(command, name)| format!("echo {MARK}{name}\n{command} -P \"{name}\"\n")).join("");
     let start = "set on_failure_script_quits\nset traces_show_defines 0\nread_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states";
-    folder.write("script", format!("{start}\n{commands}echo {MARK}end\nquit\n"))?;
+    // Over the many small variables of a register-level model, images are ten times as fast with the relation in one piece.
+    let is_flat = model.inboxes.is_empty() && model.variables.iter().all(|variable| !variable.is_array);
+    let partition = if is_flat { "set partition_method Monolithic\n" } else { "" };
+    folder.write("script", format!("{partition}{start}\n{commands}echo {MARK}end\nquit\n"))?;
     folder.write("model.smv", source)?;
     let output = process::run(
         Command::new(program).args(["-s", "-source", "script"]).current_dir(folder.path()),

@@ -4,8 +4,6 @@ use crate::board::Cpu;
 use crate::common::{ENGINES, Folder, assert_contains, pipeline};
 use crate::support::{CORTEX_M, RV32, Report, changed, check, check_text, read};
 
-
-
 fn logic(text: &str, engine: &str) -> Report {
     check_text(text, &["--level", "logic", "--engine", engine])
 }
@@ -118,12 +116,21 @@ fn a_dump_of_either_dialect_checks_as_the_source_does() {
 fn java_comes_out_of_the_same_model() {
     let folder = Folder::new();
     pipeline(&["run", CORTEX_M, "--level", "logic", "--emit", "java", "-o", &folder.path("java")]).exits(0);
-    let sources = walkdir::WalkDir::new(folder.path("java")).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
-    crate::common::run(std::process::Command::new("javac").args(["-d", &folder.path("classes")]).args(sources)).exits(0);
+    let sources = walkdir::WalkDir::new(folder.path("java"))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file());
+    crate::common::run(std::process::Command::new("javac").args(["-d", &folder.path("classes")]).args(sources))
+        .exits(0);
 }
 
-#[test] fn abstract_leaves_no_register() {
+#[test]
+fn abstract_leaves_no_register() {
     let model = pipeline(&["run", RV32, "--level", "register", "--pass", "abstract"]).exits(0);
+    let (folder, registers) =
+        (Folder::new(), pipeline(&["run", RV32, "--level", "register", "--pass", "to-model"]).exits(0));
+    assert_contains(&registers, r#"<variable name="sp""#);
+    assert_eq!(pipeline(&["run", &folder.write("registers.xml", registers), "--pass", "abstract"]).exits(0), model);
     assert_contains(&model, r#"name="asm_line""#);
     assert!(!model.contains(r#"name="sp""#));
     check(&[&Folder::new().write("dump.xml", model)]).assert_holds();

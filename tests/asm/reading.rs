@@ -60,7 +60,16 @@ fn a_file_as_an_editor_on_windows_saves_it_gives_the_same_result() {
 fn tags_mean_the_same_in_a_file_of_their_own() {
     let (folder, text) = (Folder::new(), read(CORTEX_M));
     let (tags, code): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with("##"));
-    let tags = folder.write("port.tags", format!("\u{FEFF}{}", tags.join("\r\n")));
+    let tags = folder.write(
+        "port.tags",
+        format!(
+            "\u{FEFF}{}",
+            tags.iter()
+                .zip(["", " # a", "\t@ b", " /* c */", " // d"].iter().cycle())
+                .map(|(tag, end)| format!("{tag}{end}\r\n"))
+                .collect::<String>()
+        ),
+    );
     let apart = check_text(&code.join("\n"), &["--level", "logic", "--tags", &tags]);
     apart.assert_holds();
     assert_eq!(apart.0["states"], check(&[CORTEX_M, "--level", "logic"]).0["states"]);

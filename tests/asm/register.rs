@@ -39,7 +39,10 @@ fn one_command_checks_several_sets_of_macros() {
 #[test]
 fn spin_and_nusmv_give_the_same_verdicts() {
     // The formulas are left to the logic level, where the three engines are compared on them.
-    let sound: String = read(CORTEX_M).split_inclusive('\n').filter(|line| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag))).collect();
+    let sound: String = read(CORTEX_M)
+        .split_inclusive('\n')
+        .filter(|line| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag)))
+        .collect();
     let faulty = changed(&sound, "ldmia   r0!, {r4-r11, lr}", "ldmia r0!, {r4-r11, lr}; mov r4, r5");
     for (text, verdict) in [(sound, "holds"), (faulty, "violated")] {
         let verdicts = |engine: &str| {
@@ -54,7 +57,8 @@ fn spin_and_nusmv_give_the_same_verdicts() {
     }
 }
 
-#[test] fn a_wrong_first_frame_is_caught() {
+#[test]
+fn a_wrong_first_frame_is_caught() {
     let cortex_m = read(CORTEX_M);
     for (old, new, message) in [
         ("str     r2, [r0, #36]", "str     r2, [r0, #40]", "not task0's argument"),

@@ -29,6 +29,13 @@ pub(super) fn is_tag(line: &str) -> bool {
     line.strip_prefix("##").is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }
 
+/// A tag line may end in a comment of any kind that assembler has.
+fn without_comment(line: &str) -> &str {
+    let start = line.len() - line.trim_start().len();
+    let end = ["//", "/*", " # ", "\t# ", " @", "\t@"].iter().filter_map(|mark| line[start..].find(mark)).min();
+    end.map_or(line, |end| &line[..start + end])
+}
+
 pub(super) struct Cutter<'a> {
     host: &'a dyn Host,
     comment: char,
@@ -60,7 +67,7 @@ impl<'a> Cutter<'a> {
                 Statement { text: text.trim().to_owned(), place, written, via: None }
             };
             if !in_comment && line.trim_start().starts_with("##") {
-                let found = statement(self, line.split("//").next().unwrap_or(line));
+                let found = statement(self, without_comment(line));
                 if is_tag(line) { statements.push(found) } else { self.near_tags.push(found) }
             } else {
                 let parts = self.split(line, &mut in_comment);

@@ -123,7 +123,7 @@ impl Unit<'_> {
         let (mut found, mut float_bits) = (None, None);
         for line in lines {
             let (keyword, rest) = tags::keyword(&line.text);
-            match (keyword, rest.split("/*").next().unwrap_or_default().trim()) {
+            match (keyword, rest) {
                 ("cpu", name) => found = Some((Target::named(name, line.place)?, line.place)),
                 ("fpu", "none") => float_bits = Some(0),
                 ("fpu", "single" | "f" | "") => float_bits = Some(32),

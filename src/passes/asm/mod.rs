@@ -45,6 +45,24 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
     let units: Vec<_> = units.iter().map(|unit| unit.id()).collect();
     let model = model.write(ir);
     ir.insert_before(units[0], model);
-    units.into_iter().for_each(|unit| ir.detach(unit));
+    for unit in units {
+        ir.detach(unit);
+        if level == Level::Register {
+            ir.append(model, unit);
+        }
+    }
     Ok(())
+}
+
+/// Takes assembler, or a register-level model of it, to the logic level.
+pub(crate) fn to_logic_level(ir: &mut Ir) -> Result<()> {
+    let kept =
+        ir.root().all(Tag::Model).flat_map(|model| model.all(Tag::Assembly).map(move |unit| (model.id(), unit.id())));
+    let kept: Vec<_> = kept.collect();
+    for (model, unit) in &kept {
+        ir.detach(*unit);
+        ir.insert_before(*model, *unit);
+    }
+    kept.into_iter().for_each(|(model, _)| ir.detach(model));
+    to_model(ir, Level::Logic, None)
 }
