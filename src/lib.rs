@@ -17,5 +17,6 @@ mod report;
 mod tools;
 
 pub use cli::main;
+pub use driver::library::Pipeline;
 /// The DOM that [`ir::Node::to_element`] and [`ir::Ir::add_element`] speak.
 pub use xmltree;

@@ -8,13 +8,13 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::search::Space;
 use crate::diagnostic::{Diagnostic, Place};
-use crate::model::{Domain, Model, Role, Step, VarId};
+use crate::model::{Domain, Label, Model, Role, Step, VarId};
 
 /// Nobody expects every value of a wider range to occur.
 const MOST_VALUES: u64 = 1 << 16;
 
 /// The warnings, and the places of the expected steps that are never enabled.
-pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<Place>) {
+pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<(Place, Label)>) {
     let (mut warnings, mut unreached_states) = (Vec::new(), FxHashSet::default());
     for (index, variable) in model.variables.iter().enumerate().filter(|(_, variable)| variable.every_value) {
         let (name, missing) = (&variable.name, unreached_values(model, space, VarId(index)));
@@ -57,7 +57,7 @@ pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<Pl
             _ => warnings.push(Diagnostic::warning(step.place, "this is never reached")),
         }
     }
-    (warnings, cells.values().map(|(.., step)| step.place).collect())
+    (warnings, cells.values().map(|(.., step)| (step.place, step.label.clone())).collect())
 }
 
 fn unreached_values(model: &Model, space: &Space<'_>, variable: VarId) -> Vec<i64> {

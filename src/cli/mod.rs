@@ -3,6 +3,7 @@
 mod check;
 mod infer;
 mod kit;
+mod new;
 mod run;
 
 use std::io::IsTerminal;
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
     Infer(infer::Arguments),
+    /// Write a small design to start from, as a workbook or in Markdown
+    New(new::Arguments),
     /// List the front ends, the passes with their options, and the back ends
     List,
     /// Copy a built-in back end, to change it
@@ -79,6 +82,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         }
         Command::Check(arguments) => check::run(arguments, context),
         Command::Infer(arguments) => infer::run(arguments, context),
+        Command::New(arguments) => new::run(&arguments).map(done),
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),
         Command::Schema(arguments) => kit::schema(&arguments).map(done),
@@ -90,16 +94,17 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
     }
 }
 
+/// A dump may name any path as a source; only a plain file is safe to read again.
+fn text_of(source: diagnostic::Source, context: &Context) -> Option<String> {
+    let input = Input::new(source.path());
+    (input.is_stdin() || input.path.is_file()).then(|| input.text(context.settings.encoding).ok()).flatten()
+}
+
 fn show(diagnostics: &[Diagnostic], context: &Context) {
     let mut unique = diagnostics.iter().unique();
     let shown = unique.by_ref().take(MOST_DIAGNOSTICS).cloned().collect_vec();
     let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    // A dump may name any path as a source; only a plain file is safe to read again.
-    let text_of = |source: diagnostic::Source| {
-        let input = Input::new(source.path());
-        (input.is_stdin() || input.path.is_file()).then(|| input.text(context.settings.encoding).ok()).flatten()
-    };
-    output::to_stderr(diagnostic::render(&shown, colour, text_of));
+    output::to_stderr(diagnostic::render(&shown, colour, |source| text_of(source, context)));
     if let more @ 1.. = unique.count() {
         output::to_stderr(format!("and {more} more\n"));
     }

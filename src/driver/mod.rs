@@ -5,6 +5,7 @@ pub(crate) mod back_ends;
 pub(crate) mod check;
 pub(crate) mod input;
 pub(crate) mod java;
+pub(crate) mod library;
 pub(crate) mod manager;
 pub(crate) mod output;
 pub(crate) mod registry;

@@ -72,3 +72,15 @@ fn commit(staged: Staged) -> io::Result<()> {
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(Place::file(path), format!("cannot write this file: {error}"))
 }
+
+/// Fails if writing `path` would replace one of `inputs`.
+pub(crate) fn spare_inputs(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let target = path.canonicalize().ok().filter(|target| target.is_file());
+    if target.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == target) {
+        return crate::diagnostic::fail(
+            Place::file(path),
+            "this is an input, and the output would replace it; choose another name",
+        );
+    }
+    Ok(())
+}

@@ -1,9 +1,10 @@
-//! The functions and filters that keep users' text from becoming syntax.
+//! The functions and filters that templates have besides minijinja's. Most keep users' text from becoming syntax.
 
 use std::sync::PoisonError;
 
+use indexmap::IndexMap;
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
-use minijinja::{Environment, Error, ErrorKind, State};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::names::Names;
 use super::node::NodeValue;
@@ -13,6 +14,9 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_function("reserve", reserve);
     environment.add_filter("comment", comment);
     environment.add_filter("quoted", quoted);
+    environment.add_filter("by", by);
+    environment.add_filter("markdown", markdown);
+    environment.add_filter("word", word);
     environment.add_test("ascii", |text: &str| text.is_ascii());
 }
 
@@ -27,11 +31,11 @@ fn with_names<T>(state: &State<'_, '_>, work: impl FnOnce(&mut Names) -> T) -> R
 /// `scope` is a further key that is left out of the spelling.
 fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
     let arguments = arguments.into_values();
-    let (names, options): (&[minijinja::Value], Kwargs) = minijinja::value::from_args(&arguments)?;
+    let (names, options): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
     let (unicode, scope) =
         (options.get::<Option<bool>>("unicode")?.unwrap_or_default(), options.get::<Option<String>>("scope")?);
     options.assert_all_used()?;
-    if names.iter().any(minijinja::Value::is_undefined) {
+    if names.iter().any(Value::is_undefined) {
         return Err(ErrorKind::UndefinedError.into());
     }
     let mut key: Vec<String> = names.iter().map(ToString::to_string).collect();
@@ -43,6 +47,15 @@ fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs
 /// `reserve("if else ...")`: words that `identifier` must not give.
 fn reserve(state: &State<'_, '_>, words: &str) -> Result<&'static str, Error> {
     with_names(state, |names| words.split_whitespace().for_each(|word| names.reserve(word))).map(|()| "")
+}
+
+/// `nodes | by("name")`: a map from each value of that attribute to the list of the nodes that have it.
+fn by(nodes: &Value, attribute: &str) -> Result<Value, Error> {
+    let mut groups = IndexMap::<String, Vec<Value>>::new();
+    for node in nodes.try_iter()? {
+        groups.entry(node.get_attr("attrs")?.get_attr(attribute)?.to_string()).or_default().push(node);
+    }
+    Ok(Value::from_pairs(groups))
 }
 
 /// Text that stays inside a comment of C, Java, Promela, NuSMV or an assembler.
@@ -62,4 +75,29 @@ fn quoted(text: &str) -> String {
         c => c.to_string(),
     };
     format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}
+
+/// Text that stays inside one cell of a Markdown table.
+fn markdown(text: &str) -> String {
+    let escaped =
+        ["\\", "|", "`", "&"].into_iter().fold(text.to_owned(), |text, sign| text.replace(sign, &format!("\\{sign}")));
+    let is_tag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "/!?".contains(c));
+    let spell = |(at, c): (usize, char)| match c {
+        '\n' => "<br>".to_owned(),
+        '<' if is_tag(&escaped[at + 1..]) => "\\<".to_owned(),
+        c => c.to_string(),
+    };
+    escaped.char_indices().map(spell).collect::<String>().replace("**", "\\*\\*")
+}
+
+/// A name that is one word in the expressions of tables and tags.
+fn word(name: &str) -> String {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.chars().all(char::is_numeric);
+    let is_keyword = ["and", "or", "not", "true", "false", "from", "reach", "send", "reply", "any"]
+        .contains(&name.to_lowercase().as_str());
+    match name {
+        _ if is_plain && !is_keyword => name.to_owned(),
+        _ if name.contains('"') => format!("「{name}」"),
+        _ => format!("\"{name}\""),
+    }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Assertion, Expr, Form, Model, Stmt};
+use super::{Assertion, Expr, Form, Label, Model, Stmt};
 use crate::diagnostic::{Diagnostic, Place};
 
 /// The claims of a model, in the order of its results. Each is shown by its first assertion.
@@ -93,5 +93,5 @@ pub(crate) struct Findings {
     pub(crate) stopped: Option<String>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// The places of expected steps that are never enabled.
-    pub(crate) dead: Vec<Place>,
+    pub(crate) dead: Vec<(Place, Label)>,
 }

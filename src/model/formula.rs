@@ -62,7 +62,7 @@ impl Expr {
     }
 
     /// The number of temporal operators once each `<==>` is written as two implications.
-    pub(super) fn temporal_weight(&self) -> usize {
+    pub(crate) fn temporal_weight(&self) -> usize {
         let inner = deeper(|| self.operands().map(Self::temporal_weight).fold(0, usize::saturating_add));
         match self {
             Self::Binary(Op::Iff, ..) => inner.saturating_mul(2),
@@ -104,6 +104,11 @@ impl Assertion {
         origin.map_or(never.clone(), |origin| {
             Expr::Binary(Op::Implies, origin.clone().into(), never.into()).temporal(Temporal::Always)
         })
+    }
+
+    /// Whether it is a formula that no single state settles, so that it matters which runs count.
+    pub(crate) fn is_about_runs(&self, model: &super::Model) -> bool {
+        matches!(self.form, Form::Ltl | Form::Ctl) && self.goal(!model.justice.is_empty()).is_none()
     }
 
     /// The claim as a search for one state, if it is that simple. With `has_justice`, a formula is not: a state

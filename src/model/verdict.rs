@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Note, spelled};
+use super::{Label, Note, spelled};
 use crate::diagnostic::{Diagnostic, Place};
 
 spelled! {
@@ -26,7 +26,7 @@ pub(crate) struct Report {
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) assumptions: Vec<Note>,
     /// Cells and lines that no run reaches.
-    pub(crate) dead: Vec<Place>,
+    pub(crate) dead: Vec<(Place, Label)>,
 }
 
 impl Report {

@@ -59,6 +59,12 @@ pub(crate) fn report(report: &Report) -> String {
         .map(|line| tame(&line) + "\n")
         .collect();
 
+    let summary = format!("{}: {}\n", report.verdict().name(), summary(report));
+    [text.trim_end_matches('\n'), remarks.trim_end(), &summary].into_iter().filter(|part| !part.is_empty()).join("\n\n")
+}
+
+/// How many claims got each verdict, and from what search.
+pub(super) fn summary(report: &Report) -> String {
     let counts = [Verdict::Violated, Verdict::Holds, Verdict::Incomplete, Verdict::Unchecked]
         .map(|verdict| (report.count(verdict), verdict));
     let count = |&(count, verdict): &(usize, Verdict)| {
@@ -67,9 +73,7 @@ pub(crate) fn report(report: &Report) -> String {
     let counts = counts.iter().filter(|(count, _)| *count > 0).map(count).join(", ");
     let counts = if counts.is_empty() { "nothing is claimed" } else { &counts };
     let plural = if report.states == 1 { "" } else { "s" };
-    let summary =
-        format!("{}: {counts}; {} state{plural}, {} engine\n", report.verdict().name(), report.states, report.engine);
-    [text.trim_end_matches('\n'), remarks.trim_end(), &summary].into_iter().filter(|part| !part.is_empty()).join("\n\n")
+    format!("{counts}; {} state{plural}, {} engine", report.states, report.engine)
 }
 
 /// Code has a `reach` claim for each label, and the runs to them all would bury the rest.

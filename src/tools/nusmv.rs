@@ -20,29 +20,38 @@ const NUSMV: Program = Program {
 const MARK: &str = "@@";
 
 /// Checks `model`. `print` gives a model's text.
+///
+/// Formulas about runs are checked apart from the rest. They need fairness, which slows every other check, and which
+/// under a scenario would change what `stuck` means.
 pub(crate) fn check(
     model: &Model,
     print: &dyn Fn(&Model) -> Result<String>,
     deadline: Option<Instant>,
 ) -> Result<Findings> {
-    let mut findings = check_as_printed(model, &print(model)?, deadline)?;
     let claims = Claims::of(model);
-    if !model.justice.is_empty() && claims.iter().any(|claim| matches!(claim.form, Form::Stuck(_))) {
-        // `stuck` is a CTL formula here, which NuSMV would judge on the runs of the scenario alone.
-        let mut free = Model { justice: Vec::new(), ..model.clone() };
-        free.assertions.retain(|claim| matches!(claim.form, Form::Always | Form::Stuck(_)));
-        let again = check_as_printed(&free, &print(&free)?, deadline)?;
-        for (claim, answer) in
-            Claims::of(&free).iter().zip(again.answers).filter(|(claim, _)| claim.form != Form::Always)
-        {
+    let mut findings = Findings { answers: vec![Answer::Unknown(None); claims.len()], ..Findings::default() };
+    let has_formulas = claims.iter().any(|claim| claim.is_about_runs(model));
+    for is_fair in [false, true].into_iter().take(1 + usize::from(has_formulas)) {
+        let is_wanted = |claim: &Assertion| claim.is_about_runs(model) == is_fair;
+        let mut part = model.clone();
+        part.assertions.retain(|claim| claim.form == Form::Always || is_wanted(claim));
+        part.justice.retain(|_| is_fair);
+        let found = check_as_printed(&part, &print(&part)?, &is_wanted, deadline)?;
+        for (claim, answer) in Claims::of(&part).iter().zip(found.answers).filter(|(claim, _)| is_wanted(claim)) {
             findings.answers[claims.number(claim)] = answer;
         }
-        findings.stopped = findings.stopped.or(again.stopped);
+        findings.states = if is_fair { findings.states } else { found.states };
+        findings.stopped = findings.stopped.or(found.stopped);
     }
     Ok(findings)
 }
 
-fn check_as_printed(model: &Model, source: &str, deadline: Option<Instant>) -> Result<Findings> {
+fn check_as_printed(
+    model: &Model,
+    source: &str,
+    is_wanted: &dyn Fn(&Assertion) -> bool,
+    deadline: Option<Instant>,
+) -> Result<Findings> {
     let (program, folder) = (NUSMV.locate()?, Scratch::new()?);
     let specifications = source.lines().filter_map(|line| match line.split(' ').take(3).collect_tuple()? {
         ("INVARSPEC", "NAME", name) => Some(("check_invar", name)),
@@ -50,17 +59,20 @@ fn check_as_printed(model: &Model, source: &str, deadline: Option<Instant>) -> R
         ("LTLSPEC", "NAME", name) => Some(("check_ltlspec", name)),
         _ => None,
     });
-    let commands =
-        specifications.map(|(command, name)| format!("echo {MARK}{name}\n{command} -P \"{name}\"\n")).join("");
-    let start = "set on_failure_script_quits\nset traces_show_defines 0\nread_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states";
-    // Over the many small variables of a register-level model, images are ten times as fast with the relation in one piece.
-    let is_flat = model.inboxes.is_empty() && model.variables.iter().all(|variable| !variable.is_array);
-    let partition = if is_flat { "set partition_method Monolithic\n" } else { "" };
-    folder.write("script", format!("{partition}{start}\n{commands}echo {MARK}end\nquit\n"))?;
+    let claims = Claims::of(model).iter().collect_vec();
+    let number = |name: &str| name.split('_').nth(1).and_then(|number| number.parse::<usize>().ok());
+    let wanted = specifications.filter(|(_, name)| {
+        number(name).and_then(|number| claims.get(number - 1)).is_some_and(|claim| is_wanted(claim))
+    });
+    let commands = wanted.map(|(command, name)| format!("echo {MARK}{name}\n{command} -P \"{name}\"\n")).join("");
+    // Steps interleave, so their relation is a sum: NuSMV's default, a product of parts, takes many times as long.
+    let start = "set on_failure_script_quits\nset traces_show_defines 0\nset partition_method Monolithic\nset dynamic_reorder\n\
+        read_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states";
+    folder.write("script", format!("{start}\n{commands}echo {MARK}end\nquit\n"))?;
     folder.write("model.smv", source)?;
     let output = process::run(
         Command::new(program).args(["-s", "-source", "script"]).current_dir(folder.path()),
-        &[],
+        b"quit\n",
         deadline,
     )?;
     let text = String::from_utf8_lossy(&output.stdout);
@@ -90,7 +102,7 @@ fn check_as_printed(model: &Model, source: &str, deadline: Option<Instant>) -> R
     };
     let states = text.split("reachable states: ").nth(1).and_then(|rest| rest.split(' ').next()?.parse::<f64>().ok());
     Ok(Findings {
-        answers: Claims::of(model).iter().enumerate().map(answer).collect(),
+        answers: claims.iter().copied().enumerate().map(answer).collect(),
         states: states.unwrap_or_default() as u64,
         stopped: output.status.is_none().then(process::why_ended),
         ..Findings::default()

@@ -55,6 +55,8 @@ struct Session {
     folder: Scratch,
     deadline: Option<Instant>,
     megabytes: usize,
+    /// Whether the source that SPIN last wrote is for formulas.
+    generated: Option<bool>,
     built: Vec<Pan>,
     vector: usize,
     depth: u64,
@@ -66,8 +68,18 @@ pub(crate) fn check(model: &Model, source: &str, memory: usize, deadline: Option
     let (spin, gcc, folder) = (SPIN.locate()?, GCC.locate()?, Scratch::new()?);
     folder.write(SOURCE, source)?;
     let megabytes = (memory >> 20).max(64);
-    let mut session =
-        Session { spin, gcc, folder, deadline, megabytes, built: Vec::new(), vector: 1024, depth: 100_000, states: 0 };
+    let mut session = Session {
+        spin,
+        gcc,
+        folder,
+        deadline,
+        megabytes,
+        generated: None,
+        built: Vec::new(),
+        vector: 1024,
+        depth: 100_000,
+        states: 0,
+    };
     let plans: Vec<Plan> = Claims::of(model).iter().map(|claim| plan(model, claim)).collect();
     let unknown = |plan: &Plan| {
         if let Plan::Unchecked(why) = plan { Answer::Unchecked((*why).to_owned()) } else { Answer::Unknown(None) }
@@ -112,7 +124,7 @@ impl Session {
         }
         for (index, error) in failures.iter().map(|(claim, error)| (claim - 1, error)) {
             self.search(Pan::Assertions, &[&format!("-c{error}")])?;
-            answers[index] = Answer::False(Some(self.trail(Pan::Assertions)?));
+            answers[index] = Answer::False(Some(self.trail(Pan::Assertions, &[])?));
         }
         for (plan, answer) in
             plans.iter().zip(answers.iter_mut()).filter(|(_, answer)| **answer == Answer::Unknown(None))
@@ -142,7 +154,7 @@ impl Session {
 
     fn counterexample(&mut self, pan: Pan, arguments: &[&str]) -> Attempt<Option<Run>> {
         match self.search(pan, arguments)? {
-            report if report.contains("pan: wrote") => self.trail(pan).map(Some),
+            report if report.contains("pan: wrote") => self.trail(pan, arguments).map(Some),
             report if ran_out(&report) => Err(self.out_of_memory()),
             report if report.contains("errors: 0") && !report.contains("Search not completed") => Ok(None),
             report => Err(failure("pan", &report)),
@@ -159,15 +171,12 @@ impl Session {
         if output.status.is_none() { Err(Halt::Stopped(process::why_ended())) } else { Ok(output) }
     }
 
-    fn spin(&self, pan: Pan, arguments: &[&str]) -> Attempt<process::Output> {
+    /// Has SPIN write pan's source, for the assertions or for the formulas.
+    fn generate(&mut self, has_formulas: bool) -> Attempt<()> {
         let preprocessor =
             format!("-P{} -std=gnu99 -E -x c", shlex::try_quote(&self.gcc.to_string_lossy()).unwrap_or_default());
-        let formulas = if pan == Pan::Assertions { "-DASSERTIONS" } else { "-DLTL" };
-        self.run(&self.spin, &[&[preprocessor.as_str(), formulas], arguments, &[SOURCE]].concat())
-    }
-
-    fn build(&mut self, pan: Pan) -> Attempt<()> {
-        let output = self.spin(pan, &["-a"])?;
+        let output =
+            self.run(&self.spin, &[&preprocessor, if has_formulas { "-DLTL" } else { "-ULTL" }, "-a", SOURCE])?;
         if !output.succeeded() || output.text().contains("Error:") {
             return Err(failure("SPIN", &output.text()));
         }
@@ -178,6 +187,14 @@ impl Session {
             .filter(|line| !line.contains("define HAS_HIDDEN") && !line.contains("declared hidden"))
             .collect();
         self.folder.write("pan.h", lines.join("\n") + "\n")?;
+        self.generated = Some(has_formulas);
+        Ok(())
+    }
+
+    fn build(&mut self, pan: Pan) -> Attempt<()> {
+        if self.generated != Some(pan != Pan::Assertions) {
+            self.generate(pan != Pan::Assertions)?;
+        }
         let kind: &[&str] = match pan {
             Pan::Assertions => &["-DBFS", "-DSAFETY", "-DNOCLAIM"],
             Pan::Cycles => &["-DNOFAIR"],
@@ -226,10 +243,15 @@ impl Session {
         }
     }
 
-    /// The run in the last trail that pan wrote.
-    fn trail(&self, pan: Pan) -> Attempt<Run> {
+    /// The run in the last trail that pan wrote. pan replays it, since SPIN would translate every formula again.
+    fn trail(&self, pan: Pan, arguments: &[&str]) -> Attempt<Run> {
         let mut run = Run::default();
-        for line in self.spin(pan, &["-t", "-T"])?.text().lines().map(str::trim) {
+        for line in self
+            .run(self.folder.path().join(format!("{pan:?}")), &[&["-S"], arguments].concat())?
+            .text()
+            .lines()
+            .map(str::trim)
+        {
             run.steps.extend(line.strip_prefix("step ").and_then(|number| number.parse::<usize>().ok()));
             run.cycle = line.contains("START OF CYCLE").then_some(run.steps.len()).or(run.cycle);
         }

@@ -219,7 +219,10 @@ impl Builder {
         }
         let starts = items(initial.text.trim_matches(|c: char| "[]".contains(narrow(c))));
         if super::words::mark(&initial.text) != Some(Mark::Blank) && !starts.is_empty() {
-            let start = |item: &String| match listed.contains(item) && integer(item).is_none() {
+            let start = |item: &String| match listed.contains(item)
+                && integer(item).is_none()
+                && !is_one_of(item, "true false")
+            {
                 true => Ok(self.name(&initial.with(item))),
                 false => self.value(&initial.with(item)),
             };

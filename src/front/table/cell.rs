@@ -24,6 +24,15 @@ impl Guard {
             _ => Self::When(cell),
         }
     }
+
+    /// As a line has it.
+    pub(super) fn text(&self) -> String {
+        match self {
+            Self::Always => String::new(),
+            Self::Otherwise => "[else]".to_owned(),
+            Self::When(cell) => format!("[{}]", cell.name()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,7 +67,20 @@ impl Content {
             return fail(line.place, "this cell says both that the event cannot happen and what to do when it does");
         }
         lines.retain(|line| !is_plain(line));
-        Ok(Self::Lines(lines))
+        // Lines under one guard run together, unless there is a choice of next states.
+        let has_choice = lines.iter().filter(|line| line.next.is_some()).count() > 1;
+        let join = |first: Line, second: Line| {
+            let next = first.next.or(second.next);
+            if first.guard.text() != second.guard.text()
+                || first.impossible
+                || second.impossible
+                || (has_choice && next.is_some())
+            {
+                return Err((first, second));
+            }
+            Ok(Line { actions: [first.actions, second.actions].concat(), next, ..first })
+        };
+        Ok(Self::Lines(lines.into_iter().coalesce(join).collect()))
     }
 }
 
@@ -158,11 +180,6 @@ pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut 
         let nexts = if states.is_empty() { vec![None] } else { states.into_iter().map(Some).collect() };
         lines.extend(nexts.into_iter().map(|next| Line { next, actions: actions.clone(), ..line.clone() }));
     }
-    let is_heading = |(line, next): (&Line, &Line)| {
-        line.guard == next.guard && line.actions.is_empty() && line.next.is_none() && !line.impossible
-    };
-    let headings = lines.iter().tuple_windows().map(is_heading).chain([false]).collect_vec();
-    let lines = lines.into_iter().zip(headings).filter(|(_, is_heading)| !is_heading).map(|(line, _)| line).collect();
     Content::of(
         errors.or(lines)?,
         parts.iter().all(|part| part.text.lines().all(|line| mark(line) == Some(Mark::Blank))),

@@ -16,6 +16,7 @@ mod phrase;
 mod properties;
 mod sections;
 mod sorting;
+mod spelling;
 mod title;
 mod transitions;
 mod words;
@@ -168,6 +169,7 @@ pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<B
         let text = Diagnostic { place: Place::NONE, ..warning.clone() }.to_string();
         ir.add_child(unit, Tag::Note, warning.place, &[(Attr::Kind, "warning"), (Attr::Text, &text)]);
     }
+    spelling::settle(&mut ir, unit);
     ir.append(Ir::ROOT, unit);
     Ok(Design { ir, errors })
 }

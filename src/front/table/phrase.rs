@@ -124,7 +124,7 @@ impl Vocabulary<'_> {
                 before.begins_phrase |= ",;/、。・".contains(narrow(c));
                 before.is_alternative |= ",/|、".contains(narrow(c));
                 // `→ -` stays.
-                before.pointed &= mark(&c.to_string()) != Some(Mark::Blank);
+                before.pointed &= c.is_whitespace() || mark(&c.to_string()) != Some(Mark::Blank);
                 at += c.len_utf8();
                 continue;
             }

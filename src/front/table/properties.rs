@@ -67,7 +67,7 @@ pub(super) fn read(
     let (states, variables) = if across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
     let (names, mut errors, mut properties) = (names_of(&machine.table.states), Errors::default(), Vec::new());
     for (lane, label) in states.labels.iter().enumerate() {
-        let Some(state) = state_of(&names, label) else {
+        let Some(number) = state_of(&names, label) else {
             errors.push(
                 Diagnostic::error(label.place, format!("there is no state `{}`", label.name))
                     .suggest(&label.name, names.all()),
@@ -80,12 +80,12 @@ pub(super) fn read(
             if !matches!(mark(&cell.text), Some(Mark::Blank | Mark::Ignored))
                 && !is_one_of(&cell.text, "* any 任意 不問")
             {
-                let (machine, state) = (machine.name.clone(), machine.table.states[state].name.clone());
-                properties.push(Property { machine, state, variable: variable.clone(), cell });
+                let (machine, state) = (machine.name.clone(), machine.table.states[number].name.clone());
+                properties.push(((row, number), Property { machine, state, variable: variable.clone(), cell }));
             }
         }
     }
-    errors.or(properties)
+    errors.or(properties.into_iter().sorted_by_key(|(order, _)| *order).map(|(_, property)| property).collect())
 }
 
 /// The values of a list such as `a, b or c`.

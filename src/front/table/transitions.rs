@@ -66,14 +66,9 @@ fn finish(mut machine: Machine, mut listed: Listed, errors: &mut Errors) -> Resu
 }
 
 fn spelled(line: Line, states: &[Label]) -> (String, Line) {
-    let guard = match &line.guard {
-        Guard::Always => String::new(),
-        Guard::Otherwise => "[else]".to_owned(),
-        Guard::When(cell) => format!("[{}]", cell.name()),
-    };
     let next = line.next.map(|next| format!("→ {}", states[next].name));
     let sign = (line.actions.is_empty() && next.is_none()).then_some(if line.impossible { "×" } else { "/" });
-    let parts = [guard, line.actions.join(", "), next.or(sign.map(str::to_owned)).unwrap_or_default()];
+    let parts = [line.guard.text(), line.actions.join(", "), next.or(sign.map(str::to_owned)).unwrap_or_default()];
     (parts.iter().filter(|part| !part.is_empty()).join(" "), line)
 }
 

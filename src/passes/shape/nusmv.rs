@@ -98,10 +98,7 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
             specifications.into_iter().map(|(form, expr)| (index + 1, Assertion { form, expr, ..claim.clone() }));
         shaper.shaped.claims.extend(numbered);
     }
-    let is_about_runs = |claim: &Assertion| {
-        matches!(claim.form, Form::Ltl | Form::Ctl) && claim.goal(!model.justice.is_empty()).is_none()
-    };
-    shaper.be_fair(claims.iter().any(is_about_runs), &can_move);
+    shaper.be_fair(claims.iter().any(|claim| claim.is_about_runs(model)), &can_move);
     Ok(shaper.shaped)
 }
 

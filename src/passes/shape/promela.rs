@@ -16,6 +16,9 @@ const MOST_PROCESSES: usize = 254;
 /// SPIN reads about 2,048 characters of a formula. In a larger one, each condition is a bit that the steps keep true.
 const LARGEST_PLAIN_FORMULA: usize = 40;
 
+/// The time that SPIN takes to translate a formula about triples with each.
+const MOST_OPERATORS: usize = 8;
+
 /// How SPIN can check a claim.
 pub(crate) enum Plan {
     Assertion,
@@ -48,6 +51,9 @@ pub(crate) fn plan(model: &Model, claim: &Assertion) -> Plan {
         (Form::Ctl, None) => Plan::Unchecked("SPIN has no CTL"),
         (Form::Ltl, _) if claim.expr.temporal_operators().iter().any(|(op, _)| *op == Temporal::Next) => {
             Plan::Unchecked("SPIN refuses the operator X")
+        }
+        (Form::Ltl, _) if claim.expr.temporal_weight() > MOST_OPERATORS => {
+            Plan::Unchecked("SPIN takes too long to translate a formula with so many temporal operators")
         }
         (Form::Ltl, _) => Plan::Formula { formula: claim.expr.clone(), proves: false },
     }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::design::{Design, Machine};
 use super::expr::Scope;
+use super::spell::spell;
 use crate::diagnostic::{Errors, Result};
 use crate::ir::{Attr, Node, Tag};
 use crate::model::{Assertion, Expr, Form, Note, NoteKind, ProcessId};
@@ -49,14 +50,13 @@ pub(super) fn add(design: &mut Design<'_>, busy: &[Expr], errors: &mut Errors) {
 fn property(design: &Design<'_>, busy: &[Expr], node: Node<'_>) -> Result<Vec<Assertion>> {
     let machine = &design.machines[design.machine_rows.find(node, Attr::Machine, "there is no machine")?];
     let state = machine.states.find(node, Attr::State, "there is no state")?;
-    let text = node.text(Attr::Text).lines().join(", ");
-    let sign = if text.starts_with(|c: char| "<>=!≠≤≥≦≧＜＞＝".contains(c)) { "" } else { "= " };
-    let owner = if design.machines.len() > 1 { format!("{}: ", machine.name) } else { String::new() };
-    let name = format!("{owner}{} {sign}{text} in {}", node.text(Attr::Variable), machine.states.name(state));
     let claim = |instance: usize| {
         let test = Scope::new(design, Some(instance)).test(node.first().unwrap_or(node))?;
+        let owner =
+            if design.instances.len() > 1 { format!("{}: ", design.instances[instance].name) } else { String::new() };
+        let name = format!("{owner}{} in {}", spell(&design.model, &test), machine.states.name(state));
         let applies = busy[instance].clone().negated().and(design.is_in(instance, state));
-        Ok(Assertion::new("property", &name, node.place(), Form::Always, applies.implies(test)))
+        Ok(Assertion::new("property", name, node.place(), Form::Always, applies.implies(test)))
     };
     machine.instances.clone().map(claim).collect()
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::dispatcher;
 use super::expr::Scope;
+use super::spell::spell;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::ir::{Attr, Node, Tag};
 use crate::model::{Assertion, Expr, Form, Op, Stmt, Type};
@@ -58,11 +59,10 @@ pub(super) fn lower<'a>(scope: Scope<'_, 'a>, instance: usize, row: Node<'a>) ->
 
 impl Lowering<'_, '_> {
     fn claim(&mut self, node: Node<'_>) -> Result<()> {
-        let (kind, text) = (node.text(Attr::Kind), node.text(Attr::Text).split_whitespace().join(" "));
+        let (kind, test) = (node.text(Attr::Kind), self.scope.test(node)?);
+        let text = spell(&self.scope.design.model, &test);
         let name = format!("{text} {} {}", if kind == "postcondition" { "after" } else { "before" }, self.name);
-        self.effect
-            .body
-            .push(Assertion::new(kind, name.trim_start(), node.place(), Form::Always, self.scope.test(node)?).into());
+        self.effect.body.push(Assertion::new(kind, name, node.place(), Form::Always, test).into());
         Ok(())
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod dispatcher;
 mod effect;
 mod expr;
 mod outcomes;
+mod spell;
 mod steps;
 mod variables;
 

@@ -5,9 +5,10 @@
 use itertools::Itertools;
 
 use super::expr::Scope;
+use super::spell::spell;
 use crate::diagnostic::{Errors, Result, fail};
 use crate::ir::{Attr, Node, Tag};
-use crate::model::{Expr, Op, Stmt};
+use crate::model::{Expr, Model, Op, Stmt};
 
 /// Ten lines that name no state, and whose guards are independent of each other, come to this.
 const MOST_OUTCOMES: usize = 1024;
@@ -134,7 +135,7 @@ pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Node<'a>) -> Result<Vec<Outcome
     }
     found.extend(impossible.iter().filter_map(|&line| Some((Facts::default().and(&guards[line])?, vec![line]))));
 
-    let overlaps = overlaps(cell, &lines, &written);
+    let overlaps = overlaps(&scope.design.model, cell, &written);
     let no_guard = Expr::any(guards.iter().unique().cloned()).negated();
     let outcome = |(facts, running): (Facts, Vec<usize>)| {
         let what = format!(
@@ -157,17 +158,9 @@ pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Node<'a>) -> Result<Vec<Outcome
 }
 
 /// The conditions under which different guards hold together, each with its warning.
-fn overlaps(cell: Node<'_>, lines: &[Node<'_>], written: &[Option<Expr>]) -> Vec<(Expr, String)> {
-    let text = |line: &Node<'_>| {
-        line.child(Tag::Guard).map(|guard| guard.text(Attr::Text).split_whitespace().join(" ")).unwrap_or_default()
-    };
-    let guards = lines
-        .iter()
-        .zip(written)
-        .filter_map(|(line, guard)| Some((guard.as_ref()?, text(line))))
-        .unique_by(|(guard, _)| *guard)
-        .collect_vec();
-    let may_overlap = |((first, _), (second, _)): &(&(&Expr, String), &(&Expr, String))| {
+fn overlaps(model: &Model, cell: Node<'_>, written: &[Option<Expr>]) -> Vec<(Expr, String)> {
+    let guards = written.iter().flatten().unique().collect_vec();
+    let may_overlap = |(first, second): &(&&Expr, &&Expr)| {
         Facts::default().and(first).is_some_and(|facts| facts.decide(second) != Some(false))
     };
     let pairs =
@@ -177,7 +170,7 @@ fn overlaps(cell: Node<'_>, lines: &[Node<'_>], written: &[Option<Expr>]) -> Vec
     if pairs.len() > MOST_PAIRS {
         let count = guards
             .iter()
-            .map(|(guard, _)| (*guard).clone().choose(Expr::Int(1), Expr::Int(0)))
+            .map(|&guard| guard.clone().choose(Expr::Int(1), Expr::Int(0)))
             .tree_reduce(|a, b| a.binary(Op::Add, b));
         return count
             .into_iter()
@@ -186,8 +179,11 @@ fn overlaps(cell: Node<'_>, lines: &[Node<'_>], written: &[Option<Expr>]) -> Vec
     }
     pairs
         .into_iter()
-        .map(|((a, first), (b, second))| {
-            ((*a).clone().and((*b).clone()), format!("the guards [{first}] and [{second}] hold together {place}"))
+        .map(|(&a, &b)| {
+            (
+                a.clone().and(b.clone()),
+                format!("the guards [{}] and [{}] hold together {place}", spell(model, a), spell(model, b)),
+            )
         })
         .collect()
 }

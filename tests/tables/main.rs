@@ -1,0 +1,13 @@
+//! State tables, from the file to the verdict.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod corpus;
+mod design;
+mod engines;
+mod errors;
+mod forms;
+mod meaning;
+mod random;
+mod report;
