@@ -20,3 +20,7 @@ pub use cli::main;
 pub use driver::library::Pipeline;
 /// The DOM that [`ir::Node::to_element`] and [`ir::Ir::add_element`] speak.
 pub use xmltree;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/passes.md")]
+struct WritingAPass;

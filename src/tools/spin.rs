@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::process::{self, Program, Scratch};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
-use crate::model::{Answer, Claims, Findings, Model, Run};
+use crate::model::{Answer, Claims, Findings, Model, Replay, Run};
 use crate::passes::shape::promela::{Plan, plan};
 
 const SPIN: Program = Program {
@@ -85,7 +85,7 @@ pub(crate) fn check(model: &Model, source: &str, memory: usize, deadline: Option
         if let Plan::Unchecked(why) = plan { Answer::Unchecked((*why).to_owned()) } else { Answer::Unknown(None) }
     };
     let mut answers: Vec<Answer> = plans.iter().map(unknown).collect();
-    let stopped = match session.answer(&plans, !model.justice.is_empty(), &mut answers) {
+    let stopped = match session.answer(model, &plans, &mut answers) {
         Ok(()) => None,
         Err(Halt::Stopped(why)) => Some(why),
         Err(Halt::Failed(errors)) => return Err(errors),
@@ -111,20 +111,32 @@ fn failure(program: &str, text: &str) -> Halt {
 }
 
 impl Session {
-    fn answer(&mut self, plans: &[Plan], has_justice: bool, answers: &mut [Answer]) -> Attempt<()> {
+    fn answer(&mut self, model: &Model, plans: &[Plan], answers: &mut [Answer]) -> Attempt<()> {
         let report = self.search(Pan::Assertions, &["-c0"])?;
         self.states = figure(&report, "nominal states").or(figure(&report, "states, stored")).unwrap_or_default();
-        // By claim, the first error that is its failure.
-        let mut failures = IndexMap::<usize, &str>::new();
+        // By claim, the number and the depth of the first error that is its failure.
+        let mut failures = IndexMap::<usize, (&str, &str)>::new();
         for (error, what) in report.lines().filter_map(|line| line.strip_prefix("pan:")?.split_once(": ")) {
             let claim = what
                 .strip_prefix("assertion violated")
                 .and_then(|text| text.trim_start_matches([' ', '(']).split_once("==")?.0.parse().ok());
-            failures.entry(claim.ok_or_else(|| failure("pan", what))?).or_insert(error);
+            failures
+                .entry(claim.ok_or_else(|| failure("pan", what))?)
+                .or_insert((error, what.rsplit("at depth").next().unwrap_or_default()));
         }
-        for (index, error) in failures.iter().map(|(claim, error)| (claim - 1, error)) {
-            self.search(Pan::Assertions, &[&format!("-c{error}")])?;
-            answers[index] = Answer::False(Some(self.trail(Pan::Assertions, &[])?));
+        let (claims, mut last) = (Claims::of(model).iter().collect::<Vec<_>>(), None::<(&str, Run)>);
+        for (number, (error, depth)) in failures {
+            // One state often fails several claims, and each trail costs another search.
+            let shows_it =
+                |run: &Run| Replay::new(model, run).is_ok_and(|mut replay| replay.confirm(claims[number - 1]).is_ok());
+            let run = match last.take() {
+                Some((earlier, run)) if earlier == depth && shows_it(&run) => run,
+                _ => self
+                    .search(Pan::Assertions, &[&format!("-c{error}")])
+                    .and_then(|_| self.trail(Pan::Assertions, &[]))?,
+            };
+            answers[number - 1] = Answer::False(Some(run.clone()));
+            last = Some((depth, run));
         }
         for (plan, answer) in
             plans.iter().zip(answers.iter_mut()).filter(|(_, answer)| **answer == Answer::Unknown(None))
@@ -140,7 +152,7 @@ impl Session {
             let Plan::Formula { formula, proves } = plan else { continue };
             let name = ["-N", &format!("claim_{}", index + 1)];
             let mut run = self.counterexample(Pan::Cycles, &[&["-a"], &name[..]].concat())?;
-            if run.is_some() && formula.is_safety() && (*proves || !has_justice) {
+            if run.is_some() && formula.is_safety() && (*proves || model.justice.is_empty()) {
                 run = self.counterexample(Pan::Prefixes, &name)?.or(run);
             }
             answers[index] = if run.is_some() == *proves { Answer::True(run) } else { Answer::False(run) };

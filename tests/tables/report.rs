@@ -21,8 +21,15 @@ fn browse(arguments: &[&str], script: &str) -> Vec<String> {
     let end = "document.documentElement.textContent = encodeURIComponent(seen.join('\\n')).replaceAll('%', '=');";
     let page = std::fs::read_to_string(&path).unwrap() + &format!("<script>{{{HELPERS}{script}\n{end}}}</script>");
     let profile = format!("--user-data-dir={}", folder.path("profile"));
-    let flags =
-        ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom", &profile];
+    let flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--window-size=1280,720",
+        "--disable-background-networking",
+        "--dump-dom",
+        &profile,
+    ];
     let dom =
         run(Command::new("chromium").args(flags).arg(format!("file://{}", folder.write("test.html", page)))).exits(0);
     let encoded = dom.split_once("<html lang=\"en\">").unwrap().1.split_once("</html>").unwrap().0;

@@ -17,7 +17,7 @@ const MOST_PROCESSES: usize = 254;
 const LARGEST_PLAIN_FORMULA: usize = 40;
 
 /// The time that SPIN takes to translate a formula about triples with each.
-const MOST_OPERATORS: usize = 8;
+const MOST_OPERATORS: usize = 6;
 
 /// How SPIN can check a claim.
 pub(crate) enum Plan {

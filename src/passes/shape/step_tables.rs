@@ -9,11 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::shaped::{Part, Piece, Shaped};
 use crate::diagnostic::Place;
-use crate::model::{Domain, Expr, Label, Op, ProcedureId, Step, Stmt, VarId};
+use crate::model::{Domain, Expr, Interval, Label, Op, ProcedureId, Step, Stmt, VarId};
 
 /// A process with fewer steps is printed step by step, for its readers.
 const FEWEST_STEPS: usize = 600;
 const FEWEST_ALIKE: usize = 4;
+/// SPIN's parser runs out of stack in a list of some 5,000 constants.
+const LONGEST_TABLE: usize = 4000;
 
 /// A step, as a row.
 struct Row {
@@ -25,12 +27,20 @@ struct Row {
     piece: Piece,
 }
 
+/// Steps whose guards are `rest` and a test of `subject`, which has `size` values, each for another value.
+struct Group {
+    subject: Expr,
+    size: usize,
+    rest: Expr,
+    rows: Vec<Row>,
+}
+
 /// The variable that a conjunct compares with a constant, and the constant.
 fn tested(conjunct: &Expr) -> Option<(&Expr, i64)> {
     let Expr::Binary(Op::Eq, subject, value) = conjunct else { return None };
     let is_slot = matches!(&**subject, Expr::Var(_))
         || matches!(&**subject, Expr::Element(_, index) if index.constant().is_some());
-    value.constant().filter(|&value| is_slot && (0..10_000).contains(&value)).map(|value| (&**subject, value))
+    value.constant().filter(|&value| is_slot && value >= 0).map(|value| (&**subject, value))
 }
 
 fn blank(body: &[Stmt]) -> (Vec<Stmt>, Vec<i64>) {
@@ -57,7 +67,6 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
     let pieces = std::mem::take(&mut shaped.pieces[process]);
     let tests = pieces.iter().flat_map(|piece| piece.guard().conjuncts()).filter_map(tested).unique();
     let spread: FxHashMap<Expr, usize> = tests.map(|(subject, _)| subject.clone()).counts().into_iter().collect();
-    // A group has at most one step for each value of its key.
     let (mut groups, mut met) =
         (IndexMap::<(Expr, Expr, usize), Vec<Row>>::new(), FxHashMap::<(Expr, Expr, i64), usize>::default());
     let mut kept = Vec::new();
@@ -87,47 +96,42 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
         });
     }
     let alike = groups.values().flatten().map(|row| row.shape.clone()).counts();
-    let row_count = groups.values().map(Vec::len).sum::<usize>();
-    let row = shaped.variable(
-        &format!("{}.row", shaped.model.processes[process].name),
-        Domain::Range(0, row_count as i64),
-        0,
-    );
-    let mut rows: Vec<Row> = Vec::new();
-    for ((subject, rest, _), group) in groups {
-        let (group, odd): (Vec<Row>, Vec<Row>) = group.into_iter().partition(|row| alike[&row.shape] >= FEWEST_ALIKE);
-        kept.extend(odd.into_iter().map(|row| row.piece));
-        if group.len() < FEWEST_ALIKE {
-            kept.extend(group.into_iter().map(|row| row.piece));
-            continue;
+    let (mut bank, mut epilogues) = (Vec::<Group>::new(), Vec::new());
+    for ((subject, rest, _), rows) in groups {
+        let Interval { low, high } = shaped.model.interval(&subject, &mut |_, interval| interval);
+        let (mut rows, odd): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| alike[&row.shape] >= FEWEST_ALIKE);
+        let is_worth_it = rows.len() >= FEWEST_ALIKE && low >= 0 && high < LONGEST_TABLE as i128;
+        kept.extend(odd.into_iter().chain(rows.extract_if(.., |_| !is_worth_it)).map(|row| row.piece));
+        if bank.iter().map(|group| group.rows.len()).sum::<usize>() + rows.len() > LONGEST_TABLE {
+            epilogues.extend(fold_bank(shaped, std::mem::take(&mut bank), &mut kept));
         }
-        let high = shaped.model.interval(&subject, &mut |_, interval| interval);
-        if high.low < 0 || high.high >= 10_000 {
-            kept.extend(group.into_iter().map(|row| row.piece));
-            continue;
-        }
-        let mut by_key = vec![0; high.high as usize + 1];
-        for (at, member) in group.iter().enumerate() {
-            by_key.get_mut(member.key as usize).into_iter().for_each(|slot| *slot = (rows.len() + at + 1) as i64);
+        bank.extend(is_worth_it.then_some(Group { subject, size: high as usize + 1, rest, rows }));
+    }
+    epilogues.extend(fold_bank(shaped, bank, &mut kept));
+    shaped.pieces[process] = kept.into_iter().chain(epilogues).collect();
+}
+
+/// Adds a step for each group to `steps`, and gives the epilogue that runs the row that one of them picked.
+fn fold_bank(shaped: &mut Shaped, groups: Vec<Group>, steps: &mut Vec<Piece>) -> Option<Piece> {
+    let count = Some(groups.iter().map(|group| group.rows.len() as i64).sum()).filter(|&count| count > 0)?;
+    let (row, mut all) =
+        (shaped.variable(&format!("row.{}", shaped.tables.len()), Domain::Range(0, count), 0), Vec::new());
+    for Group { subject, size, rest, rows } in groups {
+        let mut by_key = vec![0; size];
+        for (at, member) in rows.iter().enumerate() {
+            by_key.get_mut(member.key as usize).into_iter().for_each(|slot| *slot = (all.len() + at + 1) as i64);
         }
         let found = Expr::element(table(shaped, "rows", by_key), subject);
         let body = vec![
             Stmt::Await(found.clone().binary(Op::Ne, Expr::Int(0)).and(rest), Place::NONE),
             Stmt::Assign(Expr::Var(row), found, Place::NONE),
         ];
-        let event = group.iter().map(|row| &row.piece.step.label.event).all_equal_value().ok().cloned().flatten();
-        let step = Step {
-            body,
-            label: Label { event, text: Some(format!("{} steps, by a table", group.len())), ..Label::default() },
-            ..Step::default()
-        };
-        kept.push(Piece { step, part: Part::Choice, for_formulas: false });
-        rows.extend(group);
+        let event = rows.iter().map(|row| &row.piece.step.label.event).all_equal_value().ok().cloned().flatten();
+        let label = Label { event, text: Some(format!("{} steps, by a table", rows.len())), ..Label::default() };
+        steps.push(Piece { step: Step { body, label, ..Step::default() }, part: Part::Choice, for_formulas: false });
+        all.extend(rows);
     }
-    if !rows.is_empty() {
-        kept.push(Piece::epilogue(run_row(shaped, row, &rows), false));
-    }
-    shaped.pieces[process] = kept;
+    Some(Piece::epilogue(run_row(shaped, row, &all), false))
 }
 
 fn table(shaped: &mut Shaped, name: &str, values: Vec<i64>) -> VarId {
