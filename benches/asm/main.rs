@@ -8,10 +8,17 @@ mod common;
 use std::process::Command;
 use std::time::Instant;
 
-/// Prints the verdict, the states and the median wall time of a check. One that is slow is run once.
+/// The CPU seconds of all the child processes that have ended, which Linux counts in hundredths.
+fn cpu_of_children() -> f64 {
+ let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+ stat.rsplit(") ").next().unwrap().split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+/// Prints the verdict, the states, the median wall time and the mean CPU time of a check. One that is slow is run once.
 fn measure(title: &str, arguments: &[&str]) {
     let (mut times, mut report) = (Vec::new(), serde_json::Value::Null);
-    while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
+    let before = cpu_of_children();
+while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
         let start = Instant::now();
         let run = common::pipeline(&[&["check", "--format", "json", "--timeout", "300"], arguments].concat());
         times.push(start.elapsed().as_secs_f64());
@@ -19,7 +26,8 @@ fn measure(title: &str, arguments: &[&str]) {
     }
     times.sort_by(f64::total_cmp);
     let verdict = report["verdict"].as_str().unwrap_or_default();
-    println!("| {title} | {verdict} | {} | {:.2} s |", report["states"], times[times.len() / 2]);
+    let cpu = (cpu_of_children() - before) / times.len() as f64;
+println!("| {title} | {verdict} | {} | {:.2} s | {cpu:.2} s |", report["states"], times[times.len() / 2]);
 }
 
 fn main() {
@@ -33,7 +41,7 @@ fn main() {
         threadx.as_deref().map(|source| ("ThreadX", vec![source, "--tags", "corpus/asm/threadx-cortex-m4.tags"])),
     );
 
-    println!("| input | verdict | states | time |\n|---|---|---|---|");
+    println!("| input | verdict | states | wall | CPU |\n|---|---|---|---|---|");
     for (name, arguments) in &ports {
         for tasks in ["2", "3", "4", "5"] {
             measure(&format!("{name}, {tasks} tasks"), &[arguments.as_slice(), &["--tasks", tasks]].concat());

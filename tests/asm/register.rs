@@ -84,7 +84,18 @@ fn the_report_says_how_a_variable_without_an_initial_value_starts() {
 }
 
 #[test]
-fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
+fn a_stack_kept_in_mscratch_is_followed() {
+    let text = read("corpus/asm/faults/call-frame.inc")
+        + "##extern current : task running\n##extern mscratch : word = &top\n##stack top\n##entry yield call masked\n\
+           ##call schedule void : current ← any task\n\
+           yield: addi sp, sp, -64; each_preserved sw; lw t0, current; sw sp, 0(t0)\n\
+           csrrw sp, mscratch, sp; call schedule; csrw mscratch, sp\n\
+           lw t0, current; lw sp, 0(t0); each_preserved lw; addi sp, sp, 64; ret\n";
+    check_text(&text, &[]).assert_holds();
+    assert_eq!(check_text(&changed(&text, "; csrw mscratch, sp", ""), &[]).verdict(), "violated");
+}
+
+#[test] fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
     let said = |path: &str| check(&[path, "-DMENDED"]).0["assumptions"].to_string().contains("task start is unchecked");
     assert!(said("corpus/asm/faults/misaligned-call.S"));
     assert!(!said(RV32));
