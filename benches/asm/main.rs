@@ -10,15 +10,22 @@ use std::time::Instant;
 
 /// The CPU seconds of all the child processes that have ended, which Linux counts in hundredths.
 fn cpu_of_children() -> f64 {
- let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
- stat.rsplit(") ").next().unwrap().split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    stat.rsplit(") ")
+        .next()
+        .unwrap()
+        .split(' ')
+        .skip(13)
+        .take(2)
+        .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
+        .sum()
 }
 
 /// Prints the verdict, the states, the median wall time and the mean CPU time of a check. One that is slow is run once.
 fn measure(title: &str, arguments: &[&str]) {
     let (mut times, mut report) = (Vec::new(), serde_json::Value::Null);
     let before = cpu_of_children();
-while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
+    while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
         let start = Instant::now();
         let run = common::pipeline(&[&["check", "--format", "json", "--timeout", "300"], arguments].concat());
         times.push(start.elapsed().as_secs_f64());
@@ -27,7 +34,7 @@ while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
     times.sort_by(f64::total_cmp);
     let verdict = report["verdict"].as_str().unwrap_or_default();
     let cpu = (cpu_of_children() - before) / times.len() as f64;
-println!("| {title} | {verdict} | {} | {:.2} s | {cpu:.2} s |", report["states"], times[times.len() / 2]);
+    println!("| {title} | {verdict} | {} | {:.2} s | {cpu:.2} s |", report["states"], times[times.len() / 2]);
 }
 
 fn main() {

@@ -95,7 +95,8 @@ fn a_stack_kept_in_mscratch_is_followed() {
     assert_eq!(check_text(&changed(&text, "; csrw mscratch, sp", ""), &[]).verdict(), "violated");
 }
 
-#[test] fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
+#[test]
+fn without_an_init_tag_the_report_says_that_task_start_is_unchecked() {
     let said = |path: &str| check(&[path, "-DMENDED"]).0["assumptions"].to_string().contains("task start is unchecked");
     assert!(said("corpus/asm/faults/misaligned-call.S"));
     assert!(!said(RV32));

@@ -327,8 +327,10 @@ impl Tags {
                     Ok(pointer(task))
                 }
                 (Domain::Word | Domain::Context, Ok(value)) => Ok(cpu.abi().word.number(value)),
-                (Domain::Word, _) if let Some(symbol) = text.strip_prefix('&') => Ok(Value::At(Base::Label(Label::Symbol(program.symbol(symbol.trim()))), 0)),
-(Domain::Word, _) => find_label(program, text, place).map(Value::code),
+                (Domain::Word, _) if let Some(symbol) = text.strip_prefix('&') => {
+                    Ok(Value::At(Base::Label(Label::Symbol(program.symbol(symbol.trim()))), 0))
+                }
+                (Domain::Word, _) => find_label(program, text, place).map(Value::code),
                 _ => fail(place, format!("`{name}` cannot start as `{text}`")),
             }
         });
