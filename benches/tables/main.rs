@@ -9,15 +9,15 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 const PLAYER: &str = "\
-mtype = { empty, playing, stopped };
-mtype state = empty; bool disc, motor;
-#define properties assert(disc == (state != empty) && motor == (state == playing))
+mtype = { no_disc, playing, stopped };
+mtype state = no_disc; bool disc, motor;
+#define sound (disc == (state != no_disc) && motor == (state == playing))
 active proctype player() {
 end: do
-  :: d_step { state == empty -> assert(!disc); disc = true; assert(!motor); motor = true; state = playing; properties }
-  :: d_step { state == stopped -> assert(disc && !motor); motor = true; state = playing; properties }
-  :: d_step { state == playing -> assert(disc && motor); motor = false; state = stopped; properties }
-  :: d_step { state != empty -> assert(disc); disc = false; state = empty; properties }
+  :: d_step { sound && state == no_disc -> assert(!disc); disc = true; assert(!motor); motor = true; state = playing; assert(sound) }
+  :: d_step { sound && state == stopped -> assert(disc && !motor); motor = true; state = playing; assert(sound) }
+  :: d_step { sound && state == playing -> assert(disc && motor); motor = false; state = stopped; assert(sound) }
+  :: d_step { sound && state != no_disc -> assert(disc); disc = false; state = no_disc; assert(sound) }
   od
 }
 ";
@@ -72,18 +72,23 @@ fn large_promela(states: usize, events: usize) -> String {
 }
 
 fn philosophers_promela(count: usize) -> String {
-    format!(
-        "byte fork[{count}] = 1;
-#define left fork[_pid]
-#define right fork[(_pid + 1) % {count}]
-active [{count}] proctype philosopher() {{
+    let philosopher = |index: usize| {
+        let (first, second) = if index + 1 == count { (0, index) } else { (index, index + 1) };
+        format!(
+            "active proctype philosopher{index}() {{
   do
-  :: d_step {{ fork[0] < 2 }}; d_step {{ left > 0 -> left-- }}; d_step {{ right > 0 -> right-- }};
-     d_step {{ fork[0] < 2 }}; d_step {{ assert(left < 1); left++ }}; d_step {{ assert(right < 1); right++ }}
+  :: d_step {{ skip }};
+     d_step {{ fork[{first}] > 0 -> fork[{first}]-- }};
+     d_step {{ fork[{second}] > 0 -> fork[{second}]-- }};
+     d_step {{ skip }};
+     d_step {{ assert(fork[{second}] < 1); fork[{second}]++ }};
+     d_step {{ assert(fork[{first}] < 1); fork[{first}]++ }}
   od
 }}
 "
-    )
+        )
+    };
+    format!("byte fork[{count}] = 1;\n{}", (0..count).map(philosopher).collect::<String>())
 }
 
 fn states(output: &str, words: &str) -> String {
@@ -118,7 +123,7 @@ fn main() {
     row(
         "CD player",
         &ours(include_str!("../../corpus/tables/cd-player.ja.md"), 51),
-        &spin(&PLAYER.replace(":: d_step { ", ":: d_step { motor == (state == playing) && "), whole, 5),
+        &spin(PLAYER, whole, 5),
         "50 times",
     );
     row("80 × 159", &ours(&design::large_table(80, 159), 11), &spin(&large_promela(80, 159), whole, 3), "20 times");

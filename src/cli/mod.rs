@@ -14,11 +14,9 @@ use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, Result};
 use crate::driver::input::Input;
-use crate::driver::{Context, output};
+use crate::driver::{Context, output, with_deep_stacks};
 use crate::tools::interrupt;
 
-/// Trees may be 10,000 deep, and much of the code recurses over them. Only the pages that are used cost memory.
-const STACK: usize = 256 << 20;
 /// More would push the first, which often causes the rest, out of any scrollback.
 const MOST_DIAGNOSTICS: usize = 1000;
 
@@ -65,10 +63,9 @@ pub fn main() -> ExitCode {
     let matches = Command::command().get_matches();
     let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     interrupt::install();
-    // A program that embeds this command may have set up the pool already.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global();
+
     let mut context = Context::default();
-    let result = stacker::grow(STACK, || dispatch(command, &matches, &mut context));
+    let result = with_deep_stacks(|| dispatch(command, &matches, &mut context));
     let (exit, errors) = result.map_or_else(|errors| (Exit::BadInput, errors.0), |exit| (exit, Vec::new()));
     show(&[std::mem::take(&mut context.warnings), errors].concat(), &context);
     ExitCode::from(exit as u8)

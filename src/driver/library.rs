@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::check::Search;
 use super::manager::Manager;
-use super::{Context, back_ends};
+use super::{Context, back_ends, with_deep_stacks};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::Ir;
 use crate::report;
@@ -20,7 +20,7 @@ impl Pipeline {
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let (paths, mut context): (Vec<_>, _) =
             (paths.iter().map(|path| path.as_ref().to_owned()).collect(), Context::default());
-        Ok(Self { ir: Manager::default().read(&paths, &mut context)?, context })
+        Ok(Self { ir: with_deep_stacks(|| Manager::default().read(&paths, &mut context))?, context })
     }
 
     /// Starts from a tree that the caller has made.
@@ -41,7 +41,7 @@ impl Pipeline {
 
     /// Runs a built-in pass, named as for `--pass`.
     pub fn pass(mut self, spec: &str) -> Result<Self> {
-        Manager::default().run_all(&[spec], &mut self.ir, &mut self.context).map(|()| self)
+        with_deep_stacks(|| Manager::default().run_all(&[spec], &mut self.ir, &mut self.context)).map(|()| self)
     }
 
     /// The warnings of the front ends and passes so far.
@@ -51,12 +51,15 @@ impl Pipeline {
 
     /// Prints the tree with a back end, named as for `--emit`. Several files come one after another.
     pub fn emit(mut self, back_end: &str) -> Result<String> {
-        Ok(back_ends::emit(back_end, self.ir, &mut self.context)?.into_iter().map(|file| file.text).collect())
+        Ok(with_deep_stacks(|| back_ends::emit(back_end, self.ir, &mut self.context))?
+            .into_iter()
+            .map(|file| file.text)
+            .collect())
     }
 
     /// Checks with the embedded engine, and gives what `check --format json` prints.
     pub fn check(mut self) -> Result<String> {
-        let found = Search::default().check(self.ir, None, &mut self.context)?;
+        let found = with_deep_stacks(|| Search::default().check(self.ir, None, &mut self.context))?;
         Ok(format!("{:#}", report::json::report(&found)))
     }
 }

@@ -22,8 +22,15 @@ pub fn large_table(states: usize, events: usize) -> String {
         ## Variables\n|name|values|initial|\n|-|-|-|\n|n|0..3|0|\n"
 }
 
-/// Philosophers who each take the left fork first.
+/// Dining philosophers, of whom the last takes the right fork first, so that none is ever stuck.
 pub fn philosophers(count: usize) -> String {
-    let text = include_str!("../../corpus/tables/philosophers.md");
-    text[..text.find("## Properties").unwrap()].replace('4', &count.to_string())
+    let last = count - 1;
+    let (first, second) =
+        (format!("fork[(self + self / {last}) % {count}]"), format!("fork[(self + 1 - self / {last}) % {count}]"));
+    format!(
+        "## Machine philosopher × {count}\n|state \\ event|hungry|full|\n|-|-|-|\n\
+        |Thinking|TakeFirst, TakeSecond → Eating|×|\n|Eating|×|DropSecond, DropFirst → Thinking|\n\n\
+        ## Variables\n|name|values|initial|\n|-|-|-|\n|fork[{count}]|0..1|1|\n\n## Actions\n|name|effect|\n|-|-|\n\
+        |TakeFirst|P({first})|\n|TakeSecond|P({second})|\n|DropSecond|V({second})|\n|DropFirst|V({first})|\n"
+    )
 }

@@ -46,6 +46,7 @@ fn each_fault_is_named() {
         ("a.csv", "state \\ event,go\nA,[ready] → A\n".to_owned(), "no condition, state or variable `ready`"),
         ("a.csv", "state \\ event,go\nA,#REF!\n".to_owned(), "gives #REF!"),
         ("a.csv", "state \\ event,go\nA,\"×\n→ A\"\n".to_owned(), "says both"),
+        ("a.csv", "event \\ state,On,Off\nexit,Off,/\n".to_owned(), "give it another name"),
         ("a.csv", String::new(), "no state table"),
         ("a.xlsx", "not a workbook".to_owned(), "cannot read this workbook"),
         ("a.md", MACHINE.replace("|Busy|", "\n|Busy|"), "does not take them as one"),
@@ -75,6 +76,7 @@ fn each_fault_is_named() {
 fn what_is_passed_over_gets_a_warning() {
     for (table, warning) in [
         ("## Propertys\n||Idle|Busy|\n|-|-|-|\n|x|a|b|\n", "give it the title `Properties`"),
+        ("## Invariants\n||Idle|Busy|\n|-|-|-|\n|x|a|b|\n", "give it the title `Properties`"),
         ("## Requirements\n|name|formula|expect|\n|-|-|-|\n|c|false|holds|\n", "give it the title `Checks`"),
         ("## Actions\n|name|effect|must|\n|-|-|-|\n|Start||false|\n", "the column `must` is passed over"),
     ] {

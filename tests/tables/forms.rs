@@ -42,6 +42,7 @@ fn delimiters_and_encodings() {
     same("tab.tsv", with("\t"), &[]);
     same("hint.csv", format!("sep=;\n{}", with(";")), &[]);
     same("windows.csv", format!("\u{FEFF}{}", CSV.replace('\n', "\r\n")), &[]);
+    same("fenced.csv", format!("```\n{CSV}```\n"), &[]);
     same("mac.csv", CSV.replace('\n', "\r"), &[]);
     same(
         "utf-16.csv",
@@ -147,6 +148,29 @@ fn lists_and_state_by_next_state() {
 }
 
 #[test]
+fn a_list_may_have_a_row_for_any_state_and_a_guard_after_its_event() {
+    let list = "From,Event,To\nA,go,B\nB,stop [B],A\nB,reset,B\n*,reset,A\n";
+    assert_contains(
+        &understood(&Folder::new().write("a.csv", list), &[]),
+        "| A | → B | / | → A |\n| B | / | [B] → A | → B |",
+    );
+}
+
+#[test]
+fn events_may_be_named_like_captions() {
+    for (text, rows) in [
+        (
+            "State,next,input,comment\nA,B,/,/\nB,/,A,→ B\n",
+            "| next | input | comment |\n|---|---|---|---|\n| A | → B | / | / |",
+        ),
+        (",no,yes\nA,A,B\nB,A,B\n", "| no | yes |\n|---|---|---|\n| A | → A | → B |"),
+        (",A,B\nno,A,A\nyes,B,B\n", "| no | yes |\n|---|---|---|\n| A | → A | → B |"),
+    ] {
+        assert_contains(&understood(&Folder::new().write("a.csv", text), &[]), rows);
+    }
+}
+
+#[test]
 fn prose_for_actions() {
     let folder = Folder::new();
     let path = folder.write(
@@ -231,7 +255,8 @@ fn a_design_in_one_sheet_or_in_a_folder() {
     let actions = "No.,Action,Pre,Effect,Notes\n1,Start,disc＝present　motor＝off,motor := on,spins up\n2,Finish,disc == present,motor <- off,\n,,motor = on,,\n3,Load,disc=absent,disc←present,\n4,Unload,disc=present,disc←absent,\n";
     let (folder, clean) = (Folder::new(), understood("corpus/tables/cd-player.md", &[]));
     let stacked = format!("State table\n{machine}\nProperties\n{properties}Actions\n{actions}");
-    assert_eq!(understood(&folder.write("stacked.csv", stacked), &[]), clean);
+    assert_eq!(understood(&folder.write("stacked.csv", &stacked), &[]), clean);
+    assert_eq!(understood(&folder.write("dated.csv", stacked.replace("Actions\n", "Actions,,,,May\n")), &[]), clean);
     let beside: String =
         machine.lines().zip(properties.lines()).map(|(left, right)| format!("{left},,{right}\n")).collect();
     assert_eq!(
@@ -243,7 +268,7 @@ fn a_design_in_one_sheet_or_in_a_folder() {
     );
     for (name, text) in [
         ("01_transitions.csv", machine),
-        ("properties.csv", properties),
+        ("フ\u{309A}ロハ\u{309A}ティ表.csv", properties),
         ("アクション表.csv", actions),
         ("README.md", "Prose.\n"),
     ] {

@@ -42,7 +42,7 @@ fn headers(kind: Kind) -> &'static [&'static str] {
         ],
         Kind::Checks => &[
             "name check checks 名前 名称 検査項目 項目 検査名",
-            "formula 式 検査式 論理式 検査内容",
+            "formula property claim 式 検査式 論理式 検査内容",
             "expect expected 期待 期待値 期待結果",
         ],
         Kind::Properties => &[],
@@ -81,7 +81,12 @@ impl Columns {
     /// The rows under the header, each with one cell for each column of the kind, and warnings about other columns.
     pub(super) fn rows(kind: Kind, grid: &Grid, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Vec<Cell>>> {
         let names = || headers(kind).iter().filter_map(|words| words.split(' ').next()).join(", ");
-        let Some(top) = grid.rows.iter().position(|row| Self::fits(kind, row)) else {
+        // A list of actions or events may have only their names and descriptions.
+        let has_names =
+            |row: &Vec<Cell>| matches!(kind, Kind::Actions | Kind::Events) && Self::find(kind, row).0[0].is_some();
+        let Some(top) =
+            grid.rows.iter().position(|row| Self::fits(kind, row)).or_else(|| grid.rows.iter().position(has_names))
+        else {
             let error = Diagnostic::error(grid.place(), format!("this `{}` table has no header row", kind.title()));
             return Err(error.hint(format!("its columns are {}", names())).into());
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::diagnostic::{Place, Result, fail};
 
@@ -25,7 +26,9 @@ impl Cell {
         if text.len() > LONGEST_CELL && text.chars().count() > LONGEST_CELL {
             return fail(place, format!("this cell is past the limit of {LONGEST_CELL} characters"));
         }
-        let visible = text.replace(['\u{200B}', '\u{FEFF}', '\u{FE0F}', '\u{FE0E}'], "");
+        // Macs write ガ and é as two characters each.
+        let visible: String =
+            text.nfc().filter(|c| !['\u{200B}', '\u{FEFF}', '\u{FE0F}', '\u{FE0E}'].contains(c)).collect();
         let text = visible.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).join("\n");
         Ok(Self { text: text.into(), place })
     }

@@ -9,7 +9,7 @@ use super::matrix::{Axis, Matrix};
 use super::phrase::Vocabulary;
 use super::transitions;
 use super::words::{Caption, is_transition};
-use crate::diagnostic::{Diagnostic, Errors, Result};
+use crate::diagnostic::{Diagnostic, Errors, Result, fail};
 use crate::front::names::Names;
 
 /// The action table's names and their list, if there is such a table.
@@ -78,6 +78,17 @@ pub(super) fn read(
                 machine.cells.push((whole, content));
             }
             (is_entry, _) => {
+                let is_state = |line: &str| {
+                    vocabulary.states.exact(line).is_some()
+                        && actions.is_none_or(|(names, _)| names.exact(line).is_none())
+                };
+                if whole.text.lines().any(is_state) {
+                    let error = Diagnostic::error(
+                        whole.place,
+                        format!("`{}` takes only actions, and this names a state", label.name),
+                    );
+                    errors.push(error.hint("if it is an event, give it another name"));
+                }
                 let actions = errors.take(unguarded_actions(&whole, &vocabulary)).filter(|actions| !actions.is_empty());
                 (if is_entry { &mut machine.entry } else { &mut machine.exit })[state] =
                     actions.map(|actions| (whole, actions));
@@ -93,10 +104,7 @@ pub(super) fn unguarded_actions(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Res
             && !vocabulary.pieces(&clause.rest.text).iter().any(|piece| piece.is_pointed_state())
     };
     if !cell::clauses(cell, vocabulary)?.iter().all(is_plain) {
-        return crate::diagnostic::fail(
-            cell.place,
-            "`entry` and `exit` take only actions, with no guard and no next state",
-        );
+        return fail(cell.place, "only actions can stand here, with no guard and no next state");
     }
     vocabulary.only_actions(cell)
 }

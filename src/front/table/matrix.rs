@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::grid::{Cell, Grid, filled};
 use super::label::{Label, labels};
 use super::words::{Caption, REMARK, caption, corner, is_caption, is_one_of, is_remark, is_transition, mark};
-use crate::diagnostic::{Diagnostic, Result, fail};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
 
 /// The rows, or the columns, that each label of a header heads.
 #[derive(Default)]
@@ -44,12 +45,21 @@ impl Matrix {
         let (Some(first_row), Some(first_column)) = (first_row, first_column) else {
             return fail(whole.place(), "this table needs a header along its top and one down its side");
         };
-        let is_body =
-            |row: usize| is_label(row, first_column) || grid.rows[row].iter().any(|cell| is_transition(&cell.text));
+        // An event may be called `no` or `name`; its cells tell it from a caption.
+        let side_names: FxHashSet<&str> = grid.column(first_column).map(|cell| &*cell.text).collect();
+        let top_names: FxHashSet<&str> = grid.rows[first_row].iter().map(|cell| &*cell.text).collect();
+        let is_cell = |cell: &Cell, head: &Cell, states: &FxHashSet<&str>| {
+            is_transition(&cell.text) || (!head.is_empty() && !is_caption(&cell.text) && states.contains(&*cell.text))
+        };
+        let is_body = |row: usize| {
+            is_label(row, first_column)
+                || grid.rows[row].iter().any(|cell| is_cell(cell, &grid.rows[row][first_column], &top_names))
+        };
         let rows = (first_row + 1..height).find(|&row| is_body(row)).unwrap_or(height);
-        let Some(columns) =
-            (first_column + 1..width).find(|&column| (first_row..rows).any(|row| is_label(row, column)))
-        else {
+        let Some(columns) = (first_column + 1..width).find(|&column| {
+            (first_row..rows).any(|row| is_label(row, column))
+                || grid.column(column).skip(rows).any(|cell| is_cell(cell, &grid.rows[first_row][column], &side_names))
+        }) else {
             return fail(whole.place(), "this table needs a header along its top and one down its side");
         };
         let rows = (first_row + 1..rows)
@@ -76,7 +86,13 @@ impl Matrix {
         let top_lines = (first_row..rows).map(|row| grid.rows[row].iter().collect()).collect_vec();
         let side_lines = (first_column..columns).map(|column| grid.column(column).collect()).collect_vec();
         let stray = |column: usize| grid.column(column).skip(rows).find(|cell| !cell.is_empty());
-        let mut top = axis(&top_lines, columns..width, top_caption)?;
+        let is_prose = |cell: &Cell| {
+            let is_state =
+                !cell.is_empty() && [&side_names, &top_names].iter().any(|names| names.contains(&*cell.text));
+            !is_state && !is_transition(&cell.text)
+        };
+        let mut top =
+            axis(&top_lines, columns..width, top_caption, &|column| grid.column(column).skip(rows).all(is_prose))?;
         let has_wide_lanes =
             top.lanes.iter().rev().skip(1).any(|lane| lane.clone().skip(1).any(|column| stray(column).is_some()));
         for lane in &mut top.lanes {
@@ -90,7 +106,8 @@ impl Matrix {
             }
             lane.end = end;
         }
-        let side = axis(&side_lines, rows..height, side_caption)?;
+        let side =
+            axis(&side_lines, rows..height, side_caption, &|row| grid.rows[row][columns..].iter().all(is_prose))?;
         let corner = said(0..rows, 0..columns);
         Ok(Self { grid, side, top, corner, warnings })
     }
@@ -102,7 +119,7 @@ impl Matrix {
         if parts.is_empty() { vec![&self.grid.rows[rows.start][columns.start]] } else { parts }
     }
 
-    pub(super) fn place(&self) -> crate::diagnostic::Place {
+    pub(super) fn place(&self) -> Place {
         self.grid.place()
     }
 
@@ -113,8 +130,13 @@ impl Matrix {
     }
 }
 
-/// `lines` are the rows of the top header, or the columns of the side one.
-fn axis(lines: &[Vec<&Cell>], span: Range<usize>, caption: Option<Caption>) -> Result<Axis> {
+/// `lines` are the rows of the top header, or the columns of the side one. A lane of remarks is left out.
+fn axis(
+    lines: &[Vec<&Cell>],
+    span: Range<usize>,
+    caption: Option<Caption>,
+    is_prose: &dyn Fn(usize) -> bool,
+) -> Result<Axis> {
     let begins =
         |&at: &usize| lines.iter().any(|line| !line[at].is_empty() && (at == span.start || line[at] != line[at - 1]));
     let starts = span.clone().filter(begins).chain([span.end]);
@@ -124,6 +146,7 @@ fn axis(lines: &[Vec<&Cell>], span: Range<usize>, caption: Option<Caption>) -> R
             .map(|line| &line[lane.start].text)
             .filter(|text| !text.is_empty())
             .all(|text| is_one_of(text, REMARK))
+            && is_prose(lane.start)
     };
     let lanes = starts.tuple_windows().map(|(start, end)| start..end).filter(|lane| !is_aside(lane)).collect_vec();
     let heads = lines.iter().map(|line| lanes.iter().map(|lane| line[lane.start]).collect()).collect_vec();

@@ -75,7 +75,7 @@ impl Table {
 
     fn in_file(tables: Vec<Self>, source: Source) -> Vec<Self> {
         let stem = std::path::Path::new(source.path()).file_stem().unwrap_or_default().to_string_lossy();
-        let name = Cell { text: stem.split('.').next().unwrap_or_default().into(), place: Place::whole(source) };
+        let name = Cell::new(stem.split('.').next().unwrap_or_default(), Place::whole(source)).unwrap_or_default();
         Self::contained(tables, &name)
     }
 

@@ -48,7 +48,7 @@ impl Piece {
 }
 
 fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || narrow(c) == '_'
+    c.is_alphanumeric() || narrow(c) == '_' || matches!(c, '°' | '℀'..='⅏' | '㎀'..='㏿')
 }
 
 /// The length in bytes of the arrow that `text` begins with.
@@ -251,10 +251,10 @@ fn labels<'p>(text: &str, pieces: impl Iterator<Item = Option<&'p Piece>>) -> Ve
             phrase.trim_end_matches([')', '）'])
         }
     };
-    let is_name = |word: &str| word.chars().all(is_word) && word.chars().skip(1).any(|c| !c.is_ascii_lowercase());
+    let is_name = |word: &str| word.chars().all(is_word) && word.chars().skip(1).any(|c| !c.is_lowercase());
     let split = |phrase: &str| match phrase
         .split_whitespace()
-        .all(|word| is_name(word) && word.chars().any(|c| !c.is_ascii_uppercase()))
+        .all(|word| is_name(word) && word.chars().any(|c| !c.is_uppercase()))
     {
         true => phrase.split_whitespace().map(str::to_owned).collect(),
         false => vec![phrase.split_whitespace().join(" ")],

@@ -62,9 +62,19 @@ fn is_title_row(grid: &Grid, row: usize) -> bool {
         })
     };
     // A date or an author may stand far to the right of a title.
-    let has_room =
-        || grid.rows[row].iter().skip_while(|cell| cell.is_empty() || *cell == cells[0]).count() + 2 <= grid.width();
-    let leads = || stands_apart && has_room() && !is_caption(&cells[0].text) && is_known(&cells[0]);
+    let has_room = || {
+        grid.rows[row]
+            .iter()
+            .skip_while(|cell| *cell != cells[0])
+            .nth(1)
+            .is_some_and(|next| next.is_empty() || next == cells[0])
+    };
+    let is_list =
+        |title: Title| header_after(grid, row).is_some_and(|header| Columns::kind_of(header) == Some(title.kind));
+    let leads = || {
+        let may_lead = (stands_apart && !is_caption(&cells[0].text)) || Title::parse(cells[0]).is_some_and(is_list);
+        may_lead && has_room() && is_known(&cells[0])
+    };
     !cells.is_empty() && cells.len() <= 8 && (cells.iter().all(is_known) || leads())
 }
 

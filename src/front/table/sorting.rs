@@ -1,10 +1,14 @@
 //! Gives each table its kind, and passes over cover sheets, legends and other tables that are no part of the design.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::columns::Columns;
-use super::grid::Grid;
+use super::grid::{Cell, Grid};
 use super::title::{Kind, Title};
+use super::words::is_caption;
 use super::{Table, machine};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 
@@ -77,10 +81,12 @@ pub(super) fn by_kind(tables: Vec<Table>, whole: Place, warnings: &mut Vec<Diagn
 
     let unnamed =
         titles.iter().filter(|title| is_machine(title)).flatten().filter(|title| title.name.is_none()).count();
+    let machines = tables.iter().zip(&titles).filter(|(_, title)| is_machine(title));
+    let labels: FxHashSet<Rc<str>> = machines.flat_map(|(table, _)| edges(&table.grid).into_iter().flatten()).collect();
     let (mut sorted, mut errors) = (Vec::new(), Errors::default());
     for (table, title) in tables.into_iter().zip(titles) {
         let Some(mut title) = title else {
-            warnings.extend(passed_over(&table));
+            warnings.extend(passed_over(&table, &labels));
             continue;
         };
         if title.kind == Kind::Machine && title.name.is_none() && unnamed > 1 {
@@ -94,11 +100,27 @@ pub(super) fn by_kind(tables: Vec<Table>, whole: Place, warnings: &mut Vec<Diagn
     errors.or(sorted)
 }
 
+/// The texts of the first two rows, and of the first two columns.
+fn edges(grid: &Grid) -> [Vec<Rc<str>>; 2] {
+    let texts = |cells: Vec<&Cell>| {
+        cells.into_iter().filter(|cell| !is_caption(&cell.text)).map(|cell| cell.text.clone()).unique().collect()
+    };
+    [
+        texts(grid.rows.iter().take(2).flatten().collect()),
+        texts(grid.rows.iter().flat_map(|row| row.iter().take(2)).collect()),
+    ]
+}
+
 /// A table that looks like part of the design must not go unchecked without a word.
-fn passed_over(table: &Table) -> Option<Diagnostic> {
+fn passed_over(table: &Table, labels: &FxHashSet<Rc<str>>) -> Option<Diagnostic> {
     let by_title = table.heading.iter().chain(&table.containers).find_map(|cell| Kind::nearly(&cell.text));
     let by_header = || table.grid.rows.iter().take(8).find_map(|row| Columns::kind_of(row));
-    let kind = by_title.or_else(by_header).or_else(|| machine::is_likely(&table.grid).then_some(Kind::Machine))?;
+    let has_states =
+        || table.grid.rows.len() > 1 && edges(&table.grid)[0].iter().filter(|text| labels.contains(*text)).count() > 1;
+    let by_cells = || {
+        machine::is_likely(&table.grid).then_some(Kind::Machine).or_else(|| has_states().then_some(Kind::Properties))
+    };
+    let kind = by_title.or_else(by_header).or_else(by_cells)?;
     let warning = Diagnostic::warning(table.grid.place(), "this table has no known title, so it is passed over");
     Some(warning.hint(format!(
         "to have it checked, give it the title `{}{}`",

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::cell::{Content, Guard, Line, clauses};
+use super::cell::{Clause, Content, Guard, Line, clauses};
 use super::columns::Columns;
 use super::grid::{Cell, Grid, check_size};
 use super::label::{Label, names_of};
@@ -11,12 +11,17 @@ use super::machine::{Actions, Machine, unguarded_actions};
 use super::matrix::Matrix;
 use super::phrase::Vocabulary;
 use super::title::Kind;
-use super::words::{ARROWS, Caption, Mark, is_nothing, is_transition, mark};
-use crate::diagnostic::{Diagnostic, Errors, Result, fail};
+use super::words::{ARROWS, Caption, EVENT, Mark, is_nothing, is_one_of, is_transition, mark};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::Names;
 
 pub(super) fn is_list(grid: &Grid) -> bool {
-    grid.rows.iter().take(20).any(|row| Columns::fits(Kind::Machine, row))
+    // The events of a matrix may be called `next` and `input`, but no event of a list is a mark or an arrow.
+    let has_events = |top: usize| {
+        let column = grid.rows[top].iter().position(|cell| is_one_of(&cell.text, EVENT)).unwrap_or_default();
+        !grid.column(column).skip(top).any(|cell| is_transition(&cell.text) && !cell.text.eq_ignore_ascii_case("x"))
+    };
+    grid.rows.iter().take(20).position(|row| Columns::fits(Kind::Machine, row)).is_some_and(has_events)
 }
 
 pub(super) fn is_state_by_state(matrix: &Matrix) -> bool {
@@ -53,8 +58,11 @@ impl Met {
 /// The lines of each pair of a state and an event, with their text.
 type Listed = IndexMap<(usize, usize), Vec<(String, Line)>>;
 
-fn finish(mut machine: Machine, mut listed: Listed, errors: &mut Errors) -> Result<Machine> {
-    check_size(machine.states.len(), machine.events.len(), machine.states[0].place)?;
+fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut Errors) -> Result<Machine> {
+    if machine.states.is_empty() {
+        return fail(whole, "this table has no state");
+    }
+    check_size(machine.states.len(), machine.events.len(), whole)?;
     for pair in (0..machine.states.len()).cartesian_product(0..machine.events.len()) {
         let (texts, lines): (Vec<String>, Vec<Line>) =
             listed.swap_remove(&pair).unwrap_or_default().into_iter().unzip();
@@ -89,11 +97,13 @@ pub(super) fn from_list(
         rows.iter().flat_map(|row| &row[..2]).find(|cell| is_nothing(&cell.text) && mark(&cell.text).is_some())
     {
         return fail(cell.place, "each transition needs a state and an event");
-    } else if rows.is_empty() {
-        return fail(grid.place(), "this list has no transition");
     }
     let (mut states, mut events, mut listed) = (Met::default(), Met::default(), Listed::new());
-    let origins = rows.iter().map(|row| states.number(Label::new(&row[0]), false)).collect_vec();
+    let origin = |row: &Vec<Cell>| {
+        (!is_one_of(&row[0].text, "* 全状態 すべて")).then(|| states.number(Label::new(&row[0]), false))
+    };
+    let origins = rows.iter().map(origin).collect_vec();
+    let mut everywhere = Vec::new();
     let target = |cell: &Cell| {
         let text = ARROWS.iter().find_map(|arrow| cell.text.strip_prefix(arrow)).unwrap_or(&cell.text);
         (states.names.exact(text).is_some() || mark(text).is_none())
@@ -103,10 +113,17 @@ pub(super) fn from_list(
     let vocabulary = Vocabulary { states: states.names, state_labels: &states.labels, action_names: actions };
     let mut machine = Machine::new(states.labels.clone(), false)?;
     for ((row, state), next) in rows.iter().zip(origins).zip(targets) {
-        let (event, guard, action) = (Label::new(&row[1]), &row[2], &row[3]);
+        let (event, guard, action) = match errors.take(clauses(&row[1], &vocabulary)).as_deref() {
+            // `stop [done]`
+            Some([Clause { guard: guard @ (Guard::When(_) | Guard::Otherwise), rest }]) if row[2].is_empty() => {
+                (Label::new(rest), rest.with(&guard.text()), &row[3])
+            }
+            _ => (Label::new(&row[1]), row[2].clone(), &row[3]),
+        };
         let actions = errors.take(unguarded_actions(action, &vocabulary)).unwrap_or_default();
         if let (is_entry, is_exit) = event.is_entry_or_exit()
             && (is_entry || (is_exit && next.is_none()))
+            && let Some(state) = state
         {
             (if is_entry { &mut machine.entry } else { &mut machine.exit })[state]
                 .get_or_insert((action.clone(), Vec::new()))
@@ -124,9 +141,20 @@ pub(super) fn from_list(
             .find(|cell| !cell.is_empty())
             .map_or(event.place, |cell| cell.place);
         let line = Line { place, guard, actions, next, impossible };
-        listed.entry((state, events.number(event, false))).or_default().push(spelled(line, &states.labels));
+        let (event, line) = (events.number(event, false), spelled(line, &states.labels));
+        match state {
+            Some(state) => listed.entry((state, event)).or_default().push(line),
+            None => everywhere.push((event, line)),
+        }
     }
-    finish(Machine { events: events.labels, ..machine }, listed, errors)
+    // A row for the state `*` is for each state that has no row of its own for the event.
+    check_size(states.labels.len(), everywhere.len(), grid.place())?;
+    for ((event, lines), state) in
+        everywhere.into_iter().into_group_map().iter().cartesian_product(0..states.labels.len())
+    {
+        listed.entry((state, *event)).or_insert_with(|| lines.clone());
+    }
+    finish(Machine { events: events.labels, ..machine }, listed, grid.place(), errors)
 }
 
 /// Each line of a cell is `event [guard] / actions`. The side is the present state, unless a caption says otherwise.
@@ -158,8 +186,6 @@ pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors:
             }
         }
     }
-    if states.labels.is_empty() {
-        return fail(matrix.place(), "this table has no state");
-    }
-    finish(Machine { events: events.labels, ..Machine::new(states.labels, false)? }, listed, errors)
+
+    finish(Machine { events: events.labels, ..Machine::new(states.labels, false)? }, listed, matrix.place(), errors)
 }

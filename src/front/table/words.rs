@@ -89,7 +89,7 @@ pub(super) fn is_remark(text: &str) -> bool {
     let first = text.split([':', '：', ' ', '\u{3000}', '\n', ')', '）']).next().unwrap_or_default();
     let is_labelled = text[first.len()..].starts_with([':', '：', ')', '）']) || first.len() == text.len();
     text.starts_with(['※', '＊', '・'])
-        || ["* ", "# ", "// "].iter().any(|start| text.starts_with(start))
+        || ["* ", "# ", "// ", "```"].iter().any(|start| text.starts_with(start))
         || text.ends_with(['。', ':', '：'])
         || (text.ends_with('.') && text.contains(' '))
         || text.split_whitespace().count() > 6
