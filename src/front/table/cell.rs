@@ -69,18 +69,17 @@ impl Content {
         lines.retain(|line| !is_plain(line));
         // Lines under one guard run together, unless there is a choice of next states.
         let has_choice = lines.iter().filter(|line| line.next.is_some()).count() > 1;
-        let join = |first: Line, second: Line| {
-            let next = first.next.or(second.next);
-            if first.guard.text() != second.guard.text()
-                || first.impossible
-                || second.impossible
-                || (has_choice && next.is_some())
-            {
-                return Err((first, second));
+        lines.dedup_by(|line, before| {
+            let next = before.next.or(line.next);
+            let joins = line.guard.text() == before.guard.text()
+                && !(line.impossible || before.impossible || (has_choice && next.is_some()));
+            if joins {
+                before.actions.append(&mut line.actions);
+                before.next = next;
             }
-            Ok(Line { actions: [first.actions, second.actions].concat(), next, ..first })
-        };
-        Ok(Self::Lines(lines.into_iter().coalesce(join).collect()))
+            joins
+        });
+        Ok(Self::Lines(lines))
     }
 }
 
