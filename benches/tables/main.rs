@@ -29,7 +29,6 @@ struct Measure {
 }
 
 /// Runs a command, with its wall-clock time and its peak resident memory.
-#[expect(clippy::zombie_processes, reason = "`wait4` reaps the child, and gives its own use of memory")]
 fn measure(folder: &Path, words: &[&str]) -> Measure {
     let start = Instant::now();
     let child = Command::new(words[0]).args(&words[1..]).current_dir(folder).stdout(Stdio::piped()).spawn();
