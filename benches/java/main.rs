@@ -1,4 +1,4 @@
-//! Measures the Java side: `cargo bench --bench java [-- parse]`.
+//! Measures the Java side: `cargo bench --bench java [-- parse infer prove]`.
 //!
 //! A figure is the least of three runs, in CPU seconds and peak resident memory of a process and all that it starts.
 
@@ -64,10 +64,29 @@ fn parse(scratch: &str) -> Result<()> {
     Ok(())
 }
 
+fn infer(_: &str) -> Result<()> {
+    for (name, (iterations, runs)) in ["egcd", "maximum", "long-arrays"]
+        .into_iter()
+        .flat_map(|name| [(name, ("1000000", 3)), (name, ("10000000", 1))])
+    {
+        let words = [PIPELINE, "infer", "benches/java/Loops.java", "--main", "Loops", "--", name, iterations];
+        measure(&format!("infer, {name}, {iterations} iterations"), &words, runs, None)?;
+    }
+    Ok(())
+}
+
+fn prove(_: &str) -> Result<()> {
+    for corpus in ["corpus/java/nla", "corpus/java/arrays"] {
+        measure(&format!("infer {corpus}"), &[PIPELINE, "infer", corpus, "--main", "Driver"], 1, None)?;
+        measure("  with --prove", &[PIPELINE, "infer", corpus, "--main", "Driver", "--prove"], 1, None)?;
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")))?;
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, Part); 1] = [("parse", parse)];
+    let parts: [(&str, Part); 3] = [("parse", parse), ("infer", infer), ("prove", prove)];
     for (_, part) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
         part(tempfile::tempdir()?.path().to_str().ok_or("the temporary folder's name is not UTF-8")?)?;
     }

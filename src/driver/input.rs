@@ -81,7 +81,7 @@ impl Input {
     }
 }
 
-pub(super) fn encoding_named(name: &str) -> std::result::Result<&'static Encoding, String> {
+pub(crate) fn encoding_named(name: &str) -> std::result::Result<&'static Encoding, String> {
     let label = if name.eq_ignore_ascii_case("cp932") { "shift_jis" } else { name };
     Encoding::for_label(label.as_bytes())
         .ok_or_else(|| "no such encoding; try shift_jis, euc-jp, windows-1252 or utf-16le".to_owned())

@@ -1,31 +1,125 @@
 //! The registry entries and flags for Java.
 
+pub(crate) mod annotate;
+pub(crate) mod infer;
+pub(crate) mod prove;
 mod read;
 
 use super::Context;
-use super::registry::{FrontEnd, Pass};
+use super::registry::{FrontEnd, Pass, PassOptions};
 use crate::diagnostic::{Place, Result, fail};
 use crate::ir::Ir;
-use crate::passes::java::parenthesize;
+use crate::passes::java::{attach, checks, extract_loops, instrument, label_loops, parenthesize, to_model};
 
 /// The flags that `run` and `check` take for Java.
 #[derive(Clone, Default, clap::Args)]
-pub(crate) struct JavaOptions {}
+pub(crate) struct JavaOptions {
+    /// The method to check
+    #[arg(long, value_name = "Class.method")]
+    entry: Option<String>,
+    /// The values of a parameter, a field or an array's elements; NAME.length gives an array's length
+    #[arg(long, value_name = "NAME=LOW..HIGH")]
+    range: Vec<to_model::Range>,
+}
 
 pub(super) const FRONT_ENDS: &[FrontEnd] =
     &[FrontEnd { name: "java", summary: "Java 21, with comments and JML", extensions: &["java"], read: read::read }];
 
-pub(super) const PASSES: &[Pass] = &[Pass {
-    name: "parenthesize",
-    summary: "Add to Java the parentheses and braces that its printed form needs",
-    options: &[],
-    run: |ir, _, _| {
-        parenthesize::run(ir);
-        Ok(())
+pub(super) const PASSES: &[Pass] = &[
+    Pass {
+        name: "extract-loops",
+        summary: "Turn each Java loop into a method with proxy variables, for Daikon",
+        options: &[],
+        run: |ir, _, context| extract_loops::run(ir, &mut context.warnings),
     },
-}];
+    Pass {
+        name: "label-loops",
+        summary: "Mark the start and the end of each Java loop with its number",
+        options: &[],
+        run: |ir, _, _| label_loops::run(ir),
+    },
+    Pass {
+        name: "instrument",
+        summary: "Add probes to Java's methods and loops; the program then writes pipeline.trace",
+        options: &[],
+        run: |ir, _, _| instrument::run(ir),
+    },
+    Pass {
+        name: "infer-invariants",
+        summary: "Run Java, and record the invariants that held",
+        options: &[
+            ("main", "the class whose main method runs the code"),
+            ("arg", "an argument of the main method; may be repeated"),
+            CLASSPATH,
+            ("engine", "embedded or daikon"),
+            ("timeout", "seconds after which the program is stopped"),
+            ("keep-trace", "a file for the trace, in Daikon's format"),
+            TRACE,
+        ],
+        run: |ir, options, context| infer::observe(ir, &run_of(options)?, context),
+    },
+    Pass {
+        name: "attach-invariants",
+        summary: "Put inferred invariants beside the methods and loops of the original Java",
+        options: &[("daikon", "a file of Daikon's text output to take them from"), TRACE],
+        run: |ir, options, context| {
+            if options.get("daikon").or(options.get("trace")).is_some() {
+                infer::observe(ir, &run_of(options)?, context)?;
+            }
+            attach::run(ir).map(drop)
+        },
+    },
+    Pass {
+        name: "prove",
+        summary: "Prove Java's invariants, JML and asserts with z3",
+        options: &[CLASSPATH, ("timeout", "the seconds that z3 gets for each method")],
+        run: |ir, options, context| {
+            prove::run(
+                ir,
+                options.get("classpath").unwrap_or_default(),
+                options.parsed("timeout")?.unwrap_or(prove::SECONDS),
+                context,
+            )
+        },
+    },
+    Pass {
+        name: "assertions-to-checks",
+        summary: "Turn JML into Java that throws where a claim is false",
+        options: &[],
+        run: |ir, _, context| checks::run(ir, &mut context.warnings),
+    },
+    Pass {
+        name: "parenthesize",
+        summary: "Add to Java the parentheses and braces that its printed form needs",
+        options: &[],
+        run: |ir, _, _| {
+            parenthesize::run(ir);
+            Ok(())
+        },
+    },
+];
+
+const CLASSPATH: (&str, &str) = ("classpath", "the libraries that the sources need");
+const TRACE: (&str, &str) = ("trace", "a trace to infer them from: Daikon's, or that of `instrument`");
+
+fn run_of(options: &PassOptions) -> Result<infer::Run> {
+    let engine = options.get("engine").map(|name| clap::ValueEnum::from_str(name, false)).transpose();
+    Ok(infer::Run {
+        main: options.parsed("main")?,
+        classpath: options.get("classpath").unwrap_or_default().to_owned(),
+        engine: engine
+            .or_else(|_| fail(Place::NONE, "the option `engine` is `embedded` or `daikon`"))?
+            .unwrap_or_default(),
+        timeout: options.parsed("timeout")?,
+        keep_trace: options.parsed("keep-trace")?,
+        trace: options.parsed("trace")?,
+        daikon_output: options.parsed("daikon")?,
+        arguments: options.all("arg").map(str::to_owned).collect(),
+    })
+}
 
 /// Replaces the Java in `ir` by one `model`.
-pub(super) fn to_model(_ir: &mut Ir, _context: &mut Context) -> Result<()> {
-    fail(Place::NONE, "Java cannot be lowered to a model")
+pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
+    let JavaOptions { entry, range } = &context.settings.java;
+    to_model::run(ir, entry.as_deref(), range, &mut context.warnings)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod claim;
 pub(crate) mod operator;
+pub(crate) mod text;
 
 use std::sync::LazyLock;
 

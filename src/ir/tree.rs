@@ -252,6 +252,11 @@ impl<'a> Node<'a> {
         (link != NIL).then_some(Self { ir: self.ir, id: NodeId(link) })
     }
 
+    /// The document that holds the node.
+    pub(crate) fn ir(self) -> &'a Ir {
+        self.ir
+    }
+
     /// The name by which [`Ir`] changes this node.
     pub fn id(self) -> NodeId {
         self.id

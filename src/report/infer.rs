@@ -1,1 +1,228 @@
-//! The results of `infer`, as text and JSON.
+//! What `infer` gives: a report as text or JSON, and the user's source with lines of JML put in.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::analysis::java::shape::{self, claims, is_written};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::ir::javaml::claim::Claim;
+use crate::ir::javaml::text::text_of;
+use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+
+const ARITHMETIC: &str = "JML here means Java's own arithmetic: int and long wrap on overflow.";
+
+#[derive(Serialize)]
+pub(crate) struct Report {
+    points: Vec<PointReport>,
+    asserts: Vec<Verdict>,
+    /// The verdicts on the JML that the user wrote.
+    written: Vec<Verdict>,
+    arithmetic: &'static str,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PointReport {
+    file: &'static str,
+    class: String,
+    method: Option<String>,
+    kind: &'static str,
+    line: u32,
+    samples: u64,
+    assertions: Vec<Inferred>,
+}
+
+#[derive(Serialize)]
+struct Inferred {
+    jml: String,
+    status: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    file: &'static str,
+    line: u32,
+    kind: String,
+    jml: String,
+    verdict: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    /// The input that fails on the JVM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<String>,
+}
+
+impl Report {
+    /// `points` gives the kind, the subject and the number of samples of each point.
+    pub(crate) fn new(ir: &Ir, points: &[(Claim, NodeId, u64)], warnings: &[Diagnostic]) -> Self {
+        let optional = |node: Node<'_>, name: Attr| node.attr(name).map(str::to_owned);
+        let point = |&(claim, subject, samples): &(Claim, NodeId, u64)| {
+            let (node, is_class) = (ir.node(subject), claim == Claim::ClassInvariant);
+            let new = claims(node, claim).into_iter().filter(|assertion| assertion.flag(Attr::Generated));
+            PointReport {
+                file: node.place().source.path(),
+                class: shape::class_name(if is_class { node } else { shape::class_of(node).unwrap_or(node) }, "."),
+                method: shape::member_of(node)
+                    .filter(|_| !is_class)
+                    .map(|member| shape::member_name(member).to_owned()),
+                kind: claim.kind(),
+                line: node.place().line,
+                samples,
+                assertions: new
+                    .map(|new| Inferred {
+                        jml: text_of(new),
+                        status: new.text(Attr::Status).into(),
+                        reason: optional(new, Attr::Reason),
+                    })
+                    .collect(),
+            }
+        };
+        let verdicts = |tag: Tag| {
+            let verdict = |node: Node<'_>| {
+                Some(Verdict {
+                    verdict: optional(node, Attr::Verdict)?,
+                    file: node.place().source.path(),
+                    line: node.place().line,
+                    kind: node.attr(Attr::Kind).unwrap_or("assert").into(),
+                    jml: text_of(node.first()?),
+                    reason: optional(node, Attr::Reason),
+                    input: optional(node, Attr::Input),
+                })
+            };
+            shape::files(ir).flat_map(Node::subtree).filter(|node| node.tag() == tag).filter_map(verdict).collect()
+        };
+        Self {
+            points: points.iter().map(point).collect(),
+            asserts: verdicts(Tag::Assert),
+            written: verdicts(Tag::Assertion),
+            arithmetic: ARITHMETIC,
+            warnings: warnings.iter().map(Diagnostic::to_string).collect(),
+        }
+    }
+
+    pub(crate) fn has_refuted(&self) -> bool {
+        self.asserts.iter().chain(&self.written).any(|claim| claim.verdict == "refuted")
+    }
+
+    pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
+        let (mut text, why) = (String::new(), |reason: &Option<String>| {
+            reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"))
+        });
+        for PointReport { file, class, method, kind, line, samples, assertions } in
+            self.points.iter().filter(|point| !point.assertions.is_empty())
+        {
+            let samples = if *samples > 0 { format!(", {samples} samples") } else { String::new() };
+            writeln!(text, "{file}:{line}: {kind} of {}{samples}", [class].into_iter().chain(method).join("."))?;
+            assertions.iter().try_for_each(|Inferred { jml, status, reason }| {
+                writeln!(text, "    {status:<9} {jml}{}", why(reason))
+            })?;
+        }
+        for Verdict { file, line, kind, jml, verdict, reason, input } in self.asserts.iter().chain(&self.written) {
+            writeln!(text, "{file}:{line}: {verdict}: {kind} {jml}{}", why(reason))?;
+            input.iter().try_for_each(|input| writeln!(text, "    it fails on the JVM for {input}"))?;
+        }
+        let counts = self.points.iter().flat_map(|point| &point.assertions).counts_by(|claim| claim.status == "proved");
+        let [observed, proved] = [false, true].map(|key| counts.get(&key).unwrap_or(&0));
+        writeln!(
+            text,
+            "{observed} observed, {proved} proved. An observed claim held on these runs, and may fail on others.\n{ARITHMETIC}"
+        )?;
+        Ok(text)
+    }
+}
+
+/// Changes to the lines of one file, by line number from 1.
+#[derive(Default)]
+pub(crate) struct LineEdits {
+    /// What goes before a line, each with its indentation and without a line end.
+    pub(crate) inserted: BTreeMap<u32, Vec<String>>,
+    /// The lines of JML from an earlier run that the new ones replace.
+    pub(crate) removed: Vec<u32>,
+}
+
+/// The lines of a text in any encoding that leaves ASCII as it is, each with its line end.
+pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte == b'\n' || byte == b'\r' && bytes.get(at + 1) != Some(&b'\n') || at + 1 == bytes.len() {
+            lines.push(&bytes[start..=at]);
+            start = at + 1;
+        }
+    }
+    lines
+}
+
+/// The edits that put the new assertions of `file`, whose source is `text`, on lines of their own.
+pub(crate) fn line_edits(file: Node<'_>, text: &str, replaced: &[Place], warnings: &mut Vec<Diagnostic>) -> LineEdits {
+    let lines = lines(text.as_bytes()).into_iter().map(String::from_utf8_lossy).collect_vec();
+    let line = |number: u32| lines.get((number as usize).wrapping_sub(1)).map_or("", |line| line);
+    let indent =
+        |number: u32| line(number).chars().take_while(|c| matches!(c, ' ' | '\t' | '\x0c')).collect::<String>();
+    let starts_line = |place: Place| indent(place.line).len() + 1 == place.column as usize;
+    let ends_line = |place: Place| {
+        let rest: String = line(place.end_line).chars().skip((place.end_column as usize).saturating_sub(1)).collect();
+        rest.trim().is_empty() || rest.trim_start().starts_with("//")
+    };
+    let mut edits = LineEdits::default();
+    let is_alone = |place: &&Place| {
+        place.source == file.place().source
+            && line(place.line).trim_start().starts_with("//@")
+            && line(place.line).matches("; //").count() == 1
+            && place.line == place.end_line
+    };
+    edits.removed = replaced.iter().filter(is_alone).map(|place| place.line).collect();
+    let is_new = |node: &Node<'_>| node.tag() == Tag::Assertion && node.flag(Attr::Generated) && !is_written(*node);
+    for assertion in file.subtree().filter(is_new) {
+        let Some(claim) = Claim::of(assertion) else { continue };
+        let is_code = |node: &Node<'_>| !is_new(node) && node.tag() != Tag::Comment;
+        let site = if matches!(claim, Claim::LoopPost | Claim::ClassInvariant) {
+            let before = std::iter::successors(assertion.previous(), |node| node.previous())
+                .find(|node| is_code(node) && node.tag() != Tag::Assertion);
+            // After a loop that is the bare body of another statement, a line would be about that statement.
+            let is_braced = assertion.parent().is_some_and(|list| !list.flag(Attr::Implicit));
+            let first = before.and_then(|last| {
+                std::iter::successors(Some(last), |node| node.previous()).find(|node| !node.flag(Attr::Continued))
+            });
+            before
+                .zip(first)
+                .filter(|(last, _)| is_braced && ends_line(last.place()))
+                .map(|(last, first)| (last.place().end_line + 1, first.place().line))
+        } else {
+            let next = std::iter::successors(assertion.next(), |node| node.next()).find(|node| {
+                is_code(node)
+                    && (node.tag() != Tag::Assertion
+                        || line(node.place().line).trim_start().starts_with("//@")
+                            && node.place().column as usize <= indent(node.place().line).len() + 5)
+            });
+            let site = next
+                .filter(|next| next.tag() == Tag::Assertion || starts_line(next.place()))
+                .map(|next| (next.place().line, next.place().line));
+            if site.is_none() {
+                warnings.push(Diagnostic::warning(
+                    assertion.place(),
+                    "this does not start its line, so its JML is in the report but not in the source",
+                ));
+            }
+            site
+        };
+        let Some((before, like)) = site else { continue };
+        let suffix = [(Claim::LoopPre, " before the loop"), (Claim::LoopPost, " after the loop")]
+            .iter()
+            .find(|entry| entry.0 == claim)
+            .map_or("", |entry| entry.1);
+        let keyword = assertion.attr(Attr::Keyword).unwrap_or(claim.keyword());
+        edits.inserted.entry(before).or_default().push(format!(
+            "{}//@ {keyword} {}; // {}{suffix}",
+            indent(like),
+            text_of(assertion),
+            assertion.text(Attr::Status)
+        ));
+    }
+    edits
+}

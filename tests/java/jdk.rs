@@ -31,7 +31,6 @@ pub fn compile(sources: &str, classes: &str, options: &[&str]) {
         "-J-XX:+UseSerialGC",
         "-J-XX:TieredStopAtLevel=1",
         "-J-Xss64m",
-        "-g:none",
         "-nowarn",
         "-encoding",
         "UTF-8",

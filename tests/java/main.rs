@@ -2,6 +2,13 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod daikon;
+mod infer;
 mod jdk;
+mod logic;
+mod models;
+mod proofs;
+mod random;
+mod rewrites;
 mod round_trip;
 mod syntax;

@@ -67,7 +67,11 @@ fn same_classes(sources: &str, options: impl Fn(&str) -> Vec<String>) {
     let folder = Folder::new();
     let once = trip(sources, &folder);
     let [before, after] = [(sources, "before"), (&once, "after")].map(|(sources, name)| {
-        jdk::compile(sources, &folder.path(name), &options(sources).iter().map(String::as_str).collect::<Vec<_>>());
+        jdk::compile(
+            sources,
+            &folder.path(name),
+            &options(sources).iter().map(String::as_str).chain(["-g:none"]).collect::<Vec<_>>(),
+        );
         jdk::files(folder.path(name), "class")
     });
     assert!(!before.is_empty() && before.len() == after.len());

@@ -1,1 +1,4 @@
-//! The JVM, z3 and Daikon.
+//! The JDK, Daikon and z3.
+
+pub(crate) mod jdk;
+pub(crate) mod z3;

@@ -1,0 +1,105 @@
+//! Reads the file that `Probe.java` writes.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::sample::{Sample, Trace};
+use crate::analysis::java::points::{Point, fingerprint};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
+
+const HEADER: usize = 32;
+const WINDOW: usize = 1 << 18;
+const LONGEST_ARRAY: i64 = 1 << 16;
+
+pub(crate) struct ProbeTrace<'a> {
+    path: PathBuf,
+    points: &'a [Point],
+    /// The newest samples, which follow the `written` bytes after them in the file.
+    window: Vec<u8>,
+    written: u64,
+    /// Why the trace may lack samples.
+    pub(crate) shortfall: Option<&'static str>,
+}
+
+impl<'a> ProbeTrace<'a> {
+    /// The trace at `path`, or `None` if the file is not one of ours.
+    pub(crate) fn open(path: &Path, points: &'a [Point]) -> Result<Option<Self>> {
+        let (mut start, unreadable) = (Vec::new(), |error| unreadable(path, &error));
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        file.take((HEADER + WINDOW) as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let Some((header, window)) = start.split_at_checked(HEADER).filter(|(header, _)| header[22..] == [0; 10])
+        else {
+            return Ok(None);
+        };
+        let number = |at: usize, length: usize| {
+            header[at..at + length].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+        };
+        if number(0, 8) != fingerprint(points) {
+            return fail(Place::file(path), "this trace was not written by the probes of these sources, in this order");
+        }
+        let (written, used) = (number(8, 8), number(16, 4) as usize);
+        let is_cut = size < written.saturating_add((HEADER + WINDOW) as u64);
+        let shortfall = match (header[20], header[21]) {
+            _ if is_cut => Some("the trace is cut off"),
+            (_, 1) => Some("the trace reached its limit of 2 GiB, or could not be written"),
+            (0, _) => Some("the JVM halted or was killed"),
+            (2, _) => Some("the program called System.exit"),
+            _ => None,
+        };
+        let window = if is_cut && written > 0 { Vec::new() } else { window[..used.min(window.len())].to_vec() };
+        Ok(Some(Self { path: path.to_owned(), points, window, written, shortfall }))
+    }
+
+    fn read(&self, bytes: &mut impl Iterator<Item = u8>, sample: &mut Sample) -> Option<usize> {
+        let mut number = || {
+            let mut all = 0u64;
+            for shift in (0..64).step_by(7) {
+                let byte = bytes.next()?;
+                all |= u64::from(byte & 127) << shift;
+                if byte < 128 {
+                    break;
+                }
+            }
+            Some((all >> 1) as i64 ^ -((all & 1) as i64))
+        };
+        let point = number()? as usize;
+        let watched = &self.points.get(point)?.watched;
+        sample.reset(watched.len());
+        for (column, watched) in watched.iter().enumerate() {
+            let value = number()?;
+            let is_array = watched.ty.element().is_some();
+            sample.values[column] = if is_array { (value >> 1).max(-1) } else { watched.ty.wrap(value) };
+            if is_array && value < 0 {
+                sample.absent |= u64::from(watched.old) << column;
+            } else if is_array && value & 1 == 1 {
+                sample.listed |= 1 << column;
+                for _ in 0..Some(value >> 1).filter(|length| *length <= LONGEST_ARRAY)? {
+                    sample.elements[column].push(number()?);
+                }
+            }
+        }
+        Some(point)
+    }
+}
+
+impl Trace for ProbeTrace<'_> {
+    fn each(&self, visit: &mut dyn FnMut(usize, &Sample)) -> Result<()> {
+        let open = || {
+            let mut file = File::open(&self.path)?;
+            file.seek(SeekFrom::Start((HEADER + WINDOW) as u64))?;
+            Ok(BufReader::with_capacity(WINDOW, file.take(self.written).chain(&*self.window)))
+        };
+        let mut bytes = open().map_err(|error| unreadable(&self.path, &error))?.bytes().map_while(io::Result::ok);
+        let mut sample = Sample::default();
+        while let Some(point) = self.read(&mut bytes, &mut sample) {
+            visit(point, &sample);
+        }
+        if bytes.next().is_some() { fail(Place::file(&self.path), "this trace is damaged") } else { Ok(()) }
+    }
+}
+
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(Place::file(path), format!("cannot read this trace: {error}"))
+}
