@@ -34,7 +34,9 @@ fn survivors(source: &[&str], tags: &str, skipped: &[[&str; 2]]) -> (usize, Vec<
     let verdict = |text: String| {
         let folder = Folder::new();
         let (source, tags) = (folder.write("mutant.S", text), folder.write("port.tags", tags));
-        check(&[&source, "--tags", &tags, "--max-states", "100000"]).verdict().to_owned()
+        // Most faults are near, and a mutant's states may have no end.
+        let within = |states: &str| check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned();
+        Some(within("4000")).filter(|verdict| verdict != "incomplete").unwrap_or_else(|| within("100000"))
     };
     assert_eq!(verdict(flat.clone()), "holds");
     let position = |label: &str| lines.iter().position(|line| line.strip_suffix(':') == Some(label)).unwrap();
