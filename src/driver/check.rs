@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar};
+use itertools::Itertools;
 
 use super::manager::Manager;
-use super::{Context, asm, back_ends};
+use super::{Context, asm, back_ends, table};
 use crate::check::{self, Limits};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::ir::Ir;
+use crate::ir::{Ir, Tag};
 use crate::model::verdict::Report;
 use crate::model::{Findings, Model};
 use crate::passes::model::{inboxes, range_checks, the_model};
@@ -88,8 +89,12 @@ impl Search {
 
     pub(crate) fn check(&self, mut ir: Ir, deadline: Option<Instant>, context: &mut Context) -> Result<Report> {
         context.settings.asm.limit(self.max_states, deadline);
-        Manager::default().run_all(&["to-model"], &mut ir, context)?;
-        let mut model = Model::read(the_model(&ir)?)?;
+        let mut model = match ir.root().children().exactly_one().ok() {
+            Some(design) if design.tag() == Tag::Tables => table::model_of(design, context)?,
+            _ => Manager::default()
+                .run_all(&["to-model"], &mut ir, context)
+                .and_then(|()| Model::read(the_model(&ir)?))?,
+        };
         drop(ir);
         range_checks::insert(&mut model);
         model.add_justice_probe();

@@ -9,7 +9,8 @@ use super::input::Input;
 use super::registry::FrontEnd;
 use crate::diagnostic::{Errors, Place, Result};
 use crate::front::table::{self, Blank, Design, Table};
-use crate::ir::{Attr, Ir, Tag};
+use crate::ir::{Attr, Ir, Node, Tag};
+use crate::model::Model;
 use crate::passes::tables;
 
 /// The flags that `run` and `check` take for tables.
@@ -69,12 +70,18 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     errors.or(ir)
 }
 
+/// The model of a design. `check` takes it as it is: writing it to the tree and reading it back would take as long as
+/// checking most designs.
+pub(super) fn model_of(design: Node<'_>, context: &Context) -> Result<Model> {
+    let mut model = tables::lower(design)?;
+    model.unfair |= context.settings.table.no_fairness;
+    Ok(model)
+}
+
 /// Replaces each design in `ir` by its model.
 pub(super) fn to_model(ir: &mut Ir, context: &Context) -> Result<()> {
     for unit in ir.root().all(Tag::Tables).map(|unit| unit.id()).collect_vec() {
-        let mut model = tables::lower(ir.node(unit))?;
-        model.unfair |= context.settings.table.no_fairness;
-        let written = model.write(ir);
+        let written = model_of(ir.node(unit), context)?.write(ir);
         ir.replace(unit, written);
     }
     Ok(())

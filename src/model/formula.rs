@@ -1,7 +1,11 @@
 //! What every engine needs to know of temporal formulas.
 
 use super::{Assertion, Expr, Form, Op, Temporal};
+use crate::diagnostic::{Result, fail};
 use crate::ir::deeper;
+
+/// Those inside `<==>` count twice.
+const MOST_OPERATORS: usize = 64;
 
 impl Expr {
     /// The formula with `change` applied to each largest part that has no temporal operator. `change` is told whether
@@ -86,6 +90,28 @@ pub(crate) struct Goal {
 }
 
 impl Assertion {
+    /// Fails unless its temporal operators are those of its form, and few enough.
+    pub(crate) fn check_form(&self) -> Result<()> {
+        if self.expr.temporal_weight() > MOST_OPERATORS {
+            return fail(self.place, format!("this formula is past the limit of {MOST_OPERATORS} temporal operators"));
+        }
+        let is_foreign = |part: &Expr| match part {
+            Expr::Temporal(op, _, second) => {
+                !matches!((self.form, op.name().len()), (Form::Ltl | Form::Reach, 1) | (Form::Ctl, 2))
+                    || second.is_some() != op.name().ends_with('U')
+            }
+            _ => false,
+        };
+        let (origin, target) = self.route();
+        if self.form == Form::Reach && (target.is_temporal() || origin.is_some_and(Expr::is_temporal)) {
+            fail(self.place, "a `reach` assertion is a condition, or `a && F b`")
+        } else if self.expr.parts().any(is_foreign) {
+            fail(self.place, "this assertion has a temporal operator that its form cannot have")
+        } else {
+            Ok(())
+        }
+    }
+
     /// For [`Form::Reach`]: the condition to pass through first, if any, and the one to reach.
     pub(crate) fn route(&self) -> (Option<&Expr>, &Expr) {
         match &self.expr {

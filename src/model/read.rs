@@ -13,8 +13,6 @@ use crate::ir::{Attr, Node, Tag, deeper};
 pub(crate) const LARGEST_ARRAY: i64 = 10_000;
 /// The most statements that one step may run, with its procedures written out.
 const LONGEST_STEP: usize = 100_000;
-/// Those inside `<==>` count twice.
-const MOST_OPERATORS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -264,12 +262,6 @@ impl Reader<'_> {
         };
         let (expr, found) = self.expr(nth(node, 0)?, Some(form))?;
         self.expect(node, found, Type::Boolean)?;
-        if expr.temporal_weight() > MOST_OPERATORS {
-            return fail(
-                node.place(),
-                format!("this formula is past the limit of {MOST_OPERATORS} temporal operators"),
-            );
-        }
         let name = owned(node, Attr::Name).unwrap_or_else(|| node.place().to_string());
         let assertion = Assertion {
             status: node.text(Attr::Status).to_owned(),
@@ -280,11 +272,7 @@ impl Reader<'_> {
             generated: node.flag(Attr::Generated),
             ..Assertion::new(node.text(Attr::Kind), name, node.place(), form, expr)
         };
-        let (origin, target) = assertion.route();
-        if form == Form::Reach && (target.is_temporal() || origin.is_some_and(Expr::is_temporal)) {
-            return fail(node.place(), "a `reach` assertion is a condition, or `a && F b`");
-        }
-        Ok(assertion)
+        assertion.check_form().map(|()| assertion)
     }
 
     fn inbox(&self, node: Node<'_>) -> Result<InboxId> {

@@ -44,12 +44,24 @@ pub(super) struct Line {
     pub(super) impossible: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     Mark(Mark),
     Lines(Vec<Line>),
 }
 
 impl Content {
+    /// What another cell with the same text says.
+    pub(super) fn at(mut self, place: Place) -> Self {
+        for line in if let Self::Lines(lines) = &mut self { lines.as_mut_slice() } else { &mut [] } {
+            line.place = place;
+            if let Guard::When(guard) = &mut line.guard {
+                guard.place = place;
+            }
+        }
+        self
+    }
+
     /// Lines that do nothing are a mark.
     pub(super) fn of(mut lines: Vec<Line>, all_blank: bool) -> Result<Self> {
         let is_plain = |line: &Line| line.guard == Guard::Always && line.actions.is_empty() && line.next.is_none();

@@ -26,11 +26,24 @@ impl Cell {
         if text.len() > LONGEST_CELL && text.chars().count() > LONGEST_CELL {
             return fail(place, format!("this cell is past the limit of {LONGEST_CELL} characters"));
         }
+        let is_usual = |c: char| matches!(c, ' '..='~' | '→' | '←' | '×');
+        if text.chars().all(is_usual) {
+            return Ok(Self { text: text.trim().into(), place });
+        }
         // Macs write ガ and é as two characters each.
         let visible: String =
             text.nfc().filter(|c| !['\u{200B}', '\u{FEFF}', '\u{FE0F}', '\u{FE0E}'].contains(c)).collect();
         let text = visible.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).join("\n");
         Ok(Self { text: text.into(), place })
+    }
+
+    /// The parts of one cell, each on its lines.
+    pub(super) fn joined(parts: &[&Self]) -> Self {
+        if let [only] = parts {
+            (*only).clone()
+        } else {
+            parts[0].with(&parts.iter().map(|part| &part.text).join("\n"))
+        }
     }
 
     /// A part of this cell, or another reading of it.

@@ -1,6 +1,9 @@
 //! Reads a state table of states and events, either way round.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::cell::{self, Content};
 use super::grid::{Cell, Grid};
@@ -69,12 +72,21 @@ pub(super) fn read(
         Vocabulary { states: names_of(&states.labels), state_labels: &states.labels, action_names: actions };
     let mut machine = Machine::new(states.labels.clone(), states_across)?;
     machine.events = events.labels.iter().filter(|event| event.is_entry_or_exit() == (false, false)).cloned().collect();
+    // A large table says the same in many cells.
+    let mut plain = FxHashMap::<Rc<str>, Content>::default();
+    let hooks = events.labels.iter().map(Label::is_entry_or_exit).collect_vec();
     for (state, (event, label)) in (0..states.labels.len()).cartesian_product(events.labels.iter().enumerate()) {
         let parts = if states_across { matrix.cell(event, state) } else { matrix.cell(state, event) };
-        let whole = parts[0].with(&parts.iter().map(|part| &part.text).join("\n"));
-        match label.is_entry_or_exit() {
+        let whole = Cell::joined(&parts);
+        match hooks[event] {
             (false, false) => {
-                let content = errors.take(cell::read(&parts, &vocabulary, warnings));
+                let (earlier, known) = (warnings.len(), plain.get(&whole.text).filter(|_| parts.len() == 1));
+                let content = known
+                    .map(|content| content.clone().at(whole.place))
+                    .or_else(|| errors.take(cell::read(&parts, &vocabulary, warnings)));
+                if let (None, Some(content), true) = (known, &content, parts.len() == 1 && warnings.len() == earlier) {
+                    plain.insert(whole.text.clone(), content.clone());
+                }
                 machine.cells.push((whole, content));
             }
             (is_entry, _) => {

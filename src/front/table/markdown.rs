@@ -93,6 +93,9 @@ fn plain(raw: &str) -> String {
         ("&larr;", "←"),
         ("&times;", "×"),
     ];
+    if !raw.contains(['<', '&', '*', '`', '\\']) {
+        return raw.to_owned();
+    }
     let paired = ["**", "`"].map(|sign| (sign, raw.matches(sign).count() > 1));
     let (mut text, mut rest) = (String::new(), raw);
     while let Some(c) = rest.chars().next() {

@@ -115,6 +115,9 @@ impl Matrix {
     /// The parts of one cell: several if its labels head several rows or columns. An empty cell has one, empty.
     pub(super) fn cell(&self, side: usize, top: usize) -> Vec<&Cell> {
         let (rows, columns) = (self.side.lanes[side].clone(), self.top.lanes[top].clone());
+        if rows.len() == 1 && columns.len() == 1 {
+            return vec![&self.grid.rows[rows.start][columns.start]];
+        }
         let parts = filled(self.grid.rows[rows.clone()].iter().flat_map(|row| &row[columns.clone()]));
         if parts.is_empty() { vec![&self.grid.rows[rows.start][columns.start]] } else { parts }
     }

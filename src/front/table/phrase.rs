@@ -159,10 +159,9 @@ impl Vocabulary<'_> {
             if (is_number && !is_apart) || after.starts_with("()") {
                 piece.state = None;
             }
-            let is_or = is_one_of(spelling, "or または か");
-            if found.state.or(found.action).is_none()
-                && follows_state
-                && (is_or || is_one_of(spelling, "へ に へ遷移 に遷移 状態 状態へ 状態へ遷移"))
+            let may_join = found.state.or(found.action).is_none() && follows_state;
+            let is_or = may_join && is_one_of(spelling, "or または か");
+            if is_or || (may_join && is_one_of(spelling, "へ に へ遷移 に遷移 状態 状態へ 状態へ遷移"))
             {
                 before.is_alternative = is_or;
                 continue;

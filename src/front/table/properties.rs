@@ -76,7 +76,7 @@ pub(super) fn read(
         };
         for (row, variable) in variables.labels.iter().enumerate() {
             let parts = if across { matrix.cell(row, lane) } else { matrix.cell(lane, row) };
-            let cell = parts[0].with(&parts.iter().map(|part| &part.text).join("\n"));
+            let cell = Cell::joined(&parts);
             if !matches!(mark(&cell.text), Some(Mark::Blank | Mark::Ignored))
                 && !is_one_of(&cell.text, "* any 任意 不問")
             {

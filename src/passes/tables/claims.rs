@@ -75,6 +75,7 @@ fn check(design: &Design<'_>, node: Node<'_>) -> Result<Assertion> {
         form,
         Scope::new(design, None).test(node)?,
     );
+    claim.check_form()?;
     Ok(Assertion { expect_failure: node.attr(Attr::Expect) == Some("fails"), ..claim })
 }
 

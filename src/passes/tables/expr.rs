@@ -43,7 +43,7 @@ impl<'d, 'a> Scope<'d, 'a> {
         let (expr, found) = self.expr(node, Some(wanted))?;
         match (found, wanted, &expr) {
             _ if found == wanted => Ok(expr),
-            (Type::Integer, Type::Boolean, _) if !expr.is_temporal() => Ok(expr.binary(Op::Ne, Expr::Int(0))),
+            (Type::Integer, Type::Boolean, _) => Ok(expr.binary(Op::Ne, Expr::Int(0))),
             (Type::Boolean, Type::Integer, _) if !expr.is_temporal() => Ok(expr.choose(Expr::Int(1), Expr::Int(0))),
             _ => fail(
                 node.place(),
@@ -120,7 +120,7 @@ impl<'d, 'a> Scope<'d, 'a> {
                     (left.binary(op, right), if op.is_arithmetic() { Type::Integer } else { Type::Boolean })
                 }
             },
-            (Tag::TemporalExpr, _) if let Some(op) = Temporal::from_name(op) => {
+            (Tag::TemporalExpr, _) if let Some(op) = Temporal::from_name(op).filter(|_| self.instance.is_none()) => {
                 let second = (node.children().count() > 1).then(|| condition(1)).transpose()?;
                 (Expr::Temporal(op, condition(0)?.into(), second.map(Into::into)), Type::Boolean)
             }

@@ -94,7 +94,9 @@ impl Facts {
 /// The outcomes of a cell. One with no line ignores the event; one whose line is marked `impossible` must not occur.
 pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Node<'a>) -> Result<Vec<Outcome<'a>>> {
     let lines = cell.children().collect_vec();
-    if lines.len() > MOST_LINES {
+    if lines.len() <= 1 && lines.iter().all(|line| line.child(Tag::Guard).is_none()) {
+        return Ok(vec![Outcome { condition: Expr::TRUE, lines, warnings: Vec::new() }]);
+    } else if lines.len() > MOST_LINES {
         return fail(cell.place(), format!("this cell is past the limit of {MOST_LINES} lines"));
     }
     let written = lines.iter().map(|line| line.child(Tag::Guard).map(|guard| scope.test(guard)).transpose());

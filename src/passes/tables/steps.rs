@@ -219,9 +219,19 @@ impl<'a> Builder<'_, 'a> {
             event: Some(machine.events.name(event).to_owned()),
             ..Label::default()
         };
-        let owner = if design.machines.len() > 1 { format!("{}: ", machine.name) } else { String::new() };
-        let never = format!("{owner}{} cannot happen in {}", machine.events.name(event), machine.states.name(state));
-        let never = || Stmt::from(Assertion::new("impossible", &never, place, Form::Always, Expr::FALSE));
+        let (owner, names) = (
+            (design.machines.len() > 1).then_some(machine.name),
+            (machine.events.name(event), machine.states.name(state)),
+        );
+        let never = || {
+            let name = format!(
+                "{}{} cannot happen in {}",
+                owner.map(|owner| format!("{owner}: ")).unwrap_or_default(),
+                names.0,
+                names.1
+            );
+            Stmt::from(Assertion::new("impossible", name, place, Form::Always, Expr::FALSE))
+        };
         let start = Step { place, label, body: vec![Stmt::Await(occurs, place)], ..Step::default() };
         if cell.text(Attr::Kind) == "impossible" {
             self.impossible(
