@@ -1,7 +1,5 @@
 //! Checks state tables, assembler and Java through one XML IR, and explains each result in terms of the source.
 
-#![allow(dead_code)]
-
 mod analysis;
 mod check;
 mod cli;

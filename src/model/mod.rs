@@ -59,6 +59,7 @@ macro_rules! spelled {
                 match self { $(Self::$variant => $text,)* }
             }
 
+            #[allow(dead_code, reason = "some of these enums are only written")]
             pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name { $($text => Some(Self::$variant),)* _ => None }
             }

@@ -53,6 +53,8 @@ fn check_as_printed(
     deadline: Option<Instant>,
 ) -> Result<Findings> {
     let (program, folder) = (NUSMV.locate()?, Scratch::new()?);
+    // The invariant that a `reach` claim's run refutes is printed as a comment.
+    let source = &source.replace("\n--> INVARSPEC", "\nINVARSPEC");
     let specifications = source.lines().filter_map(|line| match line.split(' ').take(3).collect_tuple()? {
         ("INVARSPEC", "NAME", name) => Some(("check_invar", name)),
         ("CTLSPEC", "NAME", name) => Some(("check_ctlspec", name)),
@@ -60,7 +62,11 @@ fn check_as_printed(
         _ => None,
     });
     let claims = Claims::of(model).iter().collect_vec();
-    let number = |name: &str| name.split('_').nth(1).and_then(|number| number.parse::<usize>().ok());
+    let number = |name: &str| {
+        name.strip_prefix("claim_")
+            .and_then(|rest| rest.split('_').next())
+            .and_then(|number| number.parse::<usize>().ok())
+    };
     let wanted = specifications.filter(|(_, name)| {
         number(name).and_then(|number| claims.get(number - 1)).is_some_and(|claim| is_wanted(claim))
     });

@@ -87,3 +87,24 @@ fn each_stylesheet_has_a_rule_for_each_element_of_its_dialect() {
         assert_eq!(missing, [""; 0], "{back_end}");
     }
 }
+
+/// Each file, run as its first lines say, with no help from `check`.
+#[test]
+fn emitted_models_stand_alone() {
+    let folder = Folder::new();
+    for (design, is_sound) in [("guards.ja.md", true), ("cd-player.ja.md", false), ("philosophers.md", false)] {
+        let emit = |back_end: &str, name: &str| {
+            pipeline(&["run", &format!("corpus/tables/{design}"), "--emit", back_end, "-o", &folder.path(name)])
+                .exits(0)
+        };
+        emit("promela", "a.pml");
+        emit("nusmv", "a.smv");
+        let script = "spin -a a.pml && gcc -w -DSAFETY -o pan pan.c && ./pan";
+        assert_contains(
+            &run(Command::new("sh").args(["-c", script]).current_dir(folder.path(""))).exits(0),
+            if is_sound { "errors: 0" } else { "errors: 1" },
+        );
+        let verdicts = run(Command::new(root().join("tests/tools/nusmv")).arg(folder.path("a.smv"))).exits(0);
+        assert_eq!((verdicts.contains(" is true"), verdicts.contains(" is false")), (true, !is_sound), "{design}");
+    }
+}

@@ -188,7 +188,8 @@ impl Shaper<'_> {
     ) -> Vec<(Form, Expr)> {
         let (is_cut, is_live) = (self.is_cut.clone(), self.is_cut.clone().negated());
         if let Some(goal) = claim.goal(!self.model.justice.is_empty()) {
-            return vec![(Form::Always, is_live.and(self.total(&goal.condition)).negated())];
+            let is_met = is_live.and(self.total(&goal.condition));
+            return vec![if goal.proves { (Form::Reach, is_met) } else { (Form::Always, is_met.negated()) }];
         }
         let expr = self.total(&claim.expr);
         match claim.form {
@@ -208,7 +209,7 @@ impl Shaper<'_> {
                 let passed = self.shaped.variable(&format!("passed.{number}"), Domain::Boolean, 0);
                 let has_passed = Expr::Var(passed).or(origin.map_or(Expr::TRUE, |origin| self.total(origin)));
                 self.shaped.constraints.push(next(Expr::Var(passed)).equals(has_passed.clone()));
-                vec![(Form::Always, is_live.and(has_passed).and(self.total(target)).negated())]
+                vec![(Form::Reach, is_live.and(has_passed).and(self.total(target)))]
             }
             Form::Ctl if expr.is_existential() && is_cut != Expr::FALSE => {
                 [true, false].map(|hopeful| (Form::Ctl, expr.with_unknown(&is_cut, hopeful))).into()
