@@ -97,11 +97,12 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
 fn bound(table: &Table<'_>, atom: &Atom, extreme: i64, inward: i64) -> Option<i64> {
     let is_near = |constant: &i64| constant.unsigned_abs().abs_diff(extreme.unsigned_abs()) <= 1;
     let is_named = (-1..=1).contains(&extreme) || table.point.constants.iter().any(is_near) && extreme != i64::MIN;
-    // 2 is near the 1 that every program names, and is the least value of many a variable that can be 1.
-    let is_tested = table.point.tests.iter().any(|(side, _)| side == "1" || side == "2");
-    if extreme == 2 * inward && !is_tested && table.runs_with(|row| atom.values[row] == extreme) < table.run_count {
-        return Some(0);
-    }
+    // A positive least value is seldom by design, unless the code tests for it or every run starts there.
+    let is_tested = |(side, _): &(String, &str)| {
+        side.parse().map_or(!side.contains(char::is_lowercase), |number| is_near(&number) && number != 0)
+    };
+    let is_start = || table.runs_with(|row| atom.values[row] == extreme) == table.run_count;
+    let is_named = is_named && (inward < 0 || extreme < 2 || table.point.tests.iter().any(is_tested) || is_start());
     let is_dense = || (1..12).all(|step| atom.values.contains(&extreme.saturating_add(step * inward)));
     let is_swept = table.point.claim == Claim::Requires && is_dense();
     let is_reached = is_swept || table.is_often(10, |row| atom.values[row] == extreme);

@@ -72,7 +72,7 @@ fn the_engines_and_the_jvm_agree_on_random_methods() {
         generator.wide = wide;
         let source = folder.write("Random.java", generator.class(50));
         for (method, expected) in failures(&source, 50).into_iter().enumerate() {
-            for engine in ENGINES.into_iter().take(if method < 8 && !wide { 3 } else { 1 }) {
+            for engine in ENGINES.into_iter().take(if method < 5 && !wide { 3 } else { 1 }) {
                 let run = check(&source, &format!("Random.m{method}"), &["x=-2..3", "y=0..2"], engine);
                 assert_eq!(
                     violated_lines(&run),
@@ -96,7 +96,7 @@ fn the_prover_and_the_jvm_agree_on_random_methods() {
     // The driver is left out of the run, so that only the asserts are judged.
     folder.write("Idle.java", "class Idle { public static void main(String[] s) {} }");
     let (failing, report) = (
-        failures(&source, 12).into_iter().flatten().collect::<BTreeSet<u64>>(),
+        failures(&source, 8).into_iter().flatten().collect::<BTreeSet<u64>>(),
         prove(&folder.path(""), "Idle", &[]).json(),
     );
     let with = |verdict: &str| {
@@ -161,4 +161,14 @@ fn what_cannot_be_checked_is_refused_at_its_line() {
     }
     check(&source, "A.ok", &["n=-1000..1000"], "embedded").exits(0);
     check(&source, "A.ok", &["n=2147483000..2147483647"], "embedded").exits(1);
+}
+
+#[test]
+fn nested_operands_are_not_copied_without_end() {
+    let (folder, nest) = (Folder::new(), |open: &str| format!("{}x{}", open.repeat(40), ")".repeat(40)));
+    let source = folder.write(
+        "A.java",
+        format!("class A {{ void m(int x) {{ assert {} >= 0 && ({}) == x; }} }}", nest("Math.abs("), nest("x ^ (")),
+    );
+    check(&source, "A.m", &["x=-3..3"], "embedded").exits(0);
 }

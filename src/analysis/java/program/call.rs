@@ -227,7 +227,14 @@ impl<'a> Lowerer<'a> {
     }
 
     fn math(&mut self, call: Node<'a>) -> Lowered<Expr> {
-        let values = self.operands(shape::arguments(call))?;
+        let mut values = self.operands(shape::arguments(call))?;
+        let is_past = |values: &[Expr], size: usize| values.iter().flat_map(Expr::parts).nth(size).is_some();
+        if is_past(&values, 32) {
+            values = self.shared(values);
+        }
+        if is_past(&values, 10_000) {
+            return unsupported(call, "a claim with calls nested this deep");
+        }
         let less = |left: &Expr, right: &Expr| self.operation("<", left.clone(), right.clone(), call);
         let ty = values.iter().fold(Ty::Int, |ty, value| ty.promoted(&value.ty));
         let values: Vec<Expr> = values.into_iter().map(|value| self.convert(value, &ty, call)).try_collect()?;

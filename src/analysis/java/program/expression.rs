@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::lower::{Lowered, Lowerer, unsupported};
+use super::lower::{Lowered, Lowerer, Purpose, unsupported};
 use super::{Action, Expr, Fault, Kind, Op};
 use crate::analysis::java::shape::{self, changed_by};
 use crate::analysis::java::ty::{Ty, literal};
@@ -45,6 +45,11 @@ impl<'a> Lowerer<'a> {
         let variable = self.variable("value", value.ty.clone(), self.at, true);
         self.assign(variable, value);
         self.read(variable)
+    }
+
+    /// The values in a form that is cheap to repeat. JML must stay an expression, and is left as it is.
+    pub(super) fn shared(&mut self, values: Vec<Expr>) -> Vec<Expr> {
+        if self.claim.is_some() { values } else { values.into_iter().map(|value| self.keep(value)).collect() }
     }
 
     /// Lowers `next`. If it has effects, the `earlier` operands are evaluated before them.
@@ -287,6 +292,16 @@ impl<'a> Lowerer<'a> {
             }
             Tag::BinaryExpr => {
                 let mut operands = self.operands([first, last])?;
+                // A model spells these out bit by bit, with a copy of each operand for each bit.
+                let is_bitwise = |kind: Kind| {
+                    matches!(kind, Kind::Binary(Op::And | Op::Or | Op::Xor | Op::Shl | Op::Shr | Op::Ushr))
+                };
+                if self.purpose == Purpose::Model
+                    && matches!(op, "&" | "|" | "^" | "<<" | ">>" | ">>>")
+                    && operands.iter().flat_map(Expr::parts).any(|part| is_bitwise(part.kind))
+                {
+                    operands = self.shared(operands);
+                }
                 self.operation(op, operands.remove(0), operands.remove(0), node)?
             }
             Tag::ConditionalExpr => {

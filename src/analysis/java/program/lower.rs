@@ -38,7 +38,7 @@ pub(super) struct Frame<'a> {
 pub(crate) struct Lowerer<'a> {
     pub(super) ir: &'a Ir,
     pub(super) flow: &'a Flow,
-    purpose: Purpose,
+    pub(super) purpose: Purpose,
     pub(super) program: Program,
     pub(super) frames: Vec<Frame<'a>>,
     pub(super) out: Vec<Stmt>,

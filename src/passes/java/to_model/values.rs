@@ -15,6 +15,7 @@ use crate::model::{Domain, EnumId, Expr, Model, Op, Role, VarId, Variable};
 
 /// A quantifier is written out for at most this many values.
 const MOST_INSTANCES: i128 = 10_000;
+const MOST_PARTS: usize = 100_000;
 const LONGEST_ARRAY: i64 = 10_000;
 
 /// One array of the program: an input, or what one `new` makes.
@@ -313,7 +314,14 @@ impl Values<'_> {
             Kind::Not => operand(0)?.negated(),
             Kind::Binary(op) => {
                 let (left, right) = (operand(0)?, operand(1)?);
-                self.binary(op, &expr.operands[0].ty, left, right)?
+                let value = self.binary(op, &expr.operands[0].ty, left, right)?;
+                if value.parts().nth(MOST_PARTS).is_some() {
+                    return fail(
+                        self.at,
+                        format!("in a model, this expression is past the limit of {MOST_PARTS} parts"),
+                    );
+                }
+                value
             }
             Kind::Cast => match (operand(0)?, &expr.operands[0].ty) {
                 (value, ty @ Ty::Class(name)) => (1..=self.program.enums.get(name).map_or(0, Vec::len) as i64)
