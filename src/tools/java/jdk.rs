@@ -83,7 +83,8 @@ impl Build {
     /// The JVM, with the classes on its path.
     pub(crate) fn java(&self) -> Result<Command> {
         let mut java = tool("java")?;
-        java.args(["-XX:+UseSerialGC", "-cp"]).arg(&self.classpath);
+        // From a small start the heap grows only for what is kept, so a longer run takes no more memory.
+        java.args(["-XX:+UseSerialGC", "-Xms32m", "-cp"]).arg(&self.classpath);
         Ok(java)
     }
 }
