@@ -72,9 +72,12 @@ fn check_as_printed(
     });
     let commands = wanted.map(|(command, name)| format!("echo {MARK}{name}\n{command} -P \"{name}\"\n")).join("");
     // Steps interleave, so their relation is a sum: NuSMV's default, a product of parts, takes many times as long.
-    let start = "set on_failure_script_quits\nset traces_show_defines 0\nset partition_method Monolithic\nset dynamic_reorder\n\
-        read_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states";
-    folder.write("script", format!("{start}\n{commands}echo {MARK}end\nquit\n"))?;
+    let settings = "set on_failure_script_quits\nset traces_show_defines 0\nset partition_method Monolithic\n";
+    // Inboxes and arrays need their variables sorted anew. On a register-level model that takes forty times as long.
+    let has_arrays = !model.inboxes.is_empty() || model.variables.iter().any(|variable| variable.is_array);
+    let reorder = if has_arrays { "set dynamic_reorder\n" } else { "" };
+    let start = "read_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states\n";
+    folder.write("script", format!("{settings}{reorder}{start}{commands}echo {MARK}end\nquit\n"))?;
     folder.write("model.smv", source)?;
     let output = process::run(
         Command::new(program).args(["-s", "-source", "script"]).current_dir(folder.path()),

@@ -96,7 +96,7 @@ fn the_prover_and_the_jvm_agree_on_random_methods() {
     // The driver is left out of the run, so that only the asserts are judged.
     folder.write("Idle.java", "class Idle { public static void main(String[] s) {} }");
     let (failing, report) = (
-        failures(&source, 8).into_iter().flatten().collect::<BTreeSet<u64>>(),
+        failures(&source, 12).into_iter().flatten().collect::<BTreeSet<u64>>(),
         prove(&folder.path(""), "Idle", &[]).json(),
     );
     let with = |verdict: &str| {

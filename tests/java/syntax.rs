@@ -179,7 +179,7 @@ fn a_tree_without_parens_prints_with_the_right_precedence() {
     let printed = pipeline(&["run", &source, "--filter", strip, "--emit", "java"]).exits(0);
     assert!(printed.matches('(').count() < methods.matches('(').count() * 3 / 4);
     let classes = [source, folder.write("out/A.java", printed)].map(|source| {
-        jdk::compile(&source, &folder.path("classes"), &[]);
+        jdk::compile(&source, &folder.path("classes"), &["-g:none"]);
         jdk::files(folder.path("classes"), "class")
     });
     assert!(classes[0] == classes[1]);

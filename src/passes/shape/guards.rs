@@ -38,15 +38,22 @@ pub(super) fn hoist(model: &mut Model, keeps_calls: bool) -> Result<()> {
             );
         }
     }
-    let is_void = |statement: &Stmt| matches!(statement, Stmt::Await(..) | Stmt::Warn(..));
-    let void: Vec<bool> =
-        model.procedures.iter().map(|procedure| !keeps_calls && procedure.body.iter().all(is_void)).collect();
-    model.rewrite(&mut |statement, body| match statement {
-        Stmt::Invoke(id) if void[id.0] => {}
-        Stmt::If(_, then, otherwise, _) if then.is_empty() && otherwise.is_empty() => {}
-        statement => body.extend((!is_void(&statement)).then_some(statement)),
-    });
+    let prune = |body: &mut Vec<Stmt>, void: &[bool]| {
+        Stmt::rewrite(body, &mut |statement, kept| match statement {
+            Stmt::Await(..) | Stmt::Warn(..) => {}
+            Stmt::Invoke(id) if void[id.0] => {}
+            Stmt::If(_, then, otherwise, _) if then.is_empty() && otherwise.is_empty() => {}
+            statement => kept.push(statement),
+        })
+    };
+    // A procedure calls only earlier ones, and may be left empty by their going.
+    let mut void = Vec::new();
+    for procedure in &mut model.procedures {
+        prune(&mut procedure.body, &void);
+        void.push(!keeps_calls && procedure.body.is_empty());
+    }
     for (step, guard) in model.processes.iter_mut().flat_map(|process| &mut process.steps).zip(guards) {
+        prune(&mut step.body, &void);
         step.body.insert(0, Stmt::Await(guard, step.place));
     }
     Ok(())
