@@ -12,13 +12,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use itertools::Itertools;
 
-use crate::diagnostic::{self, Diagnostic, Result};
+use crate::diagnostic::{self, Diagnostic, MOST_SHOWN, Result};
 use crate::driver::input::Input;
 use crate::driver::{Context, output, with_deep_stacks};
 use crate::tools::interrupt;
-
-/// More would push the first, which often causes the rest, out of any scrollback.
-const MOST_DIAGNOSTICS: usize = 1000;
 
 /// Checks state tables, assembler and Java, and explains each result in terms of the source
 #[derive(Parser)]
@@ -99,10 +96,10 @@ fn text_of(source: diagnostic::Source, context: &Context) -> Option<String> {
 
 fn show(diagnostics: &[Diagnostic], context: &Context) {
     let mut unique = diagnostics.iter().unique();
-    let shown = unique.by_ref().take(MOST_DIAGNOSTICS).cloned().collect_vec();
+    let shown = unique.by_ref().take(MOST_SHOWN).cloned().collect_vec();
     let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     output::to_stderr(diagnostic::render(&shown, colour, |source| text_of(source, context)));
-    if let more @ 1.. = unique.count() {
-        output::to_stderr(format!("and {more} more\n"));
+    if unique.next().is_some() {
+        output::to_stderr(format!("and more; the first {MOST_SHOWN} are shown\n"));
     }
 }

@@ -114,6 +114,9 @@ impl fmt::Display for Errors {
 
 impl std::error::Error for Errors {}
 
+/// More diagnostics would push the first, which often causes the rest, out of any scrollback.
+pub(crate) const MOST_SHOWN: usize = 1000;
+
 /// The result of anything that bad input can fail.
 pub type Result<T> = std::result::Result<T, Errors>;
 

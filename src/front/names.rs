@@ -5,8 +5,10 @@ use unicode_normalization::UnicodeNormalization;
 
 /// What is left of a name without its letter case, width and spaces.
 pub(crate) fn fold(name: &str) -> String {
-    if name.is_ascii() {
-        return name.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_ascii_lowercase()).collect();
+    if name.chars().all(|c| c.is_ascii() || c == '→') {
+        let mut folded = name.to_ascii_lowercase();
+        folded.retain(|c| !c.is_whitespace());
+        return folded;
     }
     name.nfkc().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
 }

@@ -1,5 +1,7 @@
 //! Visits the statements and expressions of a model.
 
+use std::slice::from_ref;
+
 use super::{Expr, Model, Stmt};
 use crate::diagnostic::Place;
 use crate::ir::deeper;
@@ -7,30 +9,33 @@ use crate::ir::deeper;
 impl Stmt {
     /// Every statement of `body`, nested ones too, in order. Procedures are not entered.
     pub(crate) fn all_in(body: &[Self]) -> impl Iterator<Item = &Self> {
-        let mut stack = vec![body.iter()];
+        let (mut current, mut later) = (body.iter(), Vec::new());
         std::iter::from_fn(move || {
             let statement = loop {
-                match stack.last_mut()?.next() {
+                match current.next() {
                     Some(statement) => break statement,
-                    None => stack.pop(),
-                };
+                    None => current = later.pop()?,
+                }
             };
             if let Self::If(_, then, otherwise, _) = statement {
-                stack.extend([otherwise.iter(), then.iter()]);
+                later.extend([std::mem::replace(&mut current, then.iter()), otherwise.iter()]);
             }
             Some(statement)
         })
     }
 
     /// The statement's own expressions, in the order of evaluation, and its place.
-    pub(crate) fn exprs(&self) -> (Vec<&Expr>, Place) {
-        match self {
-            Self::Await(expr, place) | Self::If(expr, _, _, place) | Self::Warn(expr, _, place) => (vec![expr], *place),
-            Self::Assign(target, value, place) => (vec![target, value], *place),
-            Self::Assert(assertion) => (vec![&assertion.expr], assertion.place),
-            Self::Enqueue(_, fields, place) => (fields.iter().collect(), *place),
-            Self::Invoke(_) | Self::Dequeue(_) => (Vec::new(), Place::NONE),
-        }
+    pub(crate) fn exprs(&self) -> (impl Iterator<Item = &Expr>, Place) {
+        let (target, values, place) = match self {
+            Self::Await(expr, place) | Self::If(expr, _, _, place) | Self::Warn(expr, _, place) => {
+                (None, from_ref(expr), *place)
+            }
+            Self::Assign(target, value, place) => (Some(target), from_ref(value), *place),
+            Self::Assert(assertion) => (None, from_ref(&assertion.expr), assertion.place),
+            Self::Enqueue(_, fields, place) => (None, fields.as_slice(), *place),
+            Self::Invoke(_) | Self::Dequeue(_) => (None, &[][..], Place::NONE),
+        };
+        (target.into_iter().chain(values), place)
     }
 
     fn exprs_mut(&mut self) -> Vec<&mut Expr> {
@@ -64,10 +69,8 @@ impl Model {
 
     /// Every expression that is not part of another, with its place.
     pub(crate) fn exprs(&self) -> impl Iterator<Item = (&Expr, Place)> {
-        let in_statements = self
-            .statements()
-            .map(Stmt::exprs)
-            .flat_map(|(exprs, place)| exprs.into_iter().map(move |expr| (expr, place)));
+        let in_statements =
+            self.statements().map(Stmt::exprs).flat_map(|(exprs, place)| exprs.map(move |expr| (expr, place)));
         let in_claims = self.assertions.iter().map(|assertion| (&assertion.expr, assertion.place));
         in_statements.chain(in_claims).chain(self.justice.iter().map(|(expr, place)| (expr, *place)))
     }

@@ -88,6 +88,12 @@ fn another_encoding_must_be_named() {
 fn every_bad_file_is_reported_with_its_place() {
     let deep = format!("class A {{ int x = {}1{}; }}", "(".repeat(20_000), ")".repeat(20_000));
     assert_contains(&pipeline(&["run", &Folder::new().write("A.java", deep)]).refused(), "past the limit of 10000");
+    let generic = |depth| format!("class A {{ {}A{} x; }}", "A<".repeat(depth), ">".repeat(depth));
+    pipeline(&["run", &Folder::new().write("A.java", generic(255))]).exits(0);
+    assert_contains(
+        &pipeline(&["run", &Folder::new().write("A.java", generic(256))]).refused(),
+        "past the limit of 255",
+    );
     let cases = [
         ("class A { int f() { return 1\n } }", "1:28", "`;`"),
         ("class A { int x = ; }", "1:19", "expected an expression, but found `;`"),

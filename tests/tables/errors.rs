@@ -110,6 +110,28 @@ fn input_past_a_limit_is_refused() {
         .unwrap();
     (0..300).for_each(|_| std::io::Write::write_all(&mut archive, &vec![b' '; 1 << 20]).unwrap());
     assert_contains(&refusal("a.xlsx", archive.finish().unwrap().into_inner()), "limit of 256 MiB");
+
+    let row = |rows: u32, gap: u32, columns: u32| {
+        format!(
+            "<table:table-row table:number-rows-repeated='{rows}'><table:table-cell table:number-columns-repeated='{gap}'/>\
+            <table:table-cell office:value-type='string' table:number-columns-repeated='{columns}'><text:p>x</text:p>\
+            </table:table-cell></table:table-row>"
+        )
+    };
+    for rows in [row(9000, 1, 9000), row(9000, 9000, 1)] {
+        let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        archive.start_file("content.xml", zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut archive, format!("<table:table>{rows}</table:table>").as_bytes()).unwrap();
+        assert_contains(&refusal("a.ods", archive.finish().unwrap().into_inner()), "limit of 256 MiB");
+    }
+}
+
+#[test]
+fn the_first_thousand_errors_are_shown() {
+    let rows: String = (0..1200).map(|state| format!("S{state},→ T{state}\n")).collect();
+    let messages = refusal("a.csv", format!("state \\ event,go\n{rows}"));
+    assert_eq!(messages.matches("there is no state").count(), 1000);
+    assert_contains(&messages, "and more; the first 1000 are shown");
 }
 
 #[test]

@@ -9,6 +9,10 @@ const MAX_TYPE_DEPTH: usize = 255;
 /// Gives `tokens` their final kinds, fusing some and inserting markers that have no text.
 pub(crate) fn retag(text: &Text, tokens: Vec<Token>, jml: bool) -> std::result::Result<Vec<Token>, SyntaxError> {
     let tokens = fuse(text, tokens);
+    let mut runs = tokens.chunk_by(|one, next| one.kind == GreaterJoined && next.kind == GreaterJoined);
+    if let Some(run) = runs.find(|run| run.len() >= MAX_TYPE_DEPTH) {
+        return Err(SyntaxError::at(&run[0], format!("type arguments nest past the limit of {MAX_TYPE_DEPTH}")));
+    }
     let mut retagger = Retagger {
         text,
         mates: mates(&tokens),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::grid::{Cell, Grid, filled};
 use super::title::Kind;
-use super::words::{EVENT, NEXT, NUMBER, REMARK, STATE, is_one_of, is_remark};
+use super::words::{EVENT, NEXT, NUMBER, REMARK, STATE, Word, is_one_of, is_remark};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::front::names::fold;
 
@@ -55,10 +55,9 @@ pub(super) struct Columns(Vec<Option<usize>>);
 impl Columns {
     fn find(kind: Kind, header: &[Cell]) -> Self {
         // `pre (事前制約)` gives a header twice.
-        let is = |cell: &Cell, words: &str| {
-            cell.text.split(['(', '（', '\n']).next().is_some_and(|text| is_one_of(text, words))
-        };
-        Self(headers(kind).iter().map(|words| header.iter().position(|cell| is(cell, words))).collect())
+        let word = |cell: &Cell| Word::new(cell.text.split(['(', '（', '\n']).next().unwrap_or_default());
+        let header = header.iter().map(word).collect_vec();
+        Self(headers(kind).iter().map(|words| header.iter().position(|word| word.is_in(words))).collect())
     }
 
     /// Whether `header` heads a list of this kind.

@@ -12,7 +12,7 @@ use super::matrix::{Axis, Matrix};
 use super::phrase::Vocabulary;
 use super::transitions;
 use super::words::{Caption, is_transition};
-use crate::diagnostic::{Diagnostic, Errors, Result, fail};
+use crate::diagnostic::{Diagnostic, Errors, MOST_SHOWN, Result, fail};
 use crate::front::names::Names;
 
 /// The action table's names and their list, if there is such a table.
@@ -79,6 +79,8 @@ pub(super) fn read(
         let parts = if states_across { matrix.cell(event, state) } else { matrix.cell(state, event) };
         let whole = Cell::joined(&parts);
         match hooks[event] {
+            // Each suggestion searches all the names, and no more errors would be shown.
+            (false, false) if errors.diagnostics().len() > MOST_SHOWN => machine.cells.push((whole, None)),
             (false, false) => {
                 let (earlier, known) = (warnings.len(), plain.get(&whole.text).filter(|_| parts.len() == 1));
                 let content = known

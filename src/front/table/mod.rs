@@ -19,6 +19,7 @@ mod sorting;
 mod spelling;
 mod title;
 mod transitions;
+mod unpacked;
 mod words;
 mod workbook;
 

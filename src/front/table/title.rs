@@ -1,5 +1,7 @@
 //! Reads the kind of a table, and the name of its machine, from a heading, a title row or the name of a sheet or file.
 
+use std::sync::LazyLock;
+
 use super::grid::Cell;
 use super::words::is_one_of;
 use crate::diagnostic::Place;
@@ -42,6 +44,12 @@ const TITLES: [(Kind, &[&str]); 7] = [
     (Kind::Checks, &["Checks", "check table", "検査項目表", "検査項目"]),
 ];
 
+/// Each title in lower case, and folded.
+static SPELLINGS: LazyLock<Vec<(Kind, String, String)>> = LazyLock::new(|| {
+    let titles = TITLES.iter().flat_map(|(kind, titles)| titles.iter().map(move |title| (*kind, title)));
+    titles.map(|(kind, title)| (kind, title.to_lowercase(), fold(title))).collect()
+});
+
 impl Kind {
     pub(super) fn title(self) -> &'static str {
         TITLES[self as usize].1[0]
@@ -79,17 +87,17 @@ impl Title {
         // Titles are ASCII or have no case, so offsets in the two texts agree.
         let spaced = text.to_ascii_lowercase().replace(['_', '-'], " ");
         let is_gap = |c: char| " _-:.()「」".contains(c);
-        for (kind, title) in
-            TITLES.iter().flat_map(|(kind, titles)| titles.iter().map(|title| (*kind, title.to_lowercase())))
-        {
+        let folded = fold(&spaced);
+        for (kind, title, folded_title) in SPELLINGS.iter() {
+            let (kind, title) = (*kind, title.as_str());
             let (has_name, is_table) = (matches!(kind, Kind::Machine | Kind::Properties), title.ends_with('表'));
             let after =
-                spaced.strip_prefix(&title).filter(|rest| rest.is_empty() || rest.starts_with(is_gap) || is_table);
-            let before = spaced.strip_suffix(&title).filter(|rest| {
+                spaced.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(is_gap) || is_table);
+            let before = spaced.strip_suffix(title).filter(|rest| {
                 is_table || (rest.ends_with([' ', '.']) && (title.contains(' ') || (has_name && title != "machine")))
             });
             let rest = match (after, before) {
-                _ if fold(&spaced) == fold(&title) => "",
+                _ if folded == *folded_title => "",
                 (Some(rest), _)
                     if has_name || is_one_of(rest, "table list 一覧") || rest.trim_start().starts_with('(') =>
                 {

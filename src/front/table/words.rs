@@ -34,13 +34,26 @@ pub(super) fn is_nothing(text: &str) -> bool {
     matches!(mark(text), Some(Mark::Blank | Mark::Ignored)) || is_one_of(text, "none n/a なし 無し 特になし")
 }
 
-/// Whether `text`, folded and without a colon or full stop at its end, is one of the space-separated `words`.
-pub(super) fn is_one_of(text: &str, words: &str) -> bool {
-    text.len() <= 80 && {
-        let text = fold(text).replace(['-', '_'], "");
-        let text = text.trim_end_matches([':', '.']);
-        words.split(' ').any(|word| word == text)
+/// A text, folded and without a colon or full stop at its end, to look for in several lists of words.
+pub(super) struct Word(String);
+
+impl Word {
+    pub(super) fn new(text: &str) -> Self {
+        // No list has an empty word, so a long text is in none.
+        let mut word = if text.len() <= 80 { fold(text) } else { String::new() };
+        word.retain(|c| c != '-' && c != '_');
+        word.truncate(word.trim_end_matches([':', '.']).len());
+        Self(word)
     }
+
+    pub(super) fn is_in(&self, words: &str) -> bool {
+        !self.0.is_empty() && words.contains(&self.0) && words.split(' ').any(|word| word == self.0)
+    }
+}
+
+/// Whether `text` is one of the space-separated `words`.
+pub(super) fn is_one_of(text: &str, words: &str) -> bool {
+    Word::new(text).is_in(words)
 }
 
 pub(super) const STATE: &str = "state states statename currentstate presentstate current from fromstate source 状態 状態名 現状態 現在状態 現在の状態 ステート 遷移元 遷移元状態";
@@ -64,10 +77,10 @@ pub(super) enum Caption {
 }
 
 pub(super) fn caption(text: &str) -> Option<Caption> {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || "→↓⇒▶▼()（）".contains(c));
+    let word = Word::new(text.trim_matches(|c: char| c.is_whitespace() || "→↓⇒▶▼()（）".contains(c)));
     let kinds = [(STATE, Caption::State), (EVENT, Caption::Event), (NEXT, Caption::Next)];
     let others = [VARIABLE, NUMBER, "name group category 名前 名称 分類 グループ"].map(|words| (words, Caption::Other));
-    kinds.into_iter().chain(others).find(|(words, _)| is_one_of(text, words)).map(|(_, caption)| caption)
+    kinds.into_iter().chain(others).find(|(words, _)| word.is_in(words)).map(|(_, caption)| caption)
 }
 
 /// A corner cell such as `state \ event`: the caption of the side, then that of the top.

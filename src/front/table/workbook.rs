@@ -1,15 +1,14 @@
 //! Reads the sheets of xlsx, xls and ods workbooks.
 
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 use std::panic;
 
 use calamine::{Data, Dimensions, Reader, SheetType, Sheets};
 use itertools::Itertools;
 
 use super::grid::{Cell, Grid, MOST_CELLS, check_size};
-use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
-
-const MOST_UNPACKED: u64 = 256 << 20;
+use super::unpacked::{self, MOST_UNPACKED};
+use crate::diagnostic::{Diagnostic, Place, Result, Source};
 
 /// A sheet's cells with text, by row and column from 0, and its merged ranges.
 struct Sheet {
@@ -21,7 +20,7 @@ struct Sheet {
 /// Each sheet's name, and its cells.
 pub(super) fn sheets(file: Source, bytes: &[u8]) -> Result<Vec<(Cell, Grid)>> {
     let whole = Place::whole(file);
-    check_unpacked_size(bytes, whole)?;
+    unpacked::check_size(bytes, whole)?;
     // calamine indexes past the end of some damaged files.
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
@@ -37,22 +36,6 @@ pub(super) fn sheets(file: Source, bytes: &[u8]) -> Result<Vec<(Cell, Grid)>> {
         Ok((Cell::new(&sheet.name, Place::whole(source))?, grid(source, sheet)?))
     };
     sheets.into_iter().map(named).collect()
-}
-
-/// The sizes that an archive declares can lie, so this unpacks it.
-fn check_unpacked_size(bytes: &[u8], whole: Place) -> Result<()> {
-    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
-    let mut total = 0;
-    for index in 0..archive.len() {
-        let entry = archive.by_index(index).ok();
-        total += entry
-            .and_then(|entry| std::io::copy(&mut entry.take(MOST_UNPACKED + 1), &mut std::io::sink()).ok())
-            .unwrap_or(0);
-        if total > MOST_UNPACKED {
-            return fail(whole, format!("unpacked, this workbook is past the limit of {} MiB", MOST_UNPACKED >> 20));
-        }
-    }
-    Ok(())
 }
 
 fn read(bytes: &[u8]) -> std::result::Result<Vec<Sheet>, calamine::Error> {

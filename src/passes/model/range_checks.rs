@@ -18,9 +18,10 @@ pub(super) fn pin_faults(model: &mut Model) {
 
 fn insert_in_steps(model: &mut Model, pins: bool) {
     model.assertions.retain(|assertion| !assertion.generated);
-    model.rewrite(&mut |statement, body| {
-        body.extend((!matches!(&statement, Stmt::Assert(old) if old.generated)).then_some(statement))
-    });
+    let is_old = |statement: &Stmt| matches!(statement, Stmt::Assert(old) if old.generated);
+    if model.statements().any(is_old) {
+        model.rewrite(&mut |statement, body| body.extend((!is_old(&statement)).then_some(statement)));
+    }
     let (mut procedures, mut processes) = (std::mem::take(&mut model.procedures), std::mem::take(&mut model.processes));
     for procedure in &mut procedures {
         Checker { model, pins, within: Some(&procedure.name), known: Vec::new() }.body(&mut procedure.body);
@@ -60,11 +61,10 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn body(&mut self, body: &mut Vec<Stmt>) {
-        for mut statement in std::mem::take(body) {
+        for mut statement in std::mem::replace(body, Vec::with_capacity(body.len())) {
             let ((exprs, place), mut needs) = (statement.exprs(), Vec::new());
             // A warning must not stop the search. Its condition is safe to evaluate, as all are: only its value would be moot.
             exprs
-                .iter()
                 .filter(|_| !matches!(statement, Stmt::Warn(..)))
                 .for_each(|expr| self.needs(expr, &Expr::TRUE, &mut needs));
             match &statement {

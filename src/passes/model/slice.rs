@@ -33,7 +33,7 @@ pub(crate) fn remove_unused_data(model: &mut Model) {
     model.rewrite(&mut |statement, body| {
         let is_empty = matches!(&statement, Stmt::If(_, then, otherwise, _) if then.is_empty() && otherwise.is_empty());
         // Only a statement that nothing needs can read a variable that goes.
-        if !is_empty && statement.exprs().0.into_iter().all(is_live) {
+        if !is_empty && statement.exprs().0.all(is_live) {
             body.push(statement);
         }
     });
@@ -66,7 +66,7 @@ impl Flow {
     /// `control` is the procedure or branch that decides whether `body` runs.
     fn body(&mut self, body: &[Stmt], control: Option<usize>) {
         for statement in body {
-            let needs: Vec<usize> = statement.exprs().0.into_iter().flat_map(reads).chain(control).collect();
+            let needs: Vec<usize> = statement.exprs().0.flat_map(reads).chain(control).collect();
             match statement {
                 Stmt::Assign(Expr::Var(id) | Expr::Element(id, _), ..) => self.needs[id.0].extend(needs),
                 Stmt::Invoke(id) => self.needs[self.variables + id.0].extend(needs),

@@ -150,7 +150,7 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
 fn stop_at_failure(shaped: &mut Shaped, model: &Model, is_sound: &Expr) {
     let mut skip = |statement: Stmt, body: &mut Vec<Stmt>| {
         let is_risky = !matches!(statement, Stmt::Assert(_) | Stmt::Await(..))
-            && statement.exprs().0.iter().any(|expr| guards::may_fault(model, expr));
+            && statement.exprs().0.any(|expr| guards::may_fault(model, expr));
         body.push(match statement {
             Stmt::Await(guard, place) => Stmt::Await(is_sound.clone().and(guard), place),
             statement if is_risky => when(is_sound.clone(), statement),

@@ -100,6 +100,7 @@ impl<'a> Builder<'_, 'a> {
         let machine = &self.design.machines[self.design.instances[self.instance].machine];
         let (node, entry) =
             (machine.node, machine.states.nodes[0].child(Tag::OnEntry).filter(|entry| entry.first().is_some()));
+        self.steps.reserve(machine.states.nodes.len().saturating_mul(machine.events.nodes.len()).min(MOST_STEPS));
         for cell in node.all(Tag::Cell) {
             errors.take(self.cell(cell));
             if self.shared.steps + self.steps.len() + self.rests.len() > MOST_STEPS {
@@ -124,7 +125,7 @@ impl<'a> Builder<'_, 'a> {
         }
         for step in &mut self.steps[..taking] {
             if let Some(Stmt::Await(condition, _)) = step.body.first_mut() {
-                *condition = is_idle.clone().and(condition.clone());
+                *condition = is_idle.clone().and(std::mem::replace(condition, Expr::TRUE));
             }
         }
         self.shared.steps += self.steps.len();
@@ -245,9 +246,9 @@ impl<'a> Builder<'_, 'a> {
         let rule = rule.filter(|rule| rule.child(Tag::Effect).is_some_and(|effect| effect.first().is_some()));
         let effect = rule.map(|rule| self.routine(rule.text(Attr::Name), Some(rule), place)).transpose()?;
         let inbox = message.map(|(inbox, _)| inbox);
-        for Outcome { condition, lines, warnings } in outcomes {
-            let (rest, mut step) =
-                (self.rest(state, &lines)?, Step { expected: cell.first().is_some(), ..start.clone() });
+        let starts = std::iter::repeat_n(start, outcomes.len());
+        for (Outcome { condition, lines, warnings }, start) in outcomes.into_iter().zip(starts) {
+            let (rest, mut step) = (self.rest(state, &lines)?, Step { expected: cell.first().is_some(), ..start });
             let (replies_now, replies_later) =
                 (effect.as_ref().is_some_and(|effect| effect.replies), self.replies(&rest.actions, place)?);
             let sender = self.design.instances[self.instance].sender.filter(|_| replies_now || replies_later);
@@ -258,8 +259,9 @@ impl<'a> Builder<'_, 'a> {
             step.body.extend(effect.as_ref().map(|effect| Stmt::Invoke(effect.procedure)));
             step.body.extend(self.forget_sender(place).filter(|_| replies_now && !replies_later));
             match step.body.as_mut_slice() {
-                [Stmt::Await(occurs, _)] => *occurs = occurs.clone().and(condition),
-                _ => step.body.extend((condition != Expr::TRUE).then_some(Stmt::Await(condition, place))),
+                _ if condition == Expr::TRUE => {}
+                [Stmt::Await(occurs, _)] => *occurs = std::mem::replace(occurs, Expr::TRUE).and(condition),
+                _ => step.body.push(Stmt::Await(condition, place)),
             }
             if lines.iter().any(|line| line.flag(Attr::Impossible)) {
                 step.body.push(never());
@@ -322,7 +324,8 @@ impl<'a> Builder<'_, 'a> {
         }
         step.body.extend(self.forget_sender(place).filter(|_| replies).into_iter().chain(self.enter(rest.next, place)));
         step.label.next = self.state_name(rest.next);
-        self.steps.extend([step].into_iter().chain(blocked));
+        self.steps.push(step);
+        self.steps.append(&mut blocked);
         Ok(())
     }
 
