@@ -12,7 +12,7 @@ struct BySize;
 static ALLOCATOR: BySize = BySize;
 
 const fn is_small(size: usize) -> bool {
-    size < 1 << 20
+    size < 1 << 22
 }
 
 // SAFETY: the size alone picks the allocator, and a block is freed or resized with the size that it was last given.

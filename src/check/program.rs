@@ -14,7 +14,7 @@ use crate::model::{Claims, Expr, Form, Model, Op, ProcessId, Stmt};
 
 /// A longer procedure is called, not copied into each step.
 const LONGEST_INLINED: usize = 12;
-const LARGEST_SWITCH: u64 = 1 << 16;
+const LARGEST_SWITCH: u64 = 1 << 22;
 
 pub(super) struct CompiledStep {
     pub(super) number: u32,
