@@ -59,4 +59,14 @@ fn main() {
             measure(&format!("{source}, {engine}"), &[source, "--engine", engine]);
         }
     }
+
+    println!("\n| statements read | wall |\n|---|---|");
+    let folder = common::Folder::new();
+    for count in [20_000, 200_000] {
+        let routine = |number: usize| format!("f{number}: lw a0, 4(sp)\naddi a0, a0, 1\nbnez a0, f{number}\nret\n");
+        let source = folder.write("long.s", format!("##cpu rv32\n{}", (0..count / 4).map(routine).collect::<String>()));
+        let start = Instant::now();
+        common::pipeline(&["run", &source, "-o", &folder.path("long.xml")]).exits(0);
+        println!("| {count} | {:.2} s |", start.elapsed().as_secs_f64());
+    }
 }

@@ -1,6 +1,6 @@
-//! Measures the Java side: `cargo bench --bench java [-- parse infer prove]`.
+//! Measures the Java side: `cargo bench --bench java [-- parse growth infer prove]`.
 //!
-//! A figure is the least of three runs, in CPU seconds and peak resident memory of a process and all that it starts.
+//! A figure is the least of its runs, in CPU seconds and peak resident memory of a process and all that it starts.
 
 use std::error::Error;
 use std::path::Path;
@@ -20,7 +20,7 @@ struct Cost {
 }
 
 fn once(words: &[&str]) -> Result<Cost> {
-    let child = Command::new(words[0]).args(&words[1..]).stdout(Stdio::null()).spawn()?;
+    let child = Command::new(words[0]).args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     // SAFETY: `rusage` is plain data, for which zero is a value, and both pointers outlive the call.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
@@ -36,8 +36,7 @@ fn once(words: &[&str]) -> Result<Cost> {
 }
 
 /// Prints a row, with the ratio to `baseline` if there is one, and gives the seconds.
-fn measure(name: &str, words: &[&str], runs: usize, baseline: Option<f64>) -> Result<f64> {
-    let costs = (0..runs).map(|_| once(words)).collect::<Result<Vec<_>>>()?;
+fn row(name: &str, costs: Vec<Cost>, baseline: Option<f64>) -> Result<f64> {
     let Cost { seconds, megabytes } =
         costs.into_iter().min_by(|one, other| one.seconds.total_cmp(&other.seconds)).ok_or("no run")?;
     let ratio = baseline.map_or(String::new(), |baseline| format!("{:.2} of the baseline", seconds / baseline));
@@ -45,13 +44,24 @@ fn measure(name: &str, words: &[&str], runs: usize, baseline: Option<f64>) -> Re
     Ok(seconds)
 }
 
+fn measure(name: &str, words: &[&str], runs: usize, baseline: Option<f64>) -> Result<f64> {
+    row(name, (0..runs).map(|_| once(words)).collect::<Result<_>>()?, baseline)
+}
+
 fn parse(scratch: &str) -> Result<()> {
     let [base, dump, out, python] = ["java.base", "dump.xml", "out", "python"].map(|name| format!("{scratch}/{name}"));
     once(&["unzip", "-q", JDK_SOURCES, "java.base/*", "-d", scratch])?;
     once(&["javac", "-d", scratch, "benches/java/JavacParse.java"])?;
-    let javac = Some(measure("javac, parse only, cold JVM", &["java", "-cp", scratch, "JavacParse", &base], 3, None)?);
-    measure("Java to XML", &[PIPELINE, "run", &base, "-o", &dump], 3, javac)?;
-    measure("Java to Java", &[PIPELINE, "run", &base, "--emit", "java", "-o", &out], 3, javac)?;
+    // The three take turns, so that a slow minute of the machine falls on each.
+    let (mut javac, mut to_xml, mut to_java) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..5 {
+        javac.push(once(&["java", "-cp", scratch, "JavacParse", &base])?);
+        to_xml.push(once(&[PIPELINE, "run", &base, "-o", &dump])?);
+        to_java.push(once(&[PIPELINE, "run", &base, "--emit", "java", "-o", &out])?);
+    }
+    let javac = Some(row("javac, parse only, cold JVM", javac, None)?);
+    row("Java to XML", to_xml, javac)?;
+    row("Java to Java", to_java, javac)?;
     once(&["python3", "-m", "pip", "install", "--quiet", "--target", &python, "srcml-caller==0.5.0"])?;
     let path = format!("PYTHONPATH={python}");
     measure("srcML, to XML (one run)", &["env", &path, "python3", "benches/java/srcml.py", &base], 1, javac)?;
@@ -61,6 +71,18 @@ fn parse(scratch: &str) -> Result<()> {
         1,
         javac,
     )?;
+    Ok(())
+}
+
+fn growth(scratch: &str) -> Result<()> {
+    let [source, dump, again] = ["Big.java", "dump.xml", "again.xml"].map(|name| format!("{scratch}/{name}"));
+    for count in [5_000, 50_000] {
+        let method =
+            |number: usize| format!("int f{number}(int n) {{\nwhile (n > {number}) n -= g(n, 2);\nreturn n; }}\n");
+        std::fs::write(&source, format!("class Big {{\n{}}}", (0..count).map(method).collect::<String>()))?;
+        measure(&format!("Java to XML, {count} methods"), &[PIPELINE, "run", &source, "-o", &dump], 3, None)?;
+        measure(&format!("XML to XML, {count} methods"), &[PIPELINE, "run", &dump, "-o", &again], 3, None)?;
+    }
     Ok(())
 }
 
@@ -86,7 +108,7 @@ fn prove(_: &str) -> Result<()> {
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")))?;
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, Part); 3] = [("parse", parse), ("infer", infer), ("prove", prove)];
+    let parts: [(&str, Part); 4] = [("parse", parse), ("growth", growth), ("infer", infer), ("prove", prove)];
     for (_, part) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
         part(tempfile::tempdir()?.path().to_str().ok_or("the temporary folder's name is not UTF-8")?)?;
     }

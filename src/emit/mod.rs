@@ -7,6 +7,7 @@ mod names;
 mod node;
 mod render;
 mod rules;
+mod straight;
 
 pub(crate) use back_end::{BackEnd, MANIFEST, TemplateFile, built_in, built_in_names};
 pub(crate) use render::{OutputFile, render};

@@ -10,7 +10,8 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehav
 use rayon::prelude::*;
 
 use super::node::{NodeValue, Page};
-use super::rules::Rules;
+use super::rules::{Rule, Rules};
+use super::straight::Part;
 use super::{BackEnd, filters, java};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::ir::{Ir, MAX_DEPTH, NodeId, Tag, deeper};
@@ -103,7 +104,7 @@ fn environment(back_end: &BackEnd, globals: Vec<(&'static str, Value)>) -> Resul
     filters::install(&mut environment);
     globals.into_iter().for_each(|(name, value)| environment.add_global(name, value));
 
-    let mut rules = Rules::default();
+    let mut rules = Rules::new(is_markup);
     let is_single = back_end.templates.len() == 1 && back_end.dialect.is_none() && back_end.inherited == 0;
     back_end.templates.iter().try_for_each(|file| rules.add(&mut environment, file, is_single))?;
     let rules = Arc::new(rules);
@@ -155,9 +156,7 @@ pub(super) fn apply_rule(
     NESTED_RULES.set(nested + 1);
     let text = match rules.find(tag, mode) {
         _ if nested >= MOST_NESTED_RULES => problem(format!("rules are nested past the limit of {MOST_NESTED_RULES}")),
-        Some(name) => deeper(|| {
-            environment.get_template(name)?.render(Value::from_object(Scope { node: node.clone(), arguments }))
-        }),
+        Some(rule) => deeper(|| run(environment, rules, rule, &node, arguments)),
         None if tag == Tag::Ir => {
             let child = |id: NodeId| {
                 apply_rule(environment, rules, Arc::new(NodeValue { page: node.page.clone(), id }), mode, None)
@@ -171,4 +170,34 @@ pub(super) fn apply_rule(
         FAILED_AT.with_borrow_mut(|failed| _ = failed.get_or_insert_with(|| format!("{node:?}")));
     }
     text
+}
+
+fn run(
+    environment: &Environment<'_>,
+    rules: &Rules,
+    rule: &Rule,
+    node: &Arc<NodeValue>,
+    arguments: Option<Value>,
+) -> std::result::Result<String, Error> {
+    // An argument could hide the function `apply`.
+    let straight = rule.straight.as_ref().filter(|_| arguments.is_none());
+    if let Some(parts) = straight.and_then(|straight| straight.parts(node.node())) {
+        let mut text = String::new();
+        let printed = parts.into_iter().try_for_each(|part| {
+            match part {
+                Part::Text(part) => text += part,
+                Part::Apply(Some(other)) => {
+                    let other = Arc::new(NodeValue { page: node.page.clone(), id: other.id() });
+                    text += &apply_rule(environment, rules, other, "", None)?;
+                }
+                Part::Apply(None) => {}
+            }
+            Ok::<_, Error>(())
+        });
+        // An error that has no line yet gets this rule's from the template engine.
+        if !printed.as_ref().is_err_and(|error| error.line().is_none()) {
+            return printed.map(|()| text);
+        }
+    }
+    environment.get_template(&rule.template)?.render(Value::from_object(Scope { node: node.clone(), arguments }))
 }

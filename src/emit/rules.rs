@@ -9,15 +9,25 @@ use minijinja::Environment;
 use rustc_hash::FxHashMap;
 
 use super::TemplateFile;
+use super::straight::Straight;
 use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source};
 use crate::ir::Tag;
 
 /// Where each template came from, and which template is the rule for what.
 #[derive(Default)]
 pub(super) struct Rules {
-    /// By mode: the template for each tag and, last, for `*`.
-    modes: FxHashMap<String, Vec<Option<String>>>,
+    /// The rule for each tag and, last, for `*`.
+    modeless: Vec<Option<Rule>>,
+    modes: FxHashMap<String, Vec<Option<Rule>>>,
     origins: FxHashMap<String, Source>,
+    /// Whether what a rule prints is escaped as markup.
+    escapes: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Rule {
+    pub(super) template: String,
+    pub(super) straight: Option<Straight>,
 }
 
 struct Block<'a> {
@@ -46,6 +56,10 @@ fn rule_blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
 }
 
 impl Rules {
+    pub(super) fn new(escapes: bool) -> Self {
+        Self { escapes, ..Self::default() }
+    }
+
     /// Adds the rules of `file`, and the text outside them as a template with the file's name.
     /// With `is_main`, any such text is the rule for the root.
     pub(super) fn add(
@@ -80,6 +94,7 @@ impl Rules {
             let guard = if body.starts_with(['\n', '\r', ' ']) { "{{ '' }}" } else { "" };
             self.compile(environment, &name, format!("{}{guard}{body}", padding(skipped)), source)?;
             let mode = open.words.iter().find_map(|word| word.strip_prefix("mode=")).unwrap_or_default();
+            let rule = Rule { template: name, straight: Straight::parse(body).filter(|_| !self.escapes) };
             for word in open.words[1..].iter().filter(|word| !word.starts_with("mode=")) {
                 let unknown = || {
                     error(&open, format!("the IR has no element `{word}`"))
@@ -87,7 +102,7 @@ impl Rules {
                 };
                 let slot =
                     if *word == "*" { Tag::ALL.len() } else { Tag::from_name(word).ok_or_else(unknown)? as usize };
-                self.set(mode, slot, &name);
+                self.set(mode, slot, rule.clone());
             }
             has_text |= !text[done..open.range.start].trim().is_empty();
             outside += &text[done..open.range.start];
@@ -98,7 +113,7 @@ impl Rules {
         let own_tag = Tag::from_name(file.name.split('.').next().unwrap_or_default()).filter(|_| done == 0);
         self.compile(environment, &file.name, outside + &text[done..], source)?;
         if let Some(tag) = if is_main { (has_text || done == 0).then_some(Tag::Ir) } else { own_tag } {
-            self.set("", tag as usize, &file.name);
+            self.set("", tag as usize, Rule { template: file.name.clone(), straight: None });
         }
         Ok(())
     }
@@ -114,17 +129,16 @@ impl Rules {
         Ok(environment.add_template_owned(name.to_owned(), text).map_err(|error| self.explain(&error))?)
     }
 
-    fn set(&mut self, mode: &str, slot: usize, template: &str) {
-        self.modes.entry(mode.to_owned()).or_insert_with(|| vec![None; Tag::ALL.len() + 1])[slot] =
-            Some(template.to_owned());
+    fn set(&mut self, mode: &str, slot: usize, rule: Rule) {
+        let slots = if mode.is_empty() { &mut self.modeless } else { self.modes.entry(mode.to_owned()).or_default() };
+        slots.resize(Tag::ALL.len() + 1, None);
+        slots[slot] = Some(rule);
     }
 
-    /// The template for `tag` in `mode`; failing that, the one with no mode.
-    pub(super) fn find(&self, tag: Tag, mode: &str) -> Option<&str> {
-        let in_mode = |mode: &str| {
-            self.modes.get(mode).and_then(|slots| slots[tag as usize].as_deref().or(slots[Tag::ALL.len()].as_deref()))
-        };
-        in_mode(mode).or_else(|| in_mode(""))
+    /// The rule for `tag` in `mode`; failing that, the one with no mode.
+    pub(super) fn find(&self, tag: Tag, mode: &str) -> Option<&Rule> {
+        let mut tables = self.modes.get(mode).into_iter().chain([&self.modeless]);
+        tables.find_map(|slots| slots.get(tag as usize)?.as_ref().or(slots.last()?.as_ref()))
     }
 
     /// A template's error, at its line in the file that it came from.

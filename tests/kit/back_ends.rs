@@ -31,6 +31,41 @@ fn a_template_error_gives_its_line_and_the_node() {
     assert_contains(&pipeline(&["run", PLAYER, "--emit", &endless]).refused(), "past the limit");
 }
 
+/// A rule with a comment in it goes through the template engine, and the same rule without one need not.
+#[test]
+fn a_simple_rule_gives_the_text_and_the_errors_of_the_template_engine() {
+    let pieces = [
+        "{{ attrs.name }}",
+        "{{attrs.kind}}",
+        "{{ apply(node.first) }}",
+        "{{ apply(node.last.first) }}",
+        "{{ apply(node.first.next) }}",
+        "{{ apply(node.child(\"state\")) }}",
+        "{{- attrs.name }}",
+        "<&} ",
+        "\n  ",
+        "\r\n",
+    ];
+    let (mut random, folder, mut codes) = (fastrand::Rng::with_seed(11), Folder::new(), BTreeSet::new());
+    folder.write("mine/backend.toml", "dialect = \"tables\"\n");
+    for round in 0..80 {
+        let body: String = (0..3).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let others = if round % 4 == 0 { "" } else { "{% rule * %}{{ tag }}{% endrule %}" };
+        let [straight, templated] = ["", "{##}"].map(|comment| {
+            let rule = format!("{{% rule machine %}}{body}.{comment}{{% endrule %}}");
+            folder.write(
+                "mine/rules.j2",
+                format!("{rule}{others}{{% rule tables %}}{{{{ apply(node.child('machine')) }}}}{{% endrule %}}"),
+            );
+            let found = pipeline(&["run", PLAYER, "--emit", &folder.path("mine")]);
+            (found.code, found.stdout, found.stderr.lines().take(2).collect::<String>())
+        });
+        assert_eq!(straight, templated, "{body:?}");
+        codes.insert(straight.0);
+    }
+    assert_eq!(codes, BTreeSet::from([0, 2]));
+}
+
 #[test]
 fn a_filters_faults_are_named_as_its_own() {
     assert_eq!(pipeline(&["run", PLAYER, "--filter", "cat"]).exits(0), pipeline(&["run", PLAYER]).exits(0));
