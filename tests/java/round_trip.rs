@@ -115,6 +115,15 @@ fn java_21_keeps_every_token() {
     assert_eq!(scan(&printed), scan(&std::fs::read_to_string(path).unwrap()));
 }
 
+/// javac 21 would compile it to other class files in braces.
+#[test]
+fn a_switch_that_is_a_body_gets_no_braces() {
+    let text =
+        "class A { void f(Object[] all) { for (var o : all) switch (o) { case A a -> f(all); default -> {} } } }";
+    let printed = pipeline(&["run", &Folder::new().write("A.java", text), "--emit", "java"]).exits(0);
+    assert_eq!(scan(&printed), scan(text));
+}
+
 #[test]
 fn a_long_sum_and_a_long_else_if_survive() {
     let sum = (0..1500).map(|term| format!("x * {term}")).collect::<Vec<_>>().join(" + ");

@@ -43,8 +43,9 @@ fn repair(node: Node<'_>) -> Option<Repair> {
             (should_be != is_continued).then_some(Repair::Continued(should_be))
         }
         Tag::If if parent.tag() == Tag::FalseCase => None,
-        // Braces keep an `else` with its `if`, and make any nesting easier to read.
-        Tag::If | Tag::Loop | Tag::DoLoop | Tag::Switch | Tag::Try | Tag::Synchronized => {
+        // Braces keep an `else` with its `if`, and make any nesting easier to read. A `switch` gets none: javac would
+        // give its patterns' variables other slots.
+        Tag::If | Tag::Loop | Tag::DoLoop | Tag::Try | Tag::Synchronized => {
             let is_bare = matches!(parent.tag(), Tag::TrueCase | Tag::FalseCase | Tag::Loop | Tag::DoLoop);
             is_bare.then_some(Repair::Enclose(Tag::Block))
         }
