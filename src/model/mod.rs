@@ -1,6 +1,6 @@
 //! The typed view of the model dialect: a finite transition system and its claims.
 //!
-//! A pass reads a [`Model`] from the tree, changes it, and writes it back. `docs/models.md` gives the meaning.
+//! A pass reads a [`Model`] from the tree, changes it, and writes it back. `docs/ir.md` gives the meaning.
 
 mod claims;
 mod expr;
