@@ -35,13 +35,14 @@ fn written_out(content: impl BufRead) -> f64 {
         attribute.and_then(|attribute| attribute.value.parse::<u64>().ok()).unwrap_or(1) as f64
     };
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(content), Vec::new());
-    reader.config_mut().check_end_names = false;
+    let config = reader.config_mut();
+    (config.check_end_names, config.expand_empty_elements) = (false, true);
     let (mut row, mut column, mut rows, mut copies) = (0.0, 0.0, 1.0, 0.0);
     let (mut height, mut width, mut cells, mut text) = (0.0, 0.0_f64, 0.0, 0.0);
     loop {
         buffer.clear();
         match reader.read_event_into(&mut buffer) {
-            Ok(Event::Start(tag) | Event::Empty(tag)) => match tag.name().as_ref() {
+            Ok(Event::Start(tag)) => match tag.name().as_ref() {
                 "table:table" => (cells, row, height, width) = (cells + height * width, 0.0, 0.0, 0.0),
                 "table:table-row" => {
                     rows = number(&tag, "table:number-rows-repeated");
@@ -63,5 +64,18 @@ fn written_out(content: impl BufRead) -> f64 {
             Ok(Event::Eof) | Err(_) => return (cells + height * width) * size_of::<calamine::Data>() as f64 + text,
             Ok(_) => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_box_is_not_repeated_with_the_empty_cells_before_it() {
+        let content = "<table:table><table:table-row table:number-rows-repeated='1048576'>\
+            <table:table-cell table:number-columns-repeated='1024'/></table:table-row></table:table>\
+            <table:table><table:shapes><text:p>a remark</text:p></table:shapes></table:table>";
+        assert_eq!(written_out(content.as_bytes()), 0.0);
     }
 }
