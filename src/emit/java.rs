@@ -60,8 +60,7 @@ impl Printer<'_> {
     }
 
     fn apply(&mut self, node: Node<'_>) -> Printed {
-        let value = Arc::new(NodeValue { page: self.origin.page.clone(), id: node.id() });
-        self.put(&apply_rule(self.environment, self.rules, value, "", None)?)
+        self.put(&apply_rule(self.environment, self.rules, self.origin.other(node), "", None)?)
     }
 
     /// A statement or member, with the punctuation that its neighbours decide.

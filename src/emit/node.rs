@@ -27,8 +27,13 @@ impl NodeValue {
         self.page.ir.node(self.id)
     }
 
+    /// Another node of the same page.
+    pub(super) fn other(&self, node: Node<'_>) -> Arc<Self> {
+        Arc::new(Self { page: self.page.clone(), id: node.id() })
+    }
+
     pub(super) fn value_of(&self, node: Node<'_>) -> Value {
-        Value::from_object(Self { page: self.page.clone(), id: node.id() })
+        Value::from_dyn_object(self.other(node))
     }
 
     fn optional(&self, node: Option<Node<'_>>) -> Value {

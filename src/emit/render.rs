@@ -158,10 +158,7 @@ pub(super) fn apply_rule(
         _ if nested >= MOST_NESTED_RULES => problem(format!("rules are nested past the limit of {MOST_NESTED_RULES}")),
         Some(rule) => deeper(|| run(environment, rules, rule, &node, arguments)),
         None if tag == Tag::Ir => {
-            let child = |id: NodeId| {
-                apply_rule(environment, rules, Arc::new(NodeValue { page: node.page.clone(), id }), mode, None)
-            };
-            node.node().children().map(|unit| child(unit.id())).collect()
+            node.node().children().map(|unit| apply_rule(environment, rules, node.other(unit), mode, None)).collect()
         }
         None => problem(format!("the back end has no rule for `{tag}`")),
     };
@@ -186,10 +183,7 @@ fn run(
         let printed = parts.into_iter().try_for_each(|part| {
             match part {
                 Part::Text(part) => text += part,
-                Part::Apply(Some(other)) => {
-                    let other = Arc::new(NodeValue { page: node.page.clone(), id: other.id() });
-                    text += &apply_rule(environment, rules, other, "", None)?;
-                }
+                Part::Apply(Some(other)) => text += &apply_rule(environment, rules, node.other(other), "", None)?,
                 Part::Apply(None) => {}
             }
             Ok::<_, Error>(())

@@ -16,7 +16,7 @@ use crate::ir::Tag;
 /// Where each template came from, and which template is the rule for what.
 #[derive(Default)]
 pub(super) struct Rules {
-    /// The rule for each tag and, last, for `*`.
+    /// The rule for each tag and, last, for `*`. Nearly every lookup is for these, so they are not in the map.
     modeless: Vec<Option<Rule>>,
     modes: FxHashMap<String, Vec<Option<Rule>>>,
     origins: FxHashMap<String, Source>,

@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// What is left of a name without its letter case, width and spaces.
 pub(crate) fn fold(name: &str) -> String {
+    // Most cells hold only these, which normalising would not change.
     if name.chars().all(|c| c.is_ascii() || c == '→') {
         let mut folded = name.to_ascii_lowercase();
         folded.retain(|c| !c.is_whitespace());

@@ -58,8 +58,8 @@ impl Kind {
     /// The kind whose title `text` is nearly, or begins with.
     pub(super) fn nearly(text: &str) -> Option<Self> {
         let text = fold(unnumbered(text));
-        let is_near = |title: &&str| strsim::osa_distance(&text, &fold(title)) <= title.chars().count() / 5;
-        TITLES.iter().filter(|_| text.len() < 80).find(|(_, titles)| titles.iter().any(is_near)).map(|(kind, _)| *kind)
+        let is_near = |title: &str, folded: &str| strsim::osa_distance(&text, folded) <= title.chars().count() / 5;
+        SPELLINGS.iter().find(|(_, title, folded)| text.len() < 80 && is_near(title, folded)).map(|(kind, ..)| *kind)
     }
 }
 
