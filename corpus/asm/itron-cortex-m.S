@@ -15,7 +15,7 @@
 ##extern reqflg : 0..1 = 0
 ##member tcb.sp 0
 
-##init activate_context(stack, entry, argument)
+##init activate_context(stack, entry, argument) returns ext_tsk
 ##entry start_dispatch start
 ##entry dispatch call masked : schedtsk ← any value
 ##entry exit_and_dispatch exit : schedtsk ← any value

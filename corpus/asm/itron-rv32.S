@@ -23,7 +23,7 @@
 ##member tcb.entry 12 : entry
 ##member tcb.exinf 16 : argument
 
-##init activate_context(task)
+##init activate_context(task) returns ext_tsk
 ##entry start_dispatch start
 ##entry dispatch call masked : schedtsk ← any value
 ##entry exit_and_dispatch exit : schedtsk ← any value

@@ -50,6 +50,21 @@ fn an_idle_loop_that_never_unmasks_is_caught() {
 }
 
 #[test]
+fn wfi_ends_only_for_an_interrupt_that_nothing_but_primask_holds_back() {
+    let idle = |before: &str, sleep: &str, tag: &str| {
+        let wait = format!("{before}; {sleep}; cpsie f; movs r0, #0; msr basepri, r0");
+        logic(&(changed(&read(CORTEX_M), "    wfi ", &format!("    {wait} ")) + tag), "embedded")
+    };
+    let basepri = "movs r0, #0x40; msr basepri, r0";
+    idle("cpsid f", "wfi", "").assert_violates("stuck", "no deadlock");
+    idle(basepri, "wfi", "").assert_violates("stuck", "no deadlock");
+    let urgent = idle(basepri, "wfi", "##entry interrupt_entry interrupt priority 32\n");
+    assert_eq!(urgent.named("no deadlock")["verdict"], "holds");
+    assert_contains(&idle(basepri, "wfe", "").0["warnings"].to_string(), "only if SCR.SEVONPEND is set");
+    assert!(!idle("cpsie i", "wfe", "").0["warnings"].to_string().contains("SEVONPEND"));
+}
+
+#[test]
 fn a_missed_dispatch_request_is_caught_on_every_engine() {
     let rv32 = changed(&read(RV32), "    beqz    t0, leave_interrupt\n", "    j       leave_interrupt\n");
     let cortex_m = changed(&read(CORTEX_M), "cbz     r0, 1f", "b       1f");

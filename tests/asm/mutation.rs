@@ -14,41 +14,42 @@ fn mutants(line: &str) -> Vec<(&'static str, String)> {
         "sw" | "lw" if let Some((front, base)) = operands.rsplit_once('(') => {
             vec![dropped, ("move", format!("{mnemonic} {front}+4({base}"))]
         }
-        "str" | "ldr" | "strne" if operands.contains(", #") => vec![dropped, ("move", line.replace(']', "+4]"))],
+        "str" | "ldr" | "strne" if operands.ends_with(']') => {
+            vec![dropped, ("move", line.replace(']', if operands.contains('#') { "+4]" } else { ", #4]" }))]
+        }
         "stmdbne" | "ldmia" => {
             let without =
                 |register: u8| (4..12).filter(|other| *other != register).map(|other| format!("r{other}")).join(", ");
             let fewer = (4..12).map(|register| ("drop one of", line.replace("r4-r11", &without(register))));
             fewer.chain([dropped, ("move", line.replace("r4-r11", "r5-r12"))]).collect()
         }
-        "csrr" | "csrw" | "mrsne" | "msr" | "push" | "pop" => vec![dropped],
+        "sw" | "lw" | "ldr" | "csrr" | "csrw" | "csrrw" | "mrsne" | "msr" | "push" | "pop" => vec![dropped],
         _ => Vec::new(),
     }
 }
 
-/// How many mutants a source has, and those that no check is violated by, each as its verdict, label, change and line.
-/// The lines from the label `skipped[0]` to the label `skipped[1]` are left as they are.
-fn survivors(source: &[&str], tags: &str, skipped: &[[&str; 2]]) -> (usize, Vec<String>) {
-    let flat = pipeline(&[&["run", "--emit", "asm-flat"], source].concat()).exits(0);
-    let lines = flat.lines().collect_vec();
-    let verdict = |text: String| {
-        let folder = Folder::new();
-        let (source, tags) = (folder.write("mutant.S", text), folder.write("port.tags", tags));
-        // Most faults are near, and a mutant's states may have no end.
-        let within = |states: &str| check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned();
-        Some(within("4000")).filter(|verdict| verdict != "incomplete").unwrap_or_else(|| within("100000"))
-    };
-    assert_eq!(verdict(flat.clone()), "holds");
-    let position = |label: &str| lines.iter().position(|line| line.strip_suffix(':') == Some(label)).unwrap();
-    let is_tried = |at: &usize| skipped.iter().all(|[first, end]| !(position(first)..position(end)).contains(at));
-    let all = (0..lines.len())
-        .filter(is_tried)
-        .flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant)))
-        .collect_vec();
+/// The verdict on a source, from the least search that gives one: most faults are near, and states may have no end.
+fn verdict(text: &str, tags: &str) -> String {
+    let folder = Folder::new();
+    let (source, tags) = (folder.write("mutant.S", text), folder.write("port.tags", tags));
+    let within = |states: &str| check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned();
+    Some(within("4000")).filter(|verdict| verdict != "incomplete").unwrap_or_else(|| within("100000"))
+}
+
+/// How many mutants a source has, and those that the five checks let pass, each as its verdict, label, change and line.
+/// Lines are left alone from the first of a list in `spared` up to any other of that list.
+fn survivors(source: &[&str], tagged: &str, spared: &[&[&str]]) -> (usize, Vec<String>) {
+    let (flat, tags) = (pipeline(&[&["run", "--emit", "asm-flat"], source].concat()).exits(0), tags_of(tagged));
+    assert_eq!(verdict(&flat, &tags), "holds");
+    let lines = flat.lines().map(str::trim).collect_vec();
+    let is_spared =
+        |at: usize| spared.iter().any(|ends| lines[..=at].iter().rfind(|line| ends.contains(line)) == Some(&ends[0]));
+    let tried = (0..lines.len()).filter(|at| !is_spared(*at));
+    let all = tried.flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant))).collect_vec();
     let survives = |(at, (change, new)): &(usize, (&str, String))| {
         let label = lines[..*at].iter().rfind(|line| line.ends_with(':') && !line.starts_with('.')).unwrap();
-        let verdict = verdict([&lines[..*at], &[new.as_str()], &lines[at + 1..]].concat().join("\n"));
-        (verdict != "violated").then(|| format!("{verdict}: {label} {change} {}", lines[*at].trim()))
+        let verdict = verdict(&[&lines[..*at], &[new.as_str()], &lines[at + 1..]].concat().join("\n"), &tags);
+        (verdict != "violated").then(|| format!("{verdict}: {label} {change} {}", lines[*at]))
     };
     (all.len(), all.par_iter().filter_map(survives).collect())
 }
@@ -63,38 +64,50 @@ fn tags_of(path: &str) -> String {
 
 #[test]
 fn freertos_port() {
-    // The handlers for vectored mode are further uses of the macros that the trap handler uses.
-    let vectored = ["freertos_risc_v_exception_handler", "freertos_risc_v_trap_handler"];
-    let tags = tags_of(FREERTOS_TAGS)
-        .lines()
-        .filter(|tag| !(tag.starts_with("##entry") && tag.ends_with("optional")))
-        .join("\n");
-    let skipped = [
-        ["pxPortInitialiseStack", "xPortStartFirstTask"],
-        ["freertos_risc_v_application_exception_handler", vectored[0]],
-        vectored,
+    // Neither saves nor restores: setting the timer, and reading why a trap came.
+    let spared: [&[&str]; 3] = [
+        &["lw a0, pullMachineTimerCompareRegister", "call xTaskIncrementTick"],
+        &["csrr a0, mcause", "csrr a1, mepc"],
+        &["csrr t0, mcause", "j ."],
     ];
-    let (count, survivors) = survivors(&freertos().each_ref().map(String::as_str), &tags, &skipped);
-    // The first task has nothing of its own yet in any register but its argument, and the timer is no part of a context.
-    let is_harmless = |mutant: &&String| {
-        let is_blank = (5..32).filter(|number| *number != 10).any(|number| mutant.contains(&format!("lw x{number}, ")));
-        mutant.starts_with("holds: xPortStartFirstTask:") && is_blank || mutant.starts_with("holds: test_if_mtimer:")
-    };
-    assert_eq!(survivors.iter().filter(|mutant| !is_harmless(mutant)).join("\n"), "");
-    assert_eq!((count, survivors.len()), (215, 67));
+    let (count, survivors) = survivors(&freertos().each_ref().map(String::as_str), FREERTOS_TAGS, &spared);
+    // The first task has nothing of its own yet in any register but its argument.
+    let blank = (5..32)
+        .filter(|number| *number != 10)
+        .map(|number| format!("xPortStartFirstTask: CHANGE lw x{number}, {}(sp)", 4 * (number - 3)));
+    // This chip has no registers of its own, so the loop that clears them never runs.
+    let harmless = blank.chain(["chip_specific_stack_frame: CHANGE sw x0, 0(a0)".to_owned()]);
+    let harmless = harmless.cartesian_product(["drop", "move"]);
+    let harmless = harmless.map(|(mutant, change)| format!("holds: {}", mutant.replace("CHANGE", change)));
+    // mstatus still gets MIE, and the next trap sets MPIE and MPP.
+    let harmless = harmless.chain(["holds: xPortStartFirstTask: drop lw x5, 120(sp)".to_owned()]);
+    assert_eq!(survivors.iter().sorted().join("\n"), harmless.sorted().join("\n"));
+    assert_eq!(count, 710);
 }
 
 #[test]
 fn corpus_rv32() {
-    let (count, survivors) = survivors(&[RV32], &tags_of(RV32), &[]);
+    // Neither saves nor restores: the request for a dispatch, and the idle loop's count.
+    let spared: [&[&str]; 3] = [
+        &["sw zero, reqflg, t1", "lw t0, schedtsk"],
+        &["idle:", "start_r:"],
+        &["ret_int:", "beqz t0, leave_interrupt"],
+    ];
+    let (count, survivors) = survivors(&[RV32], RV32, &spared);
     // An interrupt's own frame holds `ra` too.
     let harmless = ["ret_int: drop sw", "ret_int: move sw", "ret_int_r: drop lw", "ret_int_r: move lw"];
     assert_eq!(survivors, harmless.map(|mutant| format!("holds: {mutant} ra, 0(sp)")));
-    assert_eq!(count, 206);
+    assert_eq!(count, 215);
 }
 
 #[test]
 fn corpus_cortex_m() {
-    let (count, survivors) = survivors(&[CORTEX_M], &tags_of(CORTEX_M), &[["activate_context", "dispatch"]]);
-    assert_eq!((count, survivors.join("\n")), (28, String::new()));
+    // Neither saves nor restores: pending PendSV, and the request for a dispatch.
+    let spared: [&[&str]; 3] = [
+        &["ldr r0, =3758157060", "cpsie i", "pop {r4, pc}"],
+        &["ret_int:", "request_dispatch:"],
+        &["dispatcher:", "ldr r1, =schedtsk"],
+    ];
+    let (count, survivors) = survivors(&[CORTEX_M], CORTEX_M, &spared);
+    assert_eq!((count, survivors.join("\n")), (53, String::new()));
 }

@@ -64,9 +64,41 @@ fn a_wrong_first_frame_is_caught() {
         ("str     r2, [r0, #36]", "str     r2, [r0, #40]", "not task0's argument"),
         ("mov     r3, #THUMB_STATE", "mov     r3, #0", "lacks the Thumb bit"),
         ("0xFFFFFFFD", "0xFFFFFFF1", "names the wrong mode"),
+        ("ldr     r3, =ext_tsk", "ldr     r3, =dispatch", "starts with &dispatch as its return address, not ext_tsk"),
     ] {
         check_text(&changed(&cortex_m, old, new), &[]).assert_violates("context", message);
     }
+}
+
+#[test]
+fn a_new_task_s_return_address_is_checked_only_if_the_tag_gives_it() {
+    let (mut text, assumption) =
+        (changed(&read(RV32), "    la      ra, ext_tsk\n", "    li ra, 0\n"), "no task returns");
+    check_text(&text, &[]).assert_violates("context", "starts with 0 as its return address");
+    text = changed(&text, " returns ext_tsk", "");
+    for (tag, is_assumed) in [("", true), ("##init activate_context(task) returns entry null\n", false)] {
+        let report = check_text(&(text.clone() + tag), &[]);
+        report.assert_holds();
+        assert_eq!(report.0["assumptions"].to_string().contains(assumption), is_assumed);
+    }
+    assert_contains(&refusal(&(text + "##init activate_context(task) returns\n")), "[returns LABEL|entry|null...]");
+}
+
+#[test]
+fn a_task_that_uses_the_fpu_must_find_it_on() {
+    let text = read("corpus/asm/faults/fcsr-over-ra.S");
+    let text = changed(&text, "    fscsr   t0\n", "    fscsr   t0; li t0, 0x6000; csrc mstatus, t0\n");
+    let options = ["-DMENDED", "-I", "corpus/asm/faults"];
+    check_text(&text, &options).assert_violates("context", "uses the FPU, and resumes with it off");
+}
+
+#[test]
+fn the_report_warns_of_a_task_that_starts_with_the_fpu_off() {
+    let text =
+        changed(&read(RV32), "    la      ra, ext_tsk\n", "    la ra, ext_tsk; li t2, 0x6000; csrc mstatus, t2\n");
+    let warns = |options: &[&str]| check_text(&text, options).0["warnings"].to_string().contains("with the FPU off");
+    assert!(warns(&["-D__riscv_flen=64"]));
+    assert!(!warns(&[]));
 }
 
 #[test]

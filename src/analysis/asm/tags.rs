@@ -115,6 +115,8 @@ pub(crate) struct Init {
     pub(crate) arguments: Vec<Argument>,
     /// Whether a task may start with interrupts masked.
     pub(crate) masked: bool,
+    /// The names of the addresses to which a task's entry may return. Empty if the tag does not say.
+    pub(crate) returns: Vec<String>,
 }
 
 /// A limit on how often something happens, or a promise that it keeps happening.
@@ -412,6 +414,7 @@ impl Tags {
                     target: find_label(program, name, place)?,
                     arguments: arguments.collect(),
                     masked: node.flag(Attr::Masked),
+                    returns: node.text(Attr::Returns).split_whitespace().map(str::to_owned).collect(),
                 });
             }
             Tag::AsmReady => self.ready = Some(condition()?),

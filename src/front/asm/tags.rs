@@ -30,7 +30,7 @@ pub(super) const TAGS: [(&str, &str); 16] = [
     ("shared", "REGISTER..."),
     ("call", "FUNCTION... [void] [noreturn] [when CONDITION] [: EFFECT]"),
     ("event", "NAME [when CONDITION] [: EFFECT]"),
-    ("init", "LABEL [(task|stack|entry|argument|_, ...)] [masked]"),
+    ("init", "LABEL [(task|stack|entry|argument|_, ...)] [masked] [returns LABEL|entry|null...]"),
     ("ready", "CONDITION"),
     ("scenario", "at most N of NAME | fair NAME | infinitely often CONDITION"),
     ("check", "[NAME :] FORMULA"),
@@ -226,6 +226,9 @@ impl Reader<'_> {
         let spaced = text.replace(['(', ')'], " ");
         let mut all = words(&spaced);
         let mut attrs = take_flags(&mut all, &[Attr::Masked]);
+        if let Some(at) = all.iter().rposition(|word| *word == "returns").filter(|at| (1..all.len() - 1).contains(at)) {
+            attrs.push((Attr::Returns, all.drain(at..).skip(1).collect::<Vec<_>>().join(" ")));
+        }
         let parameters = match all.as_slice() {
             [_] => "stack entry argument".to_owned(),
             [_, rest @ ..] if rest.iter().all(|word| ["task", "stack", "entry", "argument", "_"].contains(word)) => {

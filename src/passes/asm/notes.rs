@@ -47,6 +47,9 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
                 "task start is unchecked: no `##init` tag names the routine that builds a new task's frame".to_owned(),
             );
         }
+        if tags.init.as_ref().is_some_and(|init| init.returns.is_empty()) {
+            all.push("no task returns from its entry: the `##init` tag has no `returns`".to_owned());
+        }
         if !tags.shared.is_empty() {
             let names =
                 tags.shared.iter().unique().map(|register| machine.cell_name(Cell::Register(*register))).join(", ");
@@ -87,6 +90,14 @@ fn warnings(machine: &Machine, table: &Table) -> Vec<(Place, String)> {
         Remark::SleepUnchecked(index) => (
             program.instructions[index].place,
             "sleep is unchecked: add `##ready CONDITION` to say when a task is ready".to_owned(),
+        ),
+        Remark::MaskedWait(index) => (
+            program.instructions[index].place,
+            "interrupts are masked at this `wfe`, so it ends only if SCR.SEVONPEND is set; that is assumed".to_owned(),
+        ),
+        Remark::FpuOff(index) => (
+            program.instructions[index].place,
+            "this starts a task with the FPU off, so that task's floating-point registers are unchecked".to_owned(),
         ),
         Remark::WildJump(index) => {
             let text = "the target of this jump is not known, so it may be any label whose address is taken, or the running task";

@@ -79,8 +79,11 @@ pub(crate) trait Cpu {
     /// Marks the FPU as not yet used, as a new task has it.
     fn reset_fpu(&self, run: &mut Run<'_>);
 
-    /// Marks the FPU as written by a task. False if the task may not use it.
-    fn touch_fpu(&self, run: &mut Run<'_>) -> bool;
+    /// Whether the code that runs may use the FPU.
+    fn is_fpu_on(&self, run: &mut Run<'_>) -> bool;
+
+    /// Marks the FPU as written by a task.
+    fn touch_fpu(&self, run: &mut Run<'_>);
 
     /// Sets system registers as they are while a task runs.
     fn run_task(&self, run: &mut Run<'_>) -> Flow;

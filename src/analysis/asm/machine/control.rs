@@ -48,7 +48,8 @@ impl Run<'_> {
         match target {
             Value::At(Base::Label(Label::Code(index)), 0) => self.go(index as usize + 1),
             Value::At(Base::Label(Label::Symbol(symbol)), 0)
-                if tags.variables.iter().all(|variable| variable.address.0 != symbol) =>
+                if tags.variables.iter().all(|variable| variable.address.0 != symbol)
+                    && !self.is_stray_return(symbol) =>
             {
                 let back = self.get(self.abi().link);
                 self.call_function(symbol)?;
@@ -76,10 +77,19 @@ impl Run<'_> {
         }
     }
 
+    /// Whether a jump through a register has found the return address of a new task, which no tag makes a function.
+    fn is_stray_return(&self, symbol: u32) -> bool {
+        let (program, tags) = (&self.machine.program, &self.machine.tags);
+        let name = &program.symbols[symbol as usize];
+        tags.init.as_ref().is_some_and(|init| init.returns.contains(name))
+            && !tags.functions.contains_key(&symbol)
+            && program.instructions[self.line - 1].operands.iter().all(|operand| operand.name() != Some(name))
+    }
+
     /// At the logic level, an address that was lost may be the running task's, a return address, or a label's.
     fn jump_anywhere(&mut self) -> Flow {
-        let (program, link) = (&self.machine.program, self.line - 1);
-        self.store.remarks.insert(Remark::WildJump(link));
+        let program = &self.machine.program;
+        self.remark(Remark::WildJump);
         let mut targets: Vec<usize> = Vec::new();
         for instruction in &program.instructions {
             let code = instruction.operands.iter().find_map(|operand| match operand {
@@ -236,10 +246,15 @@ impl Run<'_> {
         self.go(entry.target + 1)
     }
 
+    /// Has the report warn of something about the instruction that is being run.
+    pub(crate) fn remark(&mut self, remark: fn(usize) -> Remark) {
+        self.store.remarks.insert(remark(self.line - 1));
+    }
+
     /// `wfi`. The CPU may wake at any time, so nothing waits.
     pub(crate) fn sleep(&mut self) -> Flow {
         let Some(ready) = &self.machine.tags.ready else {
-            self.store.remarks.insert(Remark::SleepUnchecked(self.line - 1));
+            self.remark(Remark::SleepUnchecked);
             return Ok(());
         };
         self.checks(Check::Sleep);

@@ -132,7 +132,7 @@ impl Run<'_> {
     }
 
     /// An address, seen as part of a stack if it is from a symbol tagged as the top of one.
-    pub(super) fn on_stack(&self, address: Value) -> Option<(Stack, i64)> {
+    pub(crate) fn on_stack(&self, address: Value) -> Option<(Stack, i64)> {
         match address {
             Value::At(Base::Stack(stack), offset) => Some((stack, offset)),
             Value::At(Base::Label(Label::Symbol(symbol)), offset) => {

@@ -108,6 +108,10 @@ pub(crate) struct Store {
 pub(crate) enum Remark {
     /// The instruction with this index sleeps, and no tag says when a task is ready.
     SleepUnchecked(usize),
+    /// The instruction with this index waits for an event while interrupts are masked.
+    MaskedWait(usize),
+    /// The instruction with this index starts a task that cannot use the FPU.
+    FpuOff(usize),
     /// The instruction with this index jumps to an address that the logic level does not follow.
     WildJump(usize),
 }

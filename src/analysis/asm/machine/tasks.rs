@@ -1,9 +1,9 @@
 //! The life of a task: its creation, its way into port code, and what must hold when it starts or resumes.
 
-use super::{Cell, Check, Flow, Run, Status, Stop, TASK_LINE};
+use super::{Cell, Check, Flow, Remark, Run, Status, Stop, TASK_LINE};
 use crate::analysis::asm::tags::{Argument, Domain, Entry, EntryKind, Variable, pointer};
 use crate::analysis::asm::term::NULL;
-use crate::analysis::asm::value::{Base, Reg, Stack, Task, Token, Value};
+use crate::analysis::asm::value::{Base, Label, Reg, Stack, Task, Token, Value};
 
 /// Where an exiting task's stack pointer is: well clear of the frame from which the task will start again.
 const EXIT_DEPTH: i64 = -4096;
@@ -99,7 +99,10 @@ impl Run<'_> {
     /// Sets the registers as C code that has no context to keep leaves them at a call.
     fn call_from_c(&mut self, sp: Value, back: Value) {
         let abi = self.abi();
-        abi.general.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
+        for register in &abi.general {
+            let is_scratch = abi.caller_saved.contains(register) && !abi.arguments.contains(register);
+            self.set(*register, if is_scratch { Value::Undefined } else { Value::UNKNOWN });
+        }
         self.set(abi.stack_pointer, sp);
         self.set(abi.link, back);
     }
@@ -212,10 +215,14 @@ impl Run<'_> {
         variables.map(|(index, _)| (Cell::Variable(index), Token::Context(index as u8))).collect::<Vec<_>>().into_iter()
     }
 
+    fn uses_fpu(&mut self, task: Task) -> bool {
+        !self.abi().floating.is_empty() && self.read(Cell::UsesFpu(task)) != Value::Undefined
+    }
+
     /// The registers whose values a task counts on getting back.
     fn live_registers(&mut self, task: Task, called: bool) -> Vec<Reg> {
         let (abi, shared) = (self.abi(), &self.machine.tags.shared);
-        let has_floats = !abi.floating.is_empty() && self.read(Cell::UsesFpu(task)) != Value::Undefined;
+        let has_floats = self.uses_fpu(task);
         let all = abi.general.iter().chain(abi.floating.iter().filter(|_| has_floats)).copied();
         // By either calling convention the status register is partly the callee's, so a call makes no promise of it.
         let is_scratch = |register: &Reg| abi.caller_saved.contains(register) || *register == abi.float_status;
@@ -225,7 +232,8 @@ impl Run<'_> {
     /// Gives the running task's registers their tokens, at the moment at which its code stops.
     fn suspend(&mut self, task: Task, called: bool) {
         let (machine, abi) = (self.machine, self.abi());
-        if !abi.floating.is_empty() && self.choose(2) == 0 && machine.cpu.touch_fpu(self) {
+        if !abi.floating.is_empty() && self.choose(2) == 0 && machine.cpu.is_fpu_on(self) {
+            machine.cpu.touch_fpu(self);
             self.write(Cell::UsesFpu(task), Value::number(1));
         }
         if called {
@@ -251,13 +259,16 @@ impl Run<'_> {
                 format!("the return address is wrong: task{} resumes {offset} bytes from where it stopped", task.0),
             )?;
         }
-        let called = self.status(task) == Status::Called;
+        let (machine, called) = (self.machine, self.status(task) == Status::Called);
         let sp = self.cell_of(self.abi().stack_pointer);
         self.expect(task, sp, Value::top(Stack::Task(task)));
         for register in self.live_registers(task, called) {
             self.expect(task, Cell::Register(register), Value::token(task, Token::Register(register)));
         }
         self.contexts().for_each(|(cell, token)| self.expect(task, cell, Value::token(task, token)));
+        if self.uses_fpu(task) && !machine.cpu.is_fpu_on(self) {
+            self.fault(Check::Resume, format!("task{} uses the FPU, and resumes with it off", task.0))?;
+        }
         let masked = self.read(Cell::Mask(task)).bit(0);
         self.expect_system(task, masked)?;
         self.run_task(task)
@@ -306,8 +317,37 @@ impl Run<'_> {
         {
             variable.initial.into_iter().for_each(|initial| self.expect(task, Cell::Variable(index), initial));
         }
+        self.expect_return_address(task, &init.returns)?;
+        if self.is_strict() && !abi.floating.is_empty() && !self.machine.cpu.is_fpu_on(self) {
+            self.remark(Remark::FpuOff);
+        }
         self.expect_system(task, (!init.masked).then_some(false))?;
         self.run_task(task)
+    }
+
+    fn expect_return_address(&mut self, task: Task, names: &[String]) -> Flow {
+        if names.is_empty() || !self.is_strict() {
+            return Ok(());
+        }
+        let (program, link) = (&self.machine.program, self.get(self.abi().link));
+        let is_named = |name: &String| match link {
+            Value::ZERO => name == "null",
+            Value::At(Base::Token(owner, Token::Entry), 0) => owner == task && name == "entry",
+            Value::At(Base::Label(Label::Code(index)), 0) => {
+                program.labels.get(name).is_some_and(|label| label.index == index as usize)
+            }
+            Value::At(Base::Label(symbol), 0) => *name == program.name_of(symbol),
+            _ => false,
+        };
+        if names.iter().any(is_named) {
+            return Ok(());
+        }
+        let (found, wanted) = (self.describe(link), names.join(" or "));
+        let message = format!("task{} starts with {found} as its return address, not {wanted}", task.0);
+        match link {
+            Value::UNKNOWN | Value::Mangled => Err(Self::untagged(link, message, "&SYMBOL")),
+            _ => self.blame(Check::Resume, link, message),
+        }
     }
 
     pub(super) fn start_unchecked(&mut self, task: Task) -> Flow {

@@ -2,10 +2,11 @@
 
 use super::arithmetic::{self, Condition, Flexible};
 use super::{
-    APSR, BASEPRI, FAULTMASK, FPCA, FPSCR, LR, ONE, PC, PRIMASK, S0, SP, Special, WORD, branch_exchange, core_register,
+    APSR, FAULTMASK, FPCA, FPSCR, LR, ONE, PC, PRIMASK, S0, SP, Special, WORD, branch_exchange, core_register,
+    wait_for_event, wait_for_interrupt,
 };
 use crate::analysis::asm::cpu::{Meaning, meaning, numbered};
-use crate::analysis::asm::machine::{Flow, Run, Stop};
+use crate::analysis::asm::machine::{Flow, Run};
 use crate::analysis::asm::program::{Instruction, Operand};
 use crate::analysis::asm::value::{Alu, Reg, Relation, Value};
 
@@ -108,10 +109,8 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
             })
         }
         ("svc", [_]) => meaning(|run| run.trap()),
-        // BASEPRI, unlike PRIMASK, keeps an interrupt from waking the CPU.
-        ("wfi" | "wfe", []) => {
-            meaning(|run| if run.get(BASEPRI) == Value::ZERO { run.sleep() } else { Err(Stop::Disabled) })
-        }
+        ("wfi", []) => meaning(wait_for_interrupt),
+        ("wfe", []) => meaning(wait_for_event),
         ("cpsid" | "cpsie", [which]) => {
             let mask = |letter: char| {
                 [('i', PRIMASK), ('f', FAULTMASK)].into_iter().find(|mask| mask.0 == letter.to_ascii_lowercase())

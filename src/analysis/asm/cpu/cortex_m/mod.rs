@@ -4,7 +4,7 @@ mod arithmetic;
 mod instructions;
 
 use super::{Abi, Cpu, Meaning, numbered};
-use crate::analysis::asm::machine::{Check, Flow, Run};
+use crate::analysis::asm::machine::{Check, Flow, Remark, Run, Stop};
 use crate::analysis::asm::program::{Instruction, Program};
 use crate::analysis::asm::tags::{Entry, EntryKind, PENDSV};
 use crate::analysis::asm::value::{Alu, Base, Reg, Stack, Token, Value, Word};
@@ -118,6 +118,31 @@ fn number(run: &mut Run<'_>, register: Reg) -> u64 {
     run.get(register).constant().unwrap_or_default()
 }
 
+/// Whether an exception is more urgent than BASEPRI and the active handlers. `None` is an interrupt of the kernel's.
+fn is_urgent(run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
+    let level = entry.map_or(KERNEL_PRIORITY, priority);
+    let is_fixed = entry.is_some_and(|entry| entry.priority.is_some() || entry.kind == EntryKind::Trap);
+    let base = number(run, BASEPRI);
+    let active = number(run, ACTIVE);
+    (base == 0 || is_fixed && level < base)
+        && run.entries().iter().all(|other| active >> other.index & 1 == 0 || level < priority(other))
+}
+
+/// `wfi`, which ends when an interrupt comes that nothing but PRIMASK holds back.
+fn wait_for_interrupt(run: &mut Run<'_>) -> Flow {
+    let tagged = run.entries().iter().filter(|entry| entry.kind == EntryKind::Interrupt).map(Some);
+    let can_wake = run.get(FAULTMASK) != ONE && [None].into_iter().chain(tagged).any(|entry| is_urgent(run, entry));
+    if can_wake { run.sleep() } else { Err(Stop::Disabled) }
+}
+
+/// `wfe`. An interrupt that is held back ends it only if SEVONPEND is set, which is the C code's doing.
+fn wait_for_event(run: &mut Run<'_>) -> Flow {
+    if run.masked() || !is_urgent(run, None) {
+        run.remark(Remark::MaskedWait);
+    }
+    run.sleep()
+}
+
 impl Cpu for CortexM {
     fn abi(&self) -> &Abi {
         &self.abi
@@ -159,22 +184,14 @@ impl Cpu for CortexM {
     }
 
     fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
-        if self.masks_all(run) {
-            return false;
-        }
-        let level = entry.map_or(KERNEL_PRIORITY, priority);
-        let is_fixed = entry.is_some_and(|entry| entry.priority.is_some() || entry.kind == EntryKind::Trap);
-        let base = number(run, BASEPRI);
-        let active = number(run, ACTIVE);
-        (base == 0 || is_fixed && level < base)
-            && run.entries().iter().all(|other| active >> other.index & 1 == 0 || level < priority(other))
+        !self.masks_all(run) && is_urgent(run, entry)
     }
 
     fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow {
         let extended = run.get(FPCA) == ONE;
         let (on_psp, handler) = (run.get(SPSEL) == ONE, number(run, IPSR));
         let sp = run.get(SP);
-        let padded = WORD.apply(Alu::And, sp, Value::number(4)) == Value::number(4);
+        let padded = run.on_stack(sp).is_some_and(|(_, offset)| offset & 4 != 0);
         let frame =
             WORD.offset(sp, -(if extended { EXTENDED_FRAME } else { BASIC_FRAME }) - if padded { 4 } else { 0 });
         let status = match run.get(APSR) {
@@ -238,9 +255,12 @@ impl Cpu for CortexM {
         run.set(FPCA, Value::ZERO);
     }
 
-    fn touch_fpu(&self, run: &mut Run<'_>) -> bool {
-        run.set(FPCA, ONE);
+    fn is_fpu_on(&self, _: &mut Run<'_>) -> bool {
         true
+    }
+
+    fn touch_fpu(&self, run: &mut Run<'_>) {
+        run.set(FPCA, ONE);
     }
 
     fn run_task(&self, run: &mut Run<'_>) -> Flow {

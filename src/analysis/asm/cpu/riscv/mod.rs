@@ -145,12 +145,12 @@ impl Cpu for RiscV {
         Ok(())
     }
 
-    fn touch_fpu(&self, run: &mut Run<'_>) -> bool {
-        let on = run.get(FS) != Value::ZERO;
-        if on {
-            run.set(FS, FS_DIRTY);
-        }
-        on
+    fn is_fpu_on(&self, run: &mut Run<'_>) -> bool {
+        run.get(FS) != Value::ZERO
+    }
+
+    fn touch_fpu(&self, run: &mut Run<'_>) {
+        run.set(FS, FS_DIRTY);
     }
 
     fn run_task(&self, run: &mut Run<'_>) -> Flow {
