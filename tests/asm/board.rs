@@ -26,8 +26,8 @@ impl Cpu {
     pub fn gcc(self) -> Command {
         let mut gcc = self.tool("gcc");
         gcc.args(match self {
-            Self::Rv32 => ["-march=rv32imafdc_zicsr", "-mabi=ilp32", "-mno-relax", "-mcmodel=medany"],
-            Self::Rv64 => ["-march=rv64imafdc_zicsr", "-mabi=lp64", "-mno-relax", "-mcmodel=medany"],
+            Self::Rv32 => ["-march=rv32imafdc_zicsr_zifencei", "-mabi=ilp32", "-mno-relax", "-mcmodel=medany"],
+            Self::Rv64 => ["-march=rv64imafdc_zicsr_zifencei", "-mabi=lp64", "-mno-relax", "-mcmodel=medany"],
             Self::CortexM => ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=softfp", "-mfpu=fpv4-sp-d16"],
         });
         gcc

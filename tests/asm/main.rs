@@ -6,6 +6,7 @@ mod common;
 mod board;
 mod corpus;
 mod emulator;
+mod forms;
 mod generating;
 mod logic;
 mod model;

@@ -8,6 +8,7 @@ extern char main_stack_top[];
 int main(void);
 void timer_interrupt(void) __attribute__((weak));
 void SVC_Handler(void) __attribute__((weak));
+void PendSV_Handler(void) __attribute__((weak));
 
 void reset(void) {
     WORD(0xE000ED88) = 0xF << 20; /* the FPU on */
@@ -19,7 +20,7 @@ void reset(void) {
 static void unexpected(void) { finish(99); }
 
 __attribute__((section(".start"), used)) static void *const vectors[16] = {
-    main_stack_top, reset, unexpected, unexpected, [11] = SVC_Handler, [15] = timer_interrupt};
+    main_stack_top, reset, unexpected, unexpected, [11] = SVC_Handler, [14] = PendSV_Handler, [15] = timer_interrupt};
 
 void put(char c) {
     while (WORD(0x40004004) & 1) {}
