@@ -9,6 +9,7 @@ mod interval;
 mod judge;
 mod read;
 mod replay;
+mod rivals;
 mod simulate;
 pub(crate) mod verdict;
 mod walk;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::rivals::Rivals;
 use super::simulate::{Halt, State};
 use super::verdict::{Column, Trace, TraceStep};
 use super::{Assertion, Domain, Expr, Form, Model, Op, ProcessId, Role, Run, Step, Stmt, Temporal};
@@ -201,10 +202,11 @@ impl<'a> Replay<'a> {
                     .map(|index| Column { name: name(index), is_state: variable.role == Role::State }),
             );
         }
+        let rivals = Rivals::new(model);
         let mut steps: Vec<TraceStep> = Vec::new();
         let mut latest: Vec<Option<usize>> = vec![None; model.processes.len()];
         for (index, (&(process, step), before)) in self.steps.iter().zip(&self.states).enumerate() {
-            let mut shown = self.show(process, step, before, &columns);
+            let mut shown = self.show(process, step, before, &columns, &rivals);
             if let Some(earlier) = latest[process.0].replace(index).filter(|_| step.continues) {
                 (shown.event, shown.place) = (steps[earlier].event.clone(), steps[earlier].place);
             }
@@ -213,7 +215,14 @@ impl<'a> Replay<'a> {
         Trace { initial: self.values(&self.states[0]), columns, steps, cycle: self.cycle }
     }
 
-    fn show(&self, process: ProcessId, step: &Step, before: &State, columns: &[Column]) -> TraceStep {
+    fn show(
+        &self,
+        process: ProcessId,
+        step: &Step,
+        before: &State,
+        columns: &[Column],
+        rivals: &Rivals<'_>,
+    ) -> TraceStep {
         let (model, label, machine) = (self.model, &step.label, &self.model[process].name);
         // An action is one of the last procedures that the step invokes.
         let invokes = step.body.iter().filter(|statement| matches!(statement, Stmt::Invoke(_))).count();
@@ -235,9 +244,7 @@ impl<'a> Replay<'a> {
         let values = self.values(&state);
         actions.extend(names.flatten().filter(|_| finished).map(|name| (name.clone(), values.clone())));
         let own = columns.iter().position(|column| column.is_state && column.name == *machine);
-        let rivals = model[process].steps.iter().take_while(|other| !std::ptr::eq(*other, step));
-        let choice =
-            rivals.filter(|other| other.label.event == label.event && before.enables(model, &other.body)).count();
+        let choice = rivals.before(process, step, before);
         TraceStep {
             machine: machine.clone(),
             state: own.map(|own| self.values(before).swap_remove(own)).or_else(|| label.state.clone()),

@@ -1,10 +1,16 @@
 //! Drops or misplaces each save and each restore of a dispatcher. Every mutant is caught, unless it is listed as harmless.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::common::{Folder, pipeline};
 use crate::support::{CORTEX_M, FREERTOS_TAGS, RV32, check, freertos, read};
+
+/// Limits on the states of a search. A mutant's states may have no end.
+const SHORT: &str = "4500";
+const ENOUGH: &str = "100000";
 
 /// The mutants of a line, if it is a store to or a load from a frame or a control block.
 fn mutants(line: &str) -> Vec<(&'static str, String)> {
@@ -28,28 +34,41 @@ fn mutants(line: &str) -> Vec<(&'static str, String)> {
     }
 }
 
-/// The verdict on a source, from the least search that gives one: most faults are near, and states may have no end.
-fn verdict(text: &str, tags: &str) -> String {
+fn verdict(text: &str, tags: &str, states: &str) -> String {
     let folder = Folder::new();
     let (source, tags) = (folder.write("mutant.S", text), folder.write("port.tags", tags));
-    let within = |states: &str| check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned();
-    Some(within("4000")).filter(|verdict| verdict != "incomplete").unwrap_or_else(|| within("100000"))
+    check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned()
+}
+
+/// The label of an `##entry` tag for a call, a trap or an interrupt.
+fn handler(tag: &str) -> Option<&str> {
+    let ["##entry", label, "call" | "trap" | "interrupt", ..] = tag.split(' ').collect_vec()[..] else { return None };
+    Some(label)
 }
 
 /// How many mutants a source has, and those that the five checks let pass, each as its verdict, label, change and line.
 /// Lines are left alone from the first of a list in `spared` up to any other of that list.
 fn survivors(source: &[&str], tagged: &str, spared: &[&[&str]]) -> (usize, Vec<String>) {
     let (flat, tags) = (pipeline(&[&["run", "--emit", "asm-flat"], source].concat()).exits(0), tags_of(tagged));
-    assert_eq!(verdict(&flat, &tags), "holds");
+    assert_eq!(verdict(&flat, &tags, ENOUGH), "holds");
+    // A short search that lets tasks in by only the mutant's handler finds most faults, in a fraction of the time.
+    let only = |label| tags.lines().filter(|tag| handler(tag).is_none_or(|other| other == label)).join("\n");
+    let narrow: HashMap<_, _> = tags.lines().filter_map(handler).map(|label| (label, only(label))).collect();
+    narrow.values().for_each(|tags| assert_ne!(verdict(&flat, tags, ENOUGH), "violated"));
+
     let lines = flat.lines().map(str::trim).collect_vec();
     let is_spared =
         |at: usize| spared.iter().any(|ends| lines[..=at].iter().rfind(|line| ends.contains(line)) == Some(&ends[0]));
     let tried = (0..lines.len()).filter(|at| !is_spared(*at));
     let all = tried.flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant))).collect_vec();
     let survives = |(at, (change, new)): &(usize, (&str, String))| {
-        let label = lines[..*at].iter().rfind(|line| line.ends_with(':') && !line.starts_with('.')).unwrap();
-        let verdict = verdict(&[&lines[..*at], &[new.as_str()], &lines[at + 1..]].concat().join("\n"), &tags);
-        (verdict != "violated").then(|| format!("{verdict}: {label} {change} {}", lines[*at]))
+        let labels = || lines[..*at].iter().rev().filter_map(|line| line.strip_suffix(':'));
+        let text = [&lines[..*at], &[new.as_str()], &lines[at + 1..]].concat().join("\n");
+        let searches = [(labels().find_map(|label| narrow.get(label)).unwrap_or(&tags), SHORT), (&tags, ENOUGH)];
+        let verdicts = searches.iter().map(|(tags, states)| verdict(&text, tags, states));
+        let last = verdicts.take_while_inclusive(|verdict| verdict != "violated").last().unwrap();
+        let label = labels().find(|label| !label.starts_with('.')).unwrap();
+        (last != "violated").then(|| format!("{last}: {label}: {change} {}", lines[*at]))
     };
     (all.len(), all.par_iter().filter_map(survives).collect())
 }

@@ -1,6 +1,6 @@
 //! Runs the examples of the README and the manual.
 //!
-//! In a `console` block, each `$ ` line is run, and the lines after it must be in its output. A block with `file=NAME`
+//! In a `console` block, each `$ ` line is run, and the lines after it must be in its output. A block with `file:NAME`
 //! is written there first, and one with `from=PATH` must be that file of the repository.
 
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ fn every_example_does_what_it_shows() {
         let events: Vec<Event<'_>> = Parser::new(&text).collect();
         for pair in events.windows(2) {
             let [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), Event::Text(body)] = pair else { continue };
-            if let Some((_, name)) = info.split_once("file=") {
+            if let Some((_, name)) = info.split_once("file:") {
                 folder.write(name, body.as_bytes());
             } else if let Some((_, path)) = info.split_once("from=") {
                 assert_eq!(std::fs::read_to_string(root().join(path)).unwrap(), **body, "{page:?}");
