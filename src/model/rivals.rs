@@ -8,12 +8,14 @@ use super::{Expr, Model, Op, ProcessId, Step, Stmt, VarId};
 
 /// A variable, and the value that a step waits for it to have.
 type Need = (VarId, i64);
+/// A step, and its number in the model.
+type Numbered<'a> = (usize, &'a Step);
 
 pub(super) struct Rivals<'a> {
     model: &'a Model,
     variables: Vec<VarId>,
-    /// Each step with its number, under the need that it shares with the fewest others.
-    steps: FxHashMap<(ProcessId, Option<Need>), Vec<(usize, &'a Step)>>,
+    /// Each step, under the need that it shares with the fewest others.
+    steps: FxHashMap<(ProcessId, Option<Need>), Vec<Numbered<'a>>>,
 }
 
 fn needs(step: &Step) -> Vec<Need> {
