@@ -113,6 +113,12 @@ impl Expr {
         }
     }
 
+    /// The two sides of `subject == constant`.
+    pub(crate) fn as_test(&self) -> Option<(&Self, i64)> {
+        let Self::Binary(Op::Eq, subject, value) = self else { return None };
+        Some((subject, value.constant()?))
+    }
+
     pub(crate) fn element(array: VarId, index: Self) -> Self {
         Self::Element(array, index.into())
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::simulate::State;
-use super::{Expr, Model, Op, ProcessId, Step, Stmt, VarId};
+use super::{Expr, Model, ProcessId, Step, Stmt, VarId};
 
 /// A variable, and the value that a step waits for it to have.
 type Need = (VarId, i64);
@@ -21,9 +21,8 @@ pub(super) struct Rivals<'a> {
 fn needs(step: &Step) -> Vec<Need> {
     let Some(Stmt::Await(guard, _)) = step.body.first() else { return Vec::new() };
     let need = |conjunct: &Expr| {
-        let Expr::Binary(Op::Eq, subject, value) = conjunct else { return None };
-        let Expr::Var(id) = **subject else { return None };
-        Some((id, value.constant()?))
+        let (&Expr::Var(id), value) = conjunct.as_test()? else { return None };
+        Some((id, value))
     };
     guard.conjuncts().into_iter().filter_map(need).collect()
 }
@@ -31,9 +30,10 @@ fn needs(step: &Step) -> Vec<Need> {
 impl<'a> Rivals<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let mut steps: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let sharing = model.steps().flat_map(|(_, step)| needs(step)).counts();
+        let all = model.steps().map(|(_, step)| needs(step)).collect_vec();
+        let sharing = all.iter().flatten().counts();
         for (number, (process, step)) in model.steps().enumerate() {
-            let rarest = needs(step).into_iter().min_by_key(|need| sharing[need]);
+            let rarest = all[number].iter().min_by_key(|need| sharing[need]).copied();
             steps.entry((process, rarest)).or_default().push((number, step));
         }
         let variables = steps.keys().filter_map(|(_, need)| need.map(|need| need.0)).unique().collect();

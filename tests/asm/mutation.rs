@@ -6,13 +6,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::common::{Folder, pipeline};
-use crate::support::{CORTEX_M, FREERTOS_TAGS, RV32, check, freertos, read};
+use crate::support::{CORTEX_M, FREERTOS_TAGS, RV32, check, freertos, without_formulas};
 
 /// Limits on the states of a search. A mutant's states may have no end.
 const SHORT: &str = "4500";
 const ENOUGH: &str = "100000";
 
-/// The mutants of a line, if it is a store to or a load from a frame or a control block.
+/// The mutants of a line, if it stores, loads, or moves a system register.
 fn mutants(line: &str) -> Vec<(&'static str, String)> {
     let Some((mnemonic, operands)) = line.trim().split_once(' ') else { return Vec::new() };
     let dropped = ("drop", "nop".to_owned());
@@ -49,7 +49,8 @@ fn handler(tag: &str) -> Option<&str> {
 /// How many mutants a source has, and those that the five checks let pass, each as its verdict, label, change and line.
 /// Lines are left alone from the first of a list in `spared` up to any other of that list.
 fn survivors(source: &[&str], tagged: &str, spared: &[&[&str]]) -> (usize, Vec<String>) {
-    let (flat, tags) = (pipeline(&[&["run", "--emit", "asm-flat"], source].concat()).exits(0), tags_of(tagged));
+    let flat = pipeline(&[&["run", "--emit", "asm-flat"], source].concat()).exits(0);
+    let tags = without_formulas(tagged).lines().filter(|line| line.starts_with("##")).join("\n");
     assert_eq!(verdict(&flat, &tags, ENOUGH), "holds");
     // A short search that lets tasks in by only the mutant's handler finds most faults, in a fraction of the time.
     let only = |label| tags.lines().filter(|tag| handler(tag).is_none_or(|other| other == label)).join("\n");
@@ -71,14 +72,6 @@ fn survivors(source: &[&str], tagged: &str, spared: &[&[&str]]) -> (usize, Vec<S
         (last != "violated").then(|| format!("{last}: {label}: {change} {}", lines[*at]))
     };
     (all.len(), all.par_iter().filter_map(survives).collect())
-}
-
-/// The tags of a dispatcher, without its formulas and labels: the five checks must do alone.
-fn tags_of(path: &str) -> String {
-    let is_kept = |line: &&str| {
-        line.starts_with("##") && ["##check", "##scenario", "##label"].iter().all(|tag| !line.starts_with(tag))
-    };
-    read(path).lines().filter(is_kept).join("\n")
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The register level: the real port, reports, options, and what must not pass for a proof.
 
 use crate::common::{assert_contains, pipeline};
-use crate::support::{CORTEX_M, RV32, Report, changed, check, check_text, freertos, read, refusal};
+use crate::support::{CORTEX_M, RV32, Report, changed, check, check_text, freertos, read, refusal, without_formulas};
 
 fn check_freertos(options: &[&str]) -> Report {
     check(&[&freertos().each_ref().map(String::as_str), options].concat())
@@ -39,10 +39,7 @@ fn one_command_checks_several_sets_of_macros() {
 #[test]
 fn spin_and_nusmv_give_the_same_verdicts() {
     // The formulas are left to the logic level, where the three engines are compared on them.
-    let sound: String = read(CORTEX_M)
-        .split_inclusive('\n')
-        .filter(|line| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag)))
-        .collect();
+    let sound = without_formulas(CORTEX_M);
     let faulty = changed(&sound, "ldmia   r0!, {r4-r11, lr}", "ldmia r0!, {r4-r11, lr}; mov r4, r5");
     for (text, verdict) in [(sound, "holds"), (faulty, "violated")] {
         let verdicts = |engine: &str| {

@@ -84,6 +84,12 @@ pub fn read(path: &str) -> String {
     std::fs::read_to_string(root().join(path)).unwrap()
 }
 
+/// A file without its formulas, scenarios and labels, so that the five checks must do alone.
+pub fn without_formulas(path: &str) -> String {
+    let is_kept = |line: &&str| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag));
+    read(path).split_inclusive('\n').filter(is_kept).collect()
+}
+
 /// The text with its one `old` replaced.
 #[track_caller]
 pub fn changed(text: &str, old: &str, new: &str) -> String {

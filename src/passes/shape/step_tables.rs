@@ -37,10 +37,10 @@ struct Group {
 
 /// The variable that a conjunct compares with a constant, and the constant.
 fn tested(conjunct: &Expr) -> Option<(&Expr, i64)> {
-    let Expr::Binary(Op::Eq, subject, value) = conjunct else { return None };
-    let is_slot = matches!(&**subject, Expr::Var(_))
-        || matches!(&**subject, Expr::Element(_, index) if index.constant().is_some());
-    value.constant().filter(|&value| is_slot && value >= 0).map(|value| (&**subject, value))
+    let (subject, value) = conjunct.as_test()?;
+    let is_slot =
+        matches!(subject, Expr::Var(_)) || matches!(subject, Expr::Element(_, index) if index.constant().is_some());
+    (is_slot && value >= 0).then_some((subject, value))
 }
 
 fn blank(body: &[Stmt]) -> (Vec<Stmt>, Vec<i64>) {
