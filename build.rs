@@ -12,7 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = env::var("OUT_DIR")?;
     lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(&out).process()?;
 
-    let (mut tags, mut attrs) = (BTreeSet::new(), BTreeSet::new());
+    let mut tags = BTreeSet::new();
+    let mut attrs = BTreeSet::new();
     for file in fs::read_dir("grammar/ir")? {
         for line in fs::read_to_string(file?.path())?.lines() {
             if let Some(rest) = line.strip_prefix("element ") {
@@ -36,7 +37,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn name_enum(ty: &str, what: &str, names: &BTreeSet<String>) -> Result<String, std::fmt::Error> {
     let variant =
         |name: &str| -> String { name.split('-').map(|word| word[..1].to_uppercase() + &word[1..]).collect() };
-    let (mut variants, mut all, mut parse) = (String::new(), String::new(), String::new());
+    let mut variants = String::new();
+    let mut all = String::new();
+    let mut parse = String::new();
     for name in names {
         writeln!(variants, "/// The `{name}` {what}.\n{},", variant(name))?;
         write!(all, "Self::{},", variant(name))?;

@@ -23,7 +23,8 @@ fn cpu_of_children() -> f64 {
 
 /// Prints the verdict, the states, the median wall time and the mean CPU time of a check. One that is slow is run once.
 fn measure(title: &str, arguments: &[&str]) {
-    let (mut times, mut report) = (Vec::new(), serde_json::Value::Null);
+    let mut times = Vec::new();
+    let mut report = serde_json::Value::Null;
     let before = cpu_of_children();
     while times.len() < 5 && times.iter().sum::<f64>() < 10.0 {
         let start = Instant::now();

@@ -23,7 +23,8 @@ fn once(words: &[&str]) -> Result<Cost> {
     let child = Command::new(words[0]).args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     // SAFETY: `rusage` is plain data, for which zero is a value, and both pointers outlive the call.
     let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        let mut status = 0;
+        let mut usage = std::mem::zeroed::<libc::rusage>();
         libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
         (status, usage)
     };
@@ -53,7 +54,9 @@ fn parse(scratch: &str) -> Result<()> {
     once(&["unzip", "-q", JDK_SOURCES, "java.base/*", "-d", scratch])?;
     once(&["javac", "-d", scratch, "benches/java/JavacParse.java"])?;
     // The three take turns, so that a slow minute of the machine falls on each.
-    let (mut javac, mut to_xml, mut to_java) = (Vec::new(), Vec::new(), Vec::new());
+    let mut javac = Vec::new();
+    let mut to_xml = Vec::new();
+    let mut to_java = Vec::new();
     for _ in 0..5 {
         javac.push(once(&["java", "-cp", scratch, "JavacParse", &base])?);
         to_xml.push(once(&[PIPELINE, "run", &base, "-o", &dump])?);

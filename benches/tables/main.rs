@@ -32,8 +32,8 @@ struct Measure {
 fn measure(folder: &Path, words: &[&str]) -> Measure {
     let start = Instant::now();
     let child = Command::new(words[0]).args(&words[1..]).current_dir(folder).stdout(Stdio::piped()).spawn();
-    let (mut child, mut output) =
-        (child.unwrap_or_else(|error| panic!("cannot start {}: {error}", words[0])), String::new());
+    let mut child = child.unwrap_or_else(|error| panic!("cannot start {}: {error}", words[0]));
+    let mut output = String::new();
     child.stdout.take().expect("it is piped").read_to_string(&mut output).expect("the output is text");
     // SAFETY: `rusage` is plain data, and both pointers are to locals that outlive the call.
     let usage = unsafe {
@@ -109,7 +109,8 @@ fn main() {
     let row = |name: &str, ours: &Measure, theirs: &Measure, target: &str| {
         let count = states(&ours.output, " states, embedded");
         assert_eq!(count, states(&theirs.output, " states, stored"), "{name}\n{}", theirs.output);
-        let (times, share) = (theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes);
+        let times = theirs.seconds / ours.seconds;
+        let share = ours.megabytes / theirs.megabytes;
         println!(
             "| {name} | {count} | {:.4} s, {:.0} MB | {:.2} s, {:.0} MB | {times:.1} | {share:.2} | {target} |",
             ours.seconds, ours.megabytes, theirs.seconds, theirs.megabytes

@@ -91,7 +91,8 @@ impl Layout {
         let test = |operand: &Expr| deeper(|| self.test(operand));
         match expr {
             Expr::Element(array, index) => {
-                let (fields, index) = (self.elements(*array).to_vec(), self.value(index));
+                let fields = self.elements(*array).to_vec();
+                let index = self.value(index);
                 Box::new(move |state| fields.get(index(state) as usize).map_or(0, |field| field.get(state)))
             }
             Expr::Not(operand) => {
@@ -99,11 +100,14 @@ impl Layout {
                 Box::new(move |state| i64::from(!operand.holds(state)))
             }
             Expr::Choice(condition, then, otherwise) => {
-                let (condition, then, otherwise) = (test(condition), self.value(then), self.value(otherwise));
+                let condition = test(condition);
+                let then = self.value(then);
+                let otherwise = self.value(otherwise);
                 Box::new(move |state| if condition.holds(state) { then(state) } else { otherwise(state) })
             }
             Expr::Binary(op @ (Op::And | Op::Or | Op::Implies), left, right) => {
-                let (left, right) = (test(left), test(right));
+                let left = test(left);
+                let right = test(right);
                 match op {
                     Op::And => Box::new(move |state| i64::from(left.holds(state) && right.holds(state))),
                     Op::Or => Box::new(move |state| i64::from(left.holds(state) || right.holds(state))),
@@ -136,7 +140,8 @@ impl Layout {
             (Some(left), Some(right), _) => Box::new(move |state| op(left.get(state), right.get(state))),
             (Some(left), _, Some(right)) => Box::new(move |state| op(left.get(state), right)),
             _ => {
-                let (left, right) = (self.value(left), self.value(right));
+                let left = self.value(left);
+                let right = self.value(right);
                 Box::new(move |state| op(left(state), right(state)))
             }
         }

@@ -15,9 +15,11 @@ const MOST_VALUES: u64 = 1 << 16;
 
 /// The warnings, and the places of the expected steps that are never enabled.
 pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<(Place, Label)>) {
-    let (mut warnings, mut unreached_states) = (Vec::new(), FxHashSet::default());
+    let mut warnings = Vec::new();
+    let mut unreached_states = FxHashSet::default();
     for (index, variable) in model.variables.iter().enumerate().filter(|(_, variable)| variable.every_value) {
-        let (name, missing) = (&variable.name, unreached_values(model, space, VarId(index)));
+        let name = &variable.name;
+        let missing = unreached_values(model, space, VarId(index));
         match variable.domain {
             Domain::Enumeration(id) if variable.role == Role::State => {
                 for (state, place) in missing.iter().map(|&value| &model[id].values[value as usize]) {
@@ -66,7 +68,8 @@ fn unreached_values(model: &Model, space: &Space<'_>, variable: VarId) -> Vec<i6
         return Vec::new();
     }
     let mut seen = vec![false; high.abs_diff(low) as usize + 1];
-    let (fields, mut left) = (space.program.layout.elements(variable), seen.len());
+    let fields = space.program.layout.elements(variable);
+    let mut left = seen.len();
     for index in 0..space.store.len() {
         left -= fields
             .iter()

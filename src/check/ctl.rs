@@ -34,7 +34,8 @@ impl Formula {
             Expr::Binary(Op::Or, left, right) => Self::Or(of(left), of(right)),
             Expr::Binary(_, left, right) => Self::Or(of(left).negated().into(), of(right)),
             Expr::Temporal(op, first, second) => {
-                let (first, second) = (of(first), second.as_deref().map(of));
+                let first = of(first);
+                let second = second.as_deref().map(of);
                 let not = |formula: &Self| Rc::new(formula.negated());
                 match (op, second) {
                     (Temporal::SomeUntil, Some(second)) => Self::Until(Some(first), second),
@@ -75,10 +76,12 @@ impl Formula {
 }
 
 pub(super) fn decide(states: &StateGraph<'_>, formula: &Expr, limits: &Limits<'_>) -> Result<Answer, Stop> {
-    let (checker, claimed) = (Checker { states, limits }, Formula::new(formula));
+    let checker = Checker { states, limits };
+    let claimed = Formula::new(formula);
     for (formula, answer) in [(claimed.clone(), Answer::True as fn(_) -> Answer), (claimed.negated(), Answer::False)] {
         if checker.label(&formula, false)?[states.initial as usize] {
-            let (mut stem, mut cycle) = (Vec::new(), Vec::new());
+            let mut stem = Vec::new();
+            let mut cycle = Vec::new();
             checker.explain(&formula, &mut stem, &mut cycle)?;
             return Ok(answer(formula.has_witness().then(|| states.run(&stem, &cycle))));
         }
@@ -95,7 +98,8 @@ impl Checker<'_> {
     /// By node: whether `formula` surely holds or, with `hopeful`, might.
     fn label(&self, formula: &Formula, hopeful: bool) -> Result<Vec<bool>, Stop> {
         self.limits.allow(0)?;
-        let (states, of) = (self.states, |operand: &Formula| deeper(|| self.label(operand, hopeful)));
+        let states = self.states;
+        let of = |operand: &Formula| deeper(|| self.label(operand, hopeful));
         Ok(match formula {
             Formula::Atom(condition) => states.label(condition, hopeful),
             Formula::Not(operand) => self.label(operand, !hopeful)?.into_iter().map(|holds| !holds).collect(),
@@ -128,7 +132,9 @@ impl Checker<'_> {
 
     /// Goes on from the end of `stem`, where `formula` surely holds, as far as one run can show that.
     fn explain(&self, formula: &Formula, stem: &mut Vec<Edge>, cycle: &mut Vec<Edge>) -> Result<(), Stop> {
-        let (states, graph, of) = (self.states, &self.states.graph, |operand: &Formula| self.label(operand, false));
+        let states = self.states;
+        let graph = &self.states.graph;
+        let of = |operand: &Formula| self.label(operand, false);
         let here = graph.end(states.initial, stem);
         let next = match formula {
             Formula::Atom(_) | Formula::Not(_) => return Ok(()),
@@ -154,7 +160,8 @@ impl Checker<'_> {
                 operand
             }
             Formula::Until(left, right) => {
-                let (left, goal) = (left.as_deref().map(of).transpose()?, self.fair(of(right)?));
+                let left = left.as_deref().map(of).transpose()?;
+                let goal = self.fair(of(right)?);
                 stem.extend(
                     graph
                         .path_to(

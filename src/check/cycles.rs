@@ -58,8 +58,11 @@ impl Graph {
     /// For each node on a fair cycle of `allowed` nodes, a number for its strongly connected component; else [`NONE`].
     /// This is Tarjan's algorithm, with its own stack.
     pub(super) fn fair_components(&self, allowed: impl Fn(u32) -> bool, fairness: &Fairness<'_>) -> Vec<u32> {
-        let (mut order, mut component) = (vec![0_u32; self.len()], vec![NONE; self.len()]);
-        let (mut open, mut path, mut count) = (Vec::new(), Vec::<(u32, Range<usize>, u32)>::new(), 0);
+        let mut order = vec![0_u32; self.len()];
+        let mut component = vec![NONE; self.len()];
+        let mut open = Vec::new();
+        let mut path = Vec::<(u32, Range<usize>, u32)>::new();
+        let mut count = 0;
         let mut entering = None;
         let mut roots = (0..self.len() as u32).filter(|&root| allowed(root));
         loop {
@@ -80,7 +83,8 @@ impl Graph {
                 }
                 continue;
             }
-            let (node, least) = (*node, *least);
+            let node = *node;
+            let least = *least;
             path.pop();
             path.last_mut().into_iter().for_each(|(.., parents)| *parents = least.min(*parents));
             if least == order[node as usize] {
@@ -108,7 +112,8 @@ impl Graph {
         allowed: impl Fn(u32) -> bool,
         wanted: impl Fn(Edge) -> bool,
     ) -> Option<Vec<Edge>> {
-        let (mut arrivals, mut queue) = (FxHashMap::<u32, Edge>::default(), VecDeque::from([start]));
+        let mut arrivals = FxHashMap::<u32, Edge>::default();
+        let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front() {
             for edge in self.edges(node) {
                 if wanted((node, edge)) {
@@ -153,7 +158,8 @@ impl Graph {
         let stem = self.path_to(start, allowed, |node| components[node as usize] != NONE)?;
         let knot = self.end(start, &stem);
         let inside = |node: u32| components[node as usize] == components[knot as usize];
-        let (mut cycle, mut missing) = (Vec::new(), fairness.required);
+        let mut cycle = Vec::new();
+        let mut missing = fairness.required;
         while missing != 0 {
             let leg = self.path(self.end(knot, &cycle), inside, |edge| {
                 inside(self.targets[edge.1]) && (fairness.marks)(edge) & missing != 0

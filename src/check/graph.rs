@@ -41,7 +41,8 @@ struct Part {
 
 impl<'a> StateGraph<'a> {
     pub(super) fn build(model: &Model, space: &'a Space<'a>, limits: &Limits<'_>) -> Result<Self, Stop> {
-        let (program, sink) = (space.program, space.expanded as u32);
+        let program = space.program;
+        let sink = space.expanded as u32;
         let mut count = model.justice.len();
         let mut next_mark = || {
             count += 1;
@@ -62,10 +63,13 @@ impl<'a> StateGraph<'a> {
         let node = |index: u32| if is_cut.get(index as usize) == Some(&false) { index } else { sink };
 
         let part = |first: usize| {
-            let (mut part, mut successors, mut found, mut waiting) =
-                (Part::default(), Vec::new(), Vec::new(), Vec::new());
+            let mut part = Part::default();
+            let mut successors = Vec::new();
+            let mut found = Vec::new();
+            let mut waiting = Vec::new();
             for (index, &is_cut) in is_cut.iter().enumerate().skip(first).take(CHUNK) {
-                let (state, before) = (space.store.get(index), part.targets.len());
+                let state = space.store.get(index);
+                let before = part.targets.len();
                 let unjust = justice.iter().enumerate().map(|(mark, test)| u64::from(!test.holds(state)) << mark);
                 let mut met = required & !unjust.sum::<u64>();
                 if !is_cut {
@@ -88,7 +92,9 @@ impl<'a> StateGraph<'a> {
             waiting.into_iter().zip(found).for_each(|(edge, index)| part.targets[edge] = node(index));
             part
         };
-        let (reversed, fair, has_justice) = (OnceCell::new(), OnceCell::new(), !justice.is_empty());
+        let reversed = OnceCell::new();
+        let fair = OnceCell::new();
+        let has_justice = !justice.is_empty();
         let mut all = Self {
             space,
             graph: Graph::new(),

@@ -48,7 +48,8 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn new(model: &Model) -> Self {
-        let (mut initial, mut used) = (vec![0], 0);
+        let mut initial = vec![0];
+        let mut used = 0;
         let mut place = |(low, high): (i64, i64), value: i64| {
             let bits = u64::BITS - high.abs_diff(low).leading_zeros();
             if used + bits > u64::BITS {

@@ -212,7 +212,8 @@ pub(super) fn raise(flag: &AtomicBool) {
 
 /// The conditions that `body` awaits before it does anything else, and what is left of it, last part first.
 fn leading_awaits<'a>(model: &'a Model, body: &'a [Stmt]) -> (Vec<&'a Expr>, Vec<&'a [Stmt]>) {
-    let (mut guard, mut rest) = (Vec::new(), vec![body]);
+    let mut guard = Vec::new();
+    let mut rest = vec![body];
     while let Some(part) = rest.pop() {
         match part {
             [] => {}
@@ -266,7 +267,8 @@ impl<'a> Compiler<'a, '_> {
                     }
                 }
                 Stmt::If(condition, then, otherwise, _) => {
-                    let (mut then, otherwise) = (self.code(then), self.code(otherwise));
+                    let mut then = self.code(then);
+                    let otherwise = self.code(otherwise);
                     then.extend((!otherwise.is_empty()).then_some(Instruction::Skip(otherwise.len() as u32)));
                     code.push(Instruction::SkipUnless(self.layout.test(condition), then.len() as u32));
                     code.extend(then.into_iter().chain(otherwise));
@@ -302,8 +304,8 @@ impl Dispatch {
         }
         // A switch is worth its table only if it tells several steps apart.
         let worth = |field: &Field| Some(uses[field]).filter(|&count| count > 2 && field.mask < 64 * count as u64);
-        let (mut dispatch, mut groups) =
-            (Self::default(), IndexMap::<Field, Vec<Vec<Draft<'_>>>, FxBuildHasher>::default());
+        let mut dispatch = Self::default();
+        let mut groups = IndexMap::<Field, Vec<Vec<Draft<'_>>>, FxBuildHasher>::default();
         for mut draft in drafts {
             let keys =
                 draft.guard.iter().enumerate().rev().filter_map(|(index, condition)| Some((index, key(condition)?)));

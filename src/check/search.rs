@@ -69,7 +69,8 @@ impl<'a> Space<'a> {
         };
         space.store.add_all(&program.layout.initial, 1, |_| {});
         let mut expansions: Vec<Expansion> = (0..CHUNKS_IN_A_BATCH).map(|_| Expansion::default()).collect();
-        let (most, mut next_look) = (limits.states.min(MOST_STATES), 0);
+        let most = limits.states.min(MOST_STATES);
+        let mut next_look = 0;
         while space.expanded < space.store.len() {
             if space.expanded >= next_look {
                 next_look = space.expanded + CHUNK;
@@ -121,7 +122,8 @@ impl<'a> Space<'a> {
     }
 
     fn expand(&self, states: Range<usize>, expansion: &mut Expansion) {
-        let (program, width) = (self.program, self.program.width());
+        let program = self.program;
+        let width = self.program.width();
         let Expansion { successors, parents, indices, faults, deadlocks, moved } = expansion;
         successors.clear();
         parents.clear();
@@ -133,7 +135,8 @@ impl<'a> Space<'a> {
             }) {
                 continue;
             }
-            let (mut is_cut, before) = (false, parents.len());
+            let mut is_cut = false;
+            let before = parents.len();
             program.successors(state, successors, &mut |step, outcome| {
                 raise(&program.fired[step.number as usize]);
                 if !step.idle {
@@ -207,7 +210,8 @@ impl<'a> Space<'a> {
         let mut steps = Vec::new();
         while state != 0 {
             let parent = self.parents[state] as usize;
-            let (mut successors, mut numbers) = (Vec::new(), Vec::new());
+            let mut successors = Vec::new();
+            let mut numbers = Vec::new();
             self.program.successors(self.store.get(parent), &mut successors, &mut |step, outcome| {
                 numbers.extend(outcome.ok().map(|()| step.number as usize))
             });

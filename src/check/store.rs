@@ -46,8 +46,10 @@ impl Store {
     /// The index of `state`, or the empty slot where it belongs. `W` is the width if that is known, and otherwise 0.
     #[inline(always)]
     fn probe<const W: usize>(&self, state: &[u64], hash: u64) -> Result<u32, usize> {
-        let (mask, width) = (self.slots.len() - 1, if W == 0 { self.width } else { W });
-        let (tag, mut at) = ((hash >> 32) as u32 & !(mask as u32), hash as usize & mask);
+        let mask = self.slots.len() - 1;
+        let width = if W == 0 { self.width } else { W };
+        let tag = (hash >> 32) as u32 & !(mask as u32);
+        let mut at = hash as usize & mask;
         loop {
             let slot = self.slots[at];
             if slot == 0 {
@@ -154,7 +156,8 @@ struct Lookahead<'a> {
 impl<'a> Lookahead<'a> {
     #[inline(always)]
     fn new(states: &'a [u64], width: usize) -> Self {
-        let (mut states, mut hashes) = (states.chunks_exact(width), [0; LOOKAHEAD]);
+        let mut states = states.chunks_exact(width);
+        let mut hashes = [0; LOOKAHEAD];
         hashes.iter_mut().zip(&mut states).for_each(|(slot, state)| *slot = hash(state));
         Self { states, hashes, given: 0 }
     }

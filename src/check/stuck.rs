@@ -39,7 +39,8 @@ fn settle(space: &Space<'_>, blocked: &[AtomicU16], limits: &Limits<'_>) -> Resu
     // A successor that was not stored or not expanded might lead anywhere.
     let bits = |state: u32| blocked.get(state as usize).map_or(0, |bits| bits.load(Relaxed));
     let narrow = |state: u32, successor: u32| {
-        let (old, new) = (bits(state), bits(state) & bits(successor));
+        let old = bits(state);
+        let new = bits(state) & bits(successor);
         blocked[state as usize].store(new, Relaxed);
         old != new
     };
@@ -56,7 +57,8 @@ fn settle(space: &Space<'_>, blocked: &[AtomicU16], limits: &Limits<'_>) -> Resu
         left.retain(|&state| bits(state) != 0);
     }
 
-    let (mut backward, mut edges) = (Vec::new(), Edges::default());
+    let mut backward = Vec::new();
+    let mut edges = Edges::default();
     for states in left.chunks(CHUNK) {
         limits.allow(space.bytes() + backward.len() * size_of::<(u32, u32)>())?;
         for (from, to) in edges.of(space, states) {

@@ -39,7 +39,8 @@ fn workbook() -> std::result::Result<Vec<u8>, XlsxError> {
     // Cells are text, so that a spreadsheet does not take `= 3` for a formula or `1/2` for a date.
     let body =
         Format::new().set_border(FormatBorder::Thin).set_text_wrap().set_align(FormatAlign::Top).set_num_format("@");
-    let (header, mut book) = (body.clone().set_bold().set_background_color("#E8EDF4"), Workbook::new());
+    let header = body.clone().set_bold().set_background_color("#E8EDF4");
+    let mut book = Workbook::new();
     for section in STARTER.split("\n## ") {
         let mut lines = section.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("|---"));
         let sheet = book.add_worksheet().set_name(lines.next().unwrap_or_default().trim_start_matches("# "))?;

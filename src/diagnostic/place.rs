@@ -121,7 +121,9 @@ pub(crate) struct LineIndex {
 
 impl LineIndex {
     pub(crate) fn new(source: Source, text: &str) -> Self {
-        let (mut lines, mut wide, mut surplus) = (vec![0], Vec::new(), 0);
+        let mut lines = vec![0];
+        let mut wide = Vec::new();
+        let mut surplus = 0;
         let bytes = text.as_bytes();
         for (offset, &byte) in bytes.iter().enumerate() {
             if byte == b'\n' || (byte == b'\r' && bytes.get(offset + 1) != Some(&b'\n')) {
@@ -143,7 +145,8 @@ impl LineIndex {
     }
 
     pub(crate) fn place(&self, bytes: Range<usize>) -> Place {
-        let ((line, column), (end_line, end_column)) = (self.position(bytes.start), self.position(bytes.end));
+        let (line, column) = self.position(bytes.start);
+        let (end_line, end_column) = self.position(bytes.end);
         Place { source: self.source, line, column, end_line, end_column }
     }
 }

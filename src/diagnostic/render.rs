@@ -15,7 +15,8 @@ pub(crate) fn render(diagnostics: &[Diagnostic], colour: bool, text_of: impl Fn(
     let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
     let mut files = FxHashMap::default();
     for diagnostic in diagnostics {
-        let (place, source) = (diagnostic.place, diagnostic.place.source);
+        let place = diagnostic.place;
+        let source = diagnostic.place.source;
         let text = || source.sheet_name().is_none().then(|| text_of(source)).flatten().unwrap_or_default();
         let file = files.entry(source).or_insert_with(|| SimpleFile::new(source.path(), text()));
         let report = match diagnostic.severity {

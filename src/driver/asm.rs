@@ -109,7 +109,8 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     let load = |input: &Input| input.text(context.settings.encoding).map(|text| (input.source(), text));
     let tag_files: Vec<(Source, String)> = options.tags.iter().map(|path| load(&Input::new(path))).try_collect()?;
     let sources: Vec<(Source, String)> = inputs.iter().map(load).try_collect()?;
-    let (mut ir, mut warnings) = (Ir::new(), Vec::new());
+    let mut ir = Ir::new();
+    let mut warnings = Vec::new();
     for (index, (input, (source, text))) in inputs.iter().zip(&sources).enumerate() {
         let is_last = index + 1 == inputs.len();
         let others = sources.iter().filter(|other| other.0 != *source).cloned().collect_vec();

@@ -61,7 +61,8 @@ pub(crate) fn check_paths(
     context: &mut Context,
 ) -> Result<(Report, Option<Ir>)> {
     let deadline = search.deadline();
-    let (mut all, mut source) = (Report::default(), None);
+    let mut all = Report::default();
+    let mut source = None;
     for (label, options) in asm::configurations(&context.settings.asm.clone()) {
         context.settings.asm = options;
         let ir = Manager::default().read(paths, context)?;
@@ -130,7 +131,8 @@ impl Search {
             inboxes::lower(&mut lowered);
             lowered
         });
-        let (start, bar) = (Instant::now(), LazyLock::new(ProgressBar::new_spinner));
+        let start = Instant::now();
+        let bar = LazyLock::new(ProgressBar::new_spinner);
         let is_long = || start.elapsed() > Duration::from_millis(500) && std::io::stderr().is_terminal();
         let progress = |states: usize| {
             if is_long() {

@@ -18,8 +18,8 @@ pub struct Pipeline {
 impl Pipeline {
     /// Reads files and folders, each with the front end that its extension picks.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let (paths, mut context): (Vec<_>, _) =
-            (paths.iter().map(|path| path.as_ref().to_owned()).collect(), Context::default());
+        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        let mut context = Context::default();
         Ok(Self { ir: with_deep_stacks(|| Manager::default().read(&paths, &mut context))?, context })
     }
 

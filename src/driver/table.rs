@@ -32,7 +32,8 @@ pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
 }];
 
 fn tables_in(input: &Input, context: &Context) -> Result<Vec<Table>> {
-    let (source, text) = (input.source(), || input.text(context.settings.encoding));
+    let source = input.source();
+    let text = || input.text(context.settings.encoding);
     match input.extension().as_str() {
         "md" | "markdown" => Table::from_markdown(source, &text()?),
         "csv" | "tsv" => Table::from_delimited(source, &text()?),

@@ -78,7 +78,8 @@ pub(crate) fn built_in(name: &str) -> Option<Vec<TemplateFile>> {
     let mut files: Vec<TemplateFile> = folder
         .files()
         .filter_map(|file| {
-            let (name, text) = (file.path().file_name()?.to_str()?.to_owned(), file.contents_utf8()?.to_owned());
+            let name = file.path().file_name()?.to_str()?.to_owned();
+            let text = file.contents_utf8()?.to_owned();
             Some(TemplateFile { name, path: format!("<built-in>/{}", file.path().display()), text })
         })
         .collect();

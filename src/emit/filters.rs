@@ -32,8 +32,8 @@ fn with_names<T>(state: &State<'_, '_>, work: impl FnOnce(&mut Names) -> T) -> R
 fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
     let arguments = arguments.into_values();
     let (names, options): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
-    let (unicode, scope) =
-        (options.get::<Option<bool>>("unicode")?.unwrap_or_default(), options.get::<Option<String>>("scope")?);
+    let unicode = options.get::<Option<bool>>("unicode")?.unwrap_or_default();
+    let scope = options.get::<Option<String>>("scope")?;
     options.assert_all_used()?;
     if names.iter().any(Value::is_undefined) {
         return Err(ErrorKind::UndefinedError.into());

@@ -87,7 +87,8 @@ impl Printer<'_> {
         if parent.tag() == Tag::Enum && parent.child(Tag::EnumConstant).is_none() && !own.clone().all(is_remark) {
             self.put("\n;")?;
         }
-        let (mut previous, mut owner) = (None::<Node<'_>>, None::<Node<'_>>);
+        let mut previous = None::<Node<'_>>;
+        let mut owner = None::<Node<'_>>;
         for item in own.chain(children.filter(is_body).flat_map(Node::children)) {
             let is_closed =
                 previous.is_some_and(|previous| previous.tag() == Tag::Assertion || is_line_comment(previous));

@@ -33,7 +33,8 @@ impl Names {
         if !stem.starts_with(char::is_alphabetic) {
             stem.insert(0, 'n');
         }
-        let (mut name, suffix) = (stem.clone(), self.suffixes.entry(stem.clone()).or_insert(1));
+        let mut name = stem.clone();
+        let suffix = self.suffixes.entry(stem.clone()).or_insert(1);
         while !self.taken.insert(name.clone()) {
             *suffix += 1;
             name = format!("{stem}_{suffix}");

@@ -90,7 +90,8 @@ impl Object for NodeValue {
         let (name,): (Option<&str>,) = from_args(args)?;
         let unknown = |name: &str| Error::new(ErrorKind::InvalidOperation, format!("the IR has no element `{name}`"));
         let tag = name.map(|name| Tag::from_name(name).ok_or_else(|| unknown(name))).transpose()?;
-        let (node, wanted) = (self.node(), |node: &Node<'_>| tag.is_none_or(|tag| node.tag() == tag));
+        let node = self.node();
+        let wanted = |node: &Node<'_>| tag.is_none_or(|tag| node.tag() == tag);
         Ok(match method {
             "child" => self.optional(node.children().find(wanted)),
             "all" => self.list(node.children().filter(wanted)),

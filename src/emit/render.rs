@@ -71,7 +71,8 @@ pub(crate) fn render(back_end: &BackEnd, ir: Arc<Ir>, globals: Vec<(&'static str
     let tag = Tag::from_name(name).ok_or_else(|| {
         Diagnostic::error(Place::NONE, format!("`files` names `{name}`, which is no element of the IR"))
     })?;
-    let (mut units, mut stack) = (Vec::new(), vec![ir.root()]);
+    let mut units = Vec::new();
+    let mut stack = vec![ir.root()];
     while let Some(node) = stack.pop() {
         if node.tag() == tag {
             units.push(node.id());
@@ -125,7 +126,8 @@ fn apply(
     arguments: &Kwargs,
 ) -> std::result::Result<String, Error> {
     let option = |name: &'static str| if arguments.has(name) { arguments.peek::<&str>(name) } else { Ok("") };
-    let (mode, separator) = (option("mode")?, option("sep")?);
+    let mode = option("mode")?;
+    let separator = option("sep")?;
     let variables = arguments.args().next().map(|_| Value::from(arguments.clone()));
     let one = |node: Arc<NodeValue>| apply_rule(environment, rules, node, mode, variables.clone());
     if let Some(node) = nodes.downcast_object() {
@@ -151,7 +153,8 @@ pub(super) fn apply_rule(
     mode: &str,
     arguments: Option<Value>,
 ) -> std::result::Result<String, Error> {
-    let (tag, nested) = (node.node().tag(), NESTED_RULES.get());
+    let tag = node.node().tag();
+    let nested = NESTED_RULES.get();
     let problem = |message: String| Err(Error::new(ErrorKind::InvalidOperation, message));
     NESTED_RULES.set(nested + 1);
     let text = match rules.find(tag, mode) {

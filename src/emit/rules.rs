@@ -68,13 +68,16 @@ impl Rules {
         file: &TemplateFile,
         is_main: bool,
     ) -> Result<()> {
-        let (text, source) = (file.text.as_str(), Source::file(&file.path));
+        let text = file.text.as_str();
+        let source = Source::file(&file.path);
         let error = |block: &Block<'_>, message: String| {
             Diagnostic::error(LineIndex::new(source, text).place(block.range.clone()), message)
         };
         // Comments stand in for the lines that a template lacks, so that its errors have the file's line numbers.
         let padding = |skipped: &str| format!("{{#{}#}}", "\n".repeat(skipped.matches('\n').count()));
-        let (mut outside, mut done, mut has_text) = (String::new(), 0, false);
+        let mut outside = String::new();
+        let mut done = 0;
+        let mut has_text = false;
         let mut blocks = rule_blocks(text);
         while let Some(open) = blocks.next() {
             let close = blocks.next().filter(|close| {

@@ -67,7 +67,8 @@ pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
                 .all(|sample| sample.array(now).zip(sample.array(old)).is_none_or(|(now, old)| now == old))
         })
     };
-    let (mut ranked, mut frames) = (Vec::new(), Vec::new());
+    let mut ranked = Vec::new();
+    let mut frames = Vec::new();
     for &array in arrays.iter().filter(|&&array| !watched[array].old) {
         let rows = table.samples.iter().positions(|sample| sample.array(array).is_some()).collect_vec();
         let is_index = |atom: &Atom| {
@@ -125,7 +126,8 @@ pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
                 .enumerate()
                 .any(|(at, other)| at != index && implies(other, fact) && (at < index || !implies(fact, other)))
         }) {
-            let (own, (partner, other)) = (element(array, Term::Index), fact.partner.clone());
+            let own = element(array, Term::Index);
+            let (partner, other) = fact.partner.clone();
             let quantified = |all: bool, body: Term| Term::Quantified(all, fact.span.range.clone().into(), body.into());
             let body = match partner {
                 Partner::Neighbour => other
@@ -194,7 +196,8 @@ fn compare<'a>(
     const ENOUGH: usize = 3;
     let mut tallies = spans.iter().map(|span| (span, Tally::default())).collect_vec();
     'samples: for (row, sample) in samples.iter().enumerate() {
-        let (elements, mut counts) = (&sample.elements[array], vec![[0u32; 4]]);
+        let elements = &sample.elements[array];
+        let mut counts = vec![[0u32; 4]];
         for (at, element) in elements.iter().enumerate() {
             let found = match partner.1.value(sample, at as i64) {
                 Ok(other) => outcome(element.cmp(&other)),

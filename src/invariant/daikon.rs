@@ -30,7 +30,8 @@ pub(crate) fn import(
             lines.push(line);
         }
     }
-    let (mut findings, mut lost) = (names.points.iter().map(|_| None::<Finding>).collect_vec(), 0);
+    let mut findings = names.points.iter().map(|_| None::<Finding>).collect_vec();
+    let mut lost = 0;
     // `EXIT7` is about one `return`, and `EXIT;condition=` about some calls.
     let is_general = |title: &str| !title.ends_with(|c: char| c.is_ascii_digit()) && !title.contains(';');
     for (title, lines) in sections.iter().filter(|(title, _)| is_general(title)) {
@@ -81,10 +82,8 @@ impl Slice {
 
 impl Line<'_> {
     fn jml(&self, line: &str) -> Option<String> {
-        let (mut ir, text) = (
-            Ir::new(),
-            self.translate(Some(line.trim_end_matches(" (elementwise)")).filter(|line| line.len() < 2000)?)?,
-        );
+        let mut ir = Ir::new();
+        let text = self.translate(Some(line.trim_end_matches(" (elementwise)")).filter(|line| line.len() < 2000)?)?;
         let claim = parse_jml(&mut ir, &text, Place::NONE)?;
         let is_claim = |node: Node<'_>| {
             COMPARISONS.contains(&node.text(Attr::Op))
@@ -106,7 +105,8 @@ impl Line<'_> {
                 Tag::FieldAccess if node.text(Attr::Field) == "length" => node.first()?,
                 _ => continue,
             };
-            let (array, index) = (text_of(array), text_of(node.last()?));
+            let array = text_of(array);
+            let index = text_of(node.last()?);
             guards.extend((!is_never_null(&array)).then(|| at(format!("{array} != null"))));
             if node.tag() == Tag::ArrayRef && !node.ancestors().any(|outer| outer.tag() == Tag::QuantifiedExpr) {
                 guards.push(at(format!("0 <= {index} && {index} < {array}.length")));
@@ -142,7 +142,8 @@ impl Line<'_> {
         } else if let Some((slice, op)) = line.split_once(" sorted by ") {
             neighbours(slice, op)
         } else if let Some((slice, rest)) = line.split_once(" elements ") {
-            let (slice, (op, other)) = (self.slice(slice)?, rest.split_once(' ')?);
+            let slice = self.slice(slice)?;
+            let (op, other) = rest.split_once(' ')?;
             let body = match rest.strip_prefix("one of { ") {
                 Some(set) => choices(&slice.at(k), set)?,
                 None => format!(
@@ -175,10 +176,8 @@ impl Line<'_> {
     fn slice(&self, text: &str) -> Option<Slice> {
         let old = text.strip_prefix("orig(").and_then(|rest| rest.strip_suffix(')'));
         let (array, inside) = old.unwrap_or(text).strip_suffix(']')?.split_once('[')?;
-        let (array, (low, high)) = (
-            self.names.variable(self.point, array)?,
-            if inside.is_empty() { ("0", "") } else { inside.split_once("..")? },
-        );
+        let array = self.names.variable(self.point, array)?;
+        let (low, high) = if inside.is_empty() { ("0", "") } else { inside.split_once("..")? };
         let end = match high.strip_suffix("-1") {
             _ if old.is_some() && (!inside.is_empty() || self.names.points[self.point].claim != Claim::Ensures) => {
                 return None;
@@ -193,7 +192,8 @@ impl Line<'_> {
     /// An expression, word by word. In a loop's `EXIT`, `orig` is the start of the loop, which JML cannot name.
     fn scalar(&self, text: &str) -> Option<String> {
         let is_word = |c: char| c.is_alphanumeric() || "_$.".contains(c);
-        let (mut jml, mut rest) = (String::new(), Some(text).filter(|text| !text.contains(['"', '\\', '/', ';']))?);
+        let mut jml = String::new();
+        let mut rest = Some(text).filter(|text| !text.contains(['"', '\\', '/', ';']))?;
         while let Some(first) = rest.chars().next() {
             let (word, mut after) = rest.split_at(if is_word(first) {
                 rest.find(|c| !is_word(c)).unwrap_or(rest.len())

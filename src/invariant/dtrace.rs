@@ -92,7 +92,8 @@ impl Trace for DaikonTrace<'_> {
                 Ok((String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned(), number))
             })
             .peekable();
-        let (mut entries, mut sample) = (FxHashMap::<String, Record>::default(), Sample::default());
+        let mut entries = FxHashMap::<String, Record>::default();
+        let mut sample = Sample::default();
         while let Some(line) = lines.next() {
             let (title, number) = line?;
             if !title.contains(":::") || title.starts_with("//") || title.starts_with('#') {
@@ -141,7 +142,8 @@ impl Trace for DaikonTrace<'_> {
 
 /// Writes the declarations and then the samples, as one file.
 pub(crate) fn write(names: &Names<'_>, trace: &dyn Trace, out: &mut dyn Write) -> io::Result<()> {
-    let (mut out, points) = (BufWriter::new(out), names.points);
+    let mut out = BufWriter::new(out);
+    let points = names.points;
     let title = |point: usize| names.own[point].replace(' ', "\\_");
     // Daikon wants an exit to have the variables of its entry, and works out their old values itself.
     let shown = |point: usize| {
@@ -160,9 +162,12 @@ pub(crate) fn write(names: &Names<'_>, trace: &dyn Trace, out: &mut dyn Write) -
         writeln!(out, "\nppt {}\nppt-type {kind}", title(number))?;
         shown(number).try_for_each(|watched| declare(watched, &mut out))?;
     }
-    let (mut open, mut calls, mut written) = (vec![Vec::<(u64, Sample)>::new(); points.len()], 0, Ok(()));
+    let mut open = vec![Vec::<(u64, Sample)>::new(); points.len()];
+    let mut calls = 0;
+    let mut written = Ok(());
     let mut record = |point: usize, sample: &Sample| {
-        let (own, mut entry) = (&points[point].watched, None);
+        let own = &points[point].watched;
+        let mut entry = None;
         if points[point].claim == Claim::Ensures {
             // Threads and exceptions put returns out of step with calls, so the entry is told by its values.
             let matches = |(_, entry): &(u64, Sample)| {
@@ -206,7 +211,8 @@ pub(crate) fn write(names: &Names<'_>, trace: &dyn Trace, out: &mut dyn Write) -
 }
 
 fn declare(watched: &Watched, out: &mut impl Write) -> io::Result<()> {
-    let (name, ty) = (daikon_name(watched), &watched.ty);
+    let name = daikon_name(watched);
+    let ty = &watched.ty;
     let representation = |ty: &Ty| match ty {
         Ty::Boolean => "boolean",
         Ty::Float | Ty::Double => "double",

@@ -45,7 +45,8 @@ impl<'a> Table<'a> {
             let length = || (watched.ty.element().is_some() && !watched.old).then_some(Term::Length(column));
             let term = Term::integer(column, &watched.ty).or_else(length)?;
             let values: Vec<i64> = samples.iter().map(|sample| term.value(sample, 0).ok()).collect::<Option<_>>()?;
-            let ((&low, &high), distinct) = (values.iter().minmax().into_option()?, values.iter().unique().count());
+            let (&low, &high) = values.iter().minmax().into_option()?;
+            let distinct = values.iter().unique().count();
             Some(Atom { term, low, high, distinct, values, steady: watched.steady, input: watched.input })
         };
         let atoms = point.watched.iter().enumerate().filter_map(atom).collect_vec();
@@ -168,7 +169,8 @@ fn residues(table: &Table<'_>, count: u64, dependent: &[Dependence], related: &[
         .map(|(atom, _)| atom)
         .collect_vec();
     for atom in &free {
-        let (term, span) = (|| atom.term.clone(), i128::from(atom.high) - i128::from(atom.low));
+        let term = || atom.term.clone();
+        let span = i128::from(atom.high) - i128::from(atom.low);
         let step = atom.values.iter().fold(0i128, |step, &value| step.gcd(&(i128::from(value) - i128::from(atom.low))));
         let values = atom.values.iter().copied().unique().sorted().collect_vec();
         let is_common = |value: &i64| {
@@ -190,7 +192,8 @@ fn residues(table: &Table<'_>, count: u64, dependent: &[Dependence], related: &[
             && (2..=1 << 20).contains(&step)
             && (table.run_count >= 12 || is_named(&(step as i64)))
         {
-            let (step, rest) = (step as i64, atom.low.rem_euclid(step as i64));
+            let step = step as i64;
+            let rest = atom.low.rem_euclid(step);
             let (shifted, rest) = if atom.low < 0 { (term().plus(-rest), 0) } else { (term(), rest) };
             claims.push(shifted.with(Op::Rem, Term::Int(step)).is(EQUAL, Term::Int(rest)));
         } else if [-2, -1, 1, 2].iter().all(|&near| table.runs_with(|row| atom.values[row] == near) >= 8) {

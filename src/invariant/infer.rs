@@ -37,7 +37,8 @@ pub(crate) fn infer(points: &[Point], trace: &dyn Trace) -> Result<Vec<Finding>>
         .map(|point| (0..point.watched.len()).filter(|&column| has_elements(point, column)).collect_vec())
         .collect_vec();
     trace.each(&mut |point, sample| {
-        let (finding, (early, fair)) = (&mut findings[point], &mut pools[point]);
+        let finding = &mut findings[point];
+        let (early, fair) = &mut pools[point];
         finding.samples += 1;
         finding.abridged +=
             u64::from(arrays[point].iter().any(|&column| sample.values[column] > 0 && sample.array(column).is_none()));

@@ -34,8 +34,9 @@ impl<'a> Names<'a> {
     pub(crate) fn new(ir: &'a Ir, points: &'a [Point]) -> Self {
         let numbers: FxHashMap<NodeId, usize> =
             shape::files(ir).flat_map(numbered_loops).map(|(number, node)| (node.id(), number)).collect();
-        let (mut own, mut by_name, mut counts) =
-            (Vec::new(), FxHashMap::default(), FxHashMap::<String, usize>::default());
+        let mut own = Vec::new();
+        let mut by_name = FxHashMap::default();
+        let mut counts = FxHashMap::<String, usize>::default();
         for (index, point) in points.iter().enumerate() {
             let subject = ir.node(point.subject);
             let class = binary_name(if point.claim == Claim::ClassInvariant {
@@ -106,7 +107,8 @@ impl<'a> Names<'a> {
 
     /// What the source calls the variable that Daikon calls `name` at a point, if it can be named there.
     pub(super) fn variable(&self, point: usize, name: &str) -> Option<String> {
-        let (point, subject) = (&self.points[point], self.ir.node(self.points[point].subject));
+        let point = &self.points[point];
+        let subject = self.ir.node(point.subject);
         let class = if point.claim == Claim::ClassInvariant { Some(subject) } else { class_of(subject) }?;
         let watched = |code: &str| {
             point

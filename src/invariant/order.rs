@@ -23,10 +23,9 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
     let mut known = Vec::new();
     let mut edges = Vec::new();
     for (index, atom) in atoms.iter().enumerate() {
-        let (at_least, at_most) = (
-            |low: i64| Edge { small: None, large: Some(index), slack: low.saturating_neg(), hits: usize::MAX },
-            |slack| Edge { small: Some(index), large: None, slack, hits: usize::MAX },
-        );
+        let at_least =
+            |low: i64| Edge { small: None, large: Some(index), slack: low.saturating_neg(), hits: usize::MAX };
+        let at_most = |slack| Edge { small: Some(index), large: None, slack, hits: usize::MAX };
         match atom.term {
             Term::Var(..) if atom.term.columns() & stated != 0 => {
                 known.extend([at_least(atom.low), at_most(atom.high)])
@@ -44,7 +43,8 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
         }
     }
     for (small, large) in (0..atoms.len()).cartesian_product(0..atoms.len()).filter(|(small, large)| small != large) {
-        let (x, y) = (&atoms[small], &atoms[large]);
+        let x = &atoms[small];
+        let y = &atoms[large];
         let difference = |row: usize| x.values[row].saturating_sub(y.values[row]);
         let (least, most) = (0..table.samples.len()).map(difference).minmax().into_option().unwrap_or_default();
         let is_free = |own: usize, other: &Atom| match dependent[own] {

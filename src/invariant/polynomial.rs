@@ -42,7 +42,8 @@ fn inverse(value: u64) -> u64 {
 
 /// The fraction with small parts that has this residue.
 fn fraction(value: u64) -> Option<(i64, i64)> {
-    let (mut old, mut new) = ((PRIME as i64, 0i64), (value as i64, 1i64));
+    let mut old = (PRIME as i64, 0i64);
+    let mut new = (value as i64, 1i64);
     while new.0 >= 1 << 15 {
         let quotient = old.0 / new.0;
         (old, new) = (new, (old.0 - quotient * new.0, old.1 - quotient * new.1));
@@ -130,7 +131,8 @@ impl<'a> Basis<'a> {
 
     /// The relation in integers, unless it is too large or too little tested to be more than chance.
     fn lift(&self, relation: &Relation<u64>) -> Option<Relation<i64>> {
-        let (table, varying) = (self.table, relation.iter().filter(|(monomial, _)| !monomial.is_empty()).collect_vec());
+        let table = self.table;
+        let varying = relation.iter().filter(|(monomial, _)| !monomial.is_empty()).collect_vec();
         let fractions: Vec<(i64, i64)> =
             varying.iter().take(MOST_TERMS + 1).map(|(_, value)| fraction(*value)).collect::<Option<_>>()?;
         let common = fractions
@@ -242,7 +244,8 @@ fn equation(table: &Table<'_>, relation: &Relation<i64>, is_definition: bool) ->
         };
         terms.into_iter().sorted_by_key(|(_, factor)| *factor < 0).fold(None, add).unwrap_or(Term::Int(0))
     };
-    let (mut left, mut right) = (Vec::new(), Vec::new());
+    let mut left = Vec::new();
+    let mut right = Vec::new();
     for (index, (monomial, factor)) in relation.iter().enumerate() {
         if index == 0 || !is_definition && *factor > 0 {
             left.push((monomial, *factor))
@@ -291,7 +294,8 @@ fn search(table: &Table<'_>, rows: &[usize]) -> (Vec<Term>, Vec<Dependence>) {
         .sorted_by_cached_key(|&atom| (!atoms[atom].input, !atoms[atom].steady, !is_length(atom), size(atom)));
     let rows =
         rows.iter().copied().unique_by(|&row| atoms.iter().map(|atom| atom.values[row]).collect_vec()).collect_vec();
-    let (mut free, mut definitions) = (Vec::new(), Vec::new());
+    let mut free = Vec::new();
+    let mut definitions = Vec::new();
     let mut basis = Basis::new(table, &rows, &free, 0);
     for atom in order {
         match basis.define(atom) {
@@ -304,7 +308,9 @@ fn search(table: &Table<'_>, rows: &[usize]) -> (Vec<Term>, Vec<Dependence>) {
     }
     // A long definition may be shorter in terms of the short ones.
     let length = |relation: &Relation<i64>| relation.iter().map(|(monomial, _)| monomial.len() + 1).sum::<usize>();
-    let (mut named, mut found, mut dependence) = (free.clone(), Vec::new(), vec![Dependence::Free; atoms.len()]);
+    let mut named = free.clone();
+    let mut found = Vec::new();
+    let mut dependence = vec![Dependence::Free; atoms.len()];
     for (atom, relation) in definitions.into_iter().sorted_by_key(|(_, relation)| length(relation)) {
         let other = (named.len() > free.len() && length(&relation) > 5)
             .then(|| Basis::new(table, &rows, &named, 2).define(atom))

@@ -116,7 +116,8 @@ impl Term {
                 *elements.get(at.value(sample, index)? as usize).ok_or(Gap::Throws)?
             }
             Self::Binary(op, long, left, right) => {
-                let (left, right) = (left.value(sample, index)?, right.value(sample, index)?);
+                let left = left.value(sample, index)?;
+                let right = right.value(sample, index)?;
                 let value = match op {
                     Op::Add => left.wrapping_add(right),
                     Op::Sub => left.wrapping_sub(right),
@@ -166,7 +167,8 @@ impl Term {
 
     /// The term as JML. `index` names the quantified variable.
     pub(super) fn jml(&self, watched: &[Watched], index: &str) -> String {
-        let (name, text) = (|column: &usize| watched[*column].name.as_str(), |term: &Self| term.jml(watched, index));
+        let name = |column: &usize| watched[*column].name.as_str();
+        let text = |term: &Self| term.jml(watched, index);
         match self {
             Self::Int(value) => format!("{value}{}", if self.is_long() { "L" } else { "" }),
             Self::Index => index.to_owned(),
@@ -201,10 +203,8 @@ impl Term {
                 } else {
                     format!("{} <=", text(low))
                 };
-                let (word, high) = (
-                    if *all { "forall" } else { "exists" },
-                    format!("{} {}", if *to > 0 { "<=" } else { "<" }, text(high)),
-                );
+                let word = if *all { "forall" } else { "exists" };
+                let high = format!("{} {}", if *to > 0 { "<=" } else { "<" }, text(high));
                 format!("(\\{word} int {index}; {low} {index} && {index} {high}; {})", text(body))
             }
         }

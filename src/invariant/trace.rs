@@ -25,7 +25,8 @@ pub(crate) struct ProbeTrace<'a> {
 impl<'a> ProbeTrace<'a> {
     /// The trace at `path`, or `None` if the file is not one of ours.
     pub(crate) fn open(path: &Path, points: &'a [Point]) -> Result<Option<Self>> {
-        let (mut start, unreadable) = (Vec::new(), |error| unreadable(path, &error));
+        let mut start = Vec::new();
+        let unreadable = |error| unreadable(path, &error);
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         file.take((HEADER + WINDOW) as u64).read_to_end(&mut start).map_err(unreadable)?;
@@ -39,7 +40,8 @@ impl<'a> ProbeTrace<'a> {
         if number(0, 8) != fingerprint(points) {
             return fail(Place::file(path), "this trace was not written by the probes of these sources, in this order");
         }
-        let (written, used) = (number(8, 8), number(16, 4) as usize);
+        let written = number(8, 8);
+        let used = number(16, 4) as usize;
         let is_cut = size < written.saturating_add((HEADER + WINDOW) as u64);
         let shortfall = match (header[20], header[21]) {
             _ if is_cut => Some("the trace is cut off"),

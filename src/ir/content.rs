@@ -24,7 +24,8 @@ impl Content {
     }
 
     fn list(words: &mut Vec<&str>, resolve: &dyn Fn(&str) -> Vec<Tag>) -> Self {
-        let (mut items, mut separators) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut separators = Vec::new();
         while let Some(word) = words.pop() {
             match word {
                 ")" => break,

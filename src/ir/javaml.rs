@@ -102,7 +102,8 @@ fn upgrade_attributes(element: &mut Element) {
         }
         "assignment-expr" => drop(attributes.entry("op".to_owned()).or_insert_with(|| "=".to_owned())),
         "literal-number" => {
-            let (base, kind) = (attributes.shift_remove("base"), attributes.get("kind").cloned());
+            let base = attributes.shift_remove("base");
+            let kind = attributes.get("kind").cloned();
             let Some(value) = attributes.get_mut("value") else { return };
             match base.as_deref() {
                 Some("16") if !value.starts_with("0x") && !value.starts_with("0X") => value.insert_str(0, "0x"),

@@ -98,9 +98,11 @@ impl Ir {
 
     /// Sets an attribute. A new one goes after the others.
     pub fn set(&mut self, id: NodeId, name: Attr, value: &str) {
-        let (start, length) = (self.values.len() as u32, value.len() as u32);
+        let start = self.values.len() as u32;
+        let length = value.len() as u32;
         self.values.push_str(value);
-        let (mut last, mut at) = (NIL, self.nodes[id.index()].attrs);
+        let mut last = NIL;
+        let mut at = self.nodes[id.index()].attrs;
         while let Some(attr) = self.attrs.get_mut(at as usize) {
             if attr.name == name {
                 (attr.start, attr.length) = (start, length);
@@ -114,7 +116,8 @@ impl Ir {
 
     /// Removes an attribute, if the node has it.
     pub fn unset(&mut self, id: NodeId, name: Attr) {
-        let (mut last, mut at) = (NIL, self.nodes[id.index()].attrs);
+        let mut last = NIL;
+        let mut at = self.nodes[id.index()].attrs;
         while let Some(attr) = self.attrs.get(at as usize) {
             if attr.name == name {
                 *self.attr_link(id, last) = attr.next;
@@ -217,7 +220,9 @@ impl Ir {
 
     /// Moves the children of `other`'s root to the end of `parent`'s children, by copying its arena whole.
     pub(crate) fn graft(&mut self, parent: NodeId, other: Ir) {
-        let (nodes, attrs, values) = (self.nodes.len() as u32 - 1, self.attrs.len() as u32, self.values.len() as u32);
+        let nodes = self.nodes.len() as u32 - 1;
+        let attrs = self.attrs.len() as u32;
+        let values = self.values.len() as u32;
         let shift = |link: u32, by: u32| if link == NIL { NIL } else { link + by };
         let units: Vec<NodeId> = other.root().children().map(|unit| NodeId(unit.id.0 + nodes)).collect();
         self.values.push_str(&other.values);

@@ -53,7 +53,8 @@ fn check_subtree(node: Node<'_>, depth: usize, faults: &mut Vec<(NodeId, String)
 }
 
 fn check_element(node: Node<'_>, faults: &mut Vec<(NodeId, String)>) {
-    let (tag, element) = (node.tag(), VOCABULARY.element(node.tag()));
+    let tag = node.tag();
+    let element = VOCABULARY.element(node.tag());
     let mut fault = |node: Node<'_>, message: String| faults.push((node.id(), message));
     for (name, value) in node.attrs() {
         match element.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.values) {

@@ -88,10 +88,12 @@ enum Entry {
 impl Vocabulary {
     fn load() -> Self {
         let mut elements: Vec<Element> = Tag::ALL.iter().map(|_| Element::default()).collect();
-        let (mut order, mut groups) = (Vec::new(), IndexMap::<&str, String>::new());
+        let mut order = Vec::new();
+        let mut groups = IndexMap::<&str, String>::new();
         let mut sets = IndexMap::<&str, Vec<Attribute>>::new();
         for &(file, text) in FILES {
-            let (mut entry, mut doc) = (Entry::Attributes(""), Vec::new());
+            let mut entry = Entry::Attributes("");
+            let mut doc = Vec::new();
             for line in text.lines().map(str::trim) {
                 if let Some(comment) = line.strip_prefix('#') {
                     doc.push(comment.trim());

@@ -67,7 +67,8 @@ impl Document<'_> {
 
     fn scan(&mut self) -> Result<()> {
         let mut reader = Reader::from_str(self.text);
-        let (mut containers, mut depth) = (Vec::<usize>::new(), 0);
+        let mut containers = Vec::<usize>::new();
+        let mut depth = 0;
         loop {
             let start = reader.buffer_position() as usize;
             let here = |message: String| Diagnostic::error((self.lines)(start), message);
@@ -151,7 +152,8 @@ impl Document<'_> {
                 Ok(part)
             })
         };
-        let (mut ir, mut ids) = (Ir::new(), vec![Ir::ROOT]);
+        let mut ir = Ir::new();
+        let mut ids = vec![Ir::ROOT];
         // Batches keep few parts alive beside the whole.
         for batch in self.units[1..].chunks(256) {
             for (unit, part) in batch.iter().zip(batch.par_iter().map(read).collect::<Vec<_>>()) {

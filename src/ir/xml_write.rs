@@ -30,7 +30,8 @@ fn write_element(
     parent: Place,
     depth: usize,
 ) -> io::Result<()> {
-    let (name, indent) = (node.tag().name(), &INDENT[..INDENT.len().min(depth + 1)]);
+    let name = node.tag().name();
+    let indent = &INDENT[..INDENT.len().min(depth + 1)];
     tag.clear();
     tag.push_str(name);
     node.attrs().for_each(|(name, value)| push_attribute(tag, name.name(), value));

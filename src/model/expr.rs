@@ -238,7 +238,8 @@ impl Expr {
 
     /// The operands of the `&&` at the top, in order.
     pub(crate) fn conjuncts(&self) -> Vec<&Self> {
-        let (mut conjuncts, mut stack) = (Vec::new(), vec![self]);
+        let mut conjuncts = Vec::new();
+        let mut stack = vec![self];
         while let Some(expr) = stack.pop() {
             match expr {
                 Self::Binary(Op::And, left, right) => stack.extend([right.as_ref(), left]),

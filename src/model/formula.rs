@@ -34,7 +34,8 @@ impl Expr {
 
     /// The temporal operators, each with whether it stands under an even number of negations.
     pub(crate) fn temporal_operators(&self) -> Vec<(Temporal, bool)> {
-        let (mut found, mut stack) = (Vec::new(), vec![(self, true)]);
+        let mut found = Vec::new();
+        let mut stack = vec![(self, true)];
         while let Some((part, positive)) = stack.pop() {
             match part {
                 Self::Not(operand) => stack.push((operand, !positive)),

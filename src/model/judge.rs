@@ -73,7 +73,9 @@ impl Model {
     }
 
     fn result(&self, engine: &str, claim: &Assertion, answer: Answer) -> Result<ClaimResult> {
-        let (mut shown, mut trace, mut found) = (claim, None, None);
+        let mut shown = claim;
+        let mut trace = None;
+        let mut found = None;
         if let Answer::True(Some(run)) | Answer::False(Some(run)) = &answer {
             let bogus = |why: String| {
                 let error = Diagnostic::error(

@@ -258,7 +258,9 @@ pub(crate) struct Assertion {
 
 impl Assertion {
     pub(crate) fn new(kind: &str, name: impl Into<String>, place: Place, form: Form, expr: Expr) -> Self {
-        let (kind, name, status) = (kind.to_owned(), name.into(), "written".to_owned());
+        let kind = kind.to_owned();
+        let name = name.into();
+        let status = "written".to_owned();
         Self {
             kind,
             name,

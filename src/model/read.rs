@@ -73,7 +73,8 @@ impl Model {
                 format!("this model is shaped for `--emit {back_end}`; use a dump from before that pass"),
             );
         }
-        let (name, unfair) = (node.text(Attr::Name).to_owned(), node.attr(Attr::Fairness) == Some("none"));
+        let name = node.text(Attr::Name).to_owned();
+        let unfair = node.attr(Attr::Fairness) == Some("none");
         let mut reader = Reader {
             model: Self { name, place: node.place(), unfair, ..Self::default() },
             enumerations: Names::of(node, Tag::Enumeration)?,
@@ -116,7 +117,8 @@ fn nth(node: Node<'_>, index: usize) -> Result<Node<'_>> {
 
 impl Reader<'_> {
     fn member(&mut self, node: Node<'_>) -> Result<()> {
-        let (name, place) = (node.text(Attr::Name).to_owned(), node.place());
+        let name = node.text(Attr::Name).to_owned();
+        let place = node.place();
         match node.tag() {
             Tag::Note => self.model.notes.push(Note::read(node)),
             Tag::Assembly => {}
@@ -152,7 +154,8 @@ impl Reader<'_> {
     }
 
     fn variable(&self, node: Node<'_>) -> Result<Variable> {
-        let (name, place) = (node.text(Attr::Name), node.place());
+        let name = node.text(Attr::Name);
+        let place = node.place();
         let domain = match (node.text(Attr::Type), node.integer(Attr::Low), node.integer(Attr::High)) {
             ("boolean", ..) => Domain::Boolean,
             ("integer", Some(low), Some(high)) if low <= high && high.checked_sub(low).is_some() => {
@@ -178,7 +181,8 @@ impl Reader<'_> {
         }
         initial.resize(size, initial[0]);
         let role = Role::from_name(node.text(Attr::Role)).unwrap_or(Role::Data);
-        let (is_array, every_value) = (node.attr(Attr::Size).is_some(), node.flag(Attr::EveryValue));
+        let is_array = node.attr(Attr::Size).is_some();
+        let every_value = node.flag(Attr::EveryValue);
         Ok(Variable { name: name.to_owned(), place, domain, is_array, initial, role, every_value })
     }
 

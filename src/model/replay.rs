@@ -21,7 +21,8 @@ pub(crate) struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// Replays `run` to its end or its first failed assertion. The error says why the model cannot make the run.
     pub(crate) fn new(model: &'a Model, run: &Run) -> Result<Self, String> {
-        let (all, invariants): (Vec<_>, _) = (model.steps().collect(), model.invariants());
+        let all: Vec<_> = model.steps().collect();
+        let invariants = model.invariants();
         let broken = |state: &State| {
             invariants
                 .iter()
@@ -85,7 +86,8 @@ impl<'a> Replay<'a> {
     /// Confirms that the run is a counterexample to `claim` or, for `reach`, a witness, and drops needless steps at its
     /// end. Gives the assertion to point at. Of a CTL claim's run, only the fairness of its cycle can be confirmed.
     pub(crate) fn confirm(&mut self, claim: &'a Assertion) -> Result<&'a Assertion, String> {
-        let (model, last) = (self.model, &self.states[self.states.len() - 1]);
+        let model = self.model;
+        let last = &self.states[self.states.len() - 1];
         let shown = match claim.form {
             Form::Always => {
                 let failed = self
@@ -111,7 +113,8 @@ impl<'a> Replay<'a> {
     }
 
     fn is_fair(&self, start: usize) -> bool {
-        let (model, states) = (self.model, &self.states[start..]);
+        let model = self.model;
+        let states = &self.states[start..];
         let is_served = |process: ProcessId| {
             self.steps[start..].iter().any(|(mover, step)| *mover == process && !step.idle)
                 || states.iter().any(|state| !self.can_move(process, state))
@@ -151,7 +154,8 @@ impl<'a> Replay<'a> {
                 pairs.map(|(left, right)| op.apply(left.into(), right.into()) == Some(1)).collect()
             }
             Expr::Temporal(op, first, second) => {
-                let (first, second) = (of(first, hopeful), second.as_ref().map(|second| of(second, hopeful)));
+                let first = of(first, hopeful);
+                let second = second.as_ref().map(|second| of(second, hopeful));
                 let mut truth = vec![*op == Temporal::Always; states.len()];
                 // Two rounds backwards reach the fixed point on a lasso.
                 for index in (0..states.len()).rev().cycle().take(2 * states.len()) {
@@ -170,7 +174,8 @@ impl<'a> Replay<'a> {
 
     /// The user's variables that `assertion` reads, with their values at the end of the run.
     pub(crate) fn found(&self, assertion: &Assertion) -> Option<String> {
-        let (model, last) = (self.model, self.states.last()?);
+        let model = self.model;
+        let last = self.states.last()?;
         let value = |part: &Expr| {
             let (variable, suffix) = match part {
                 Expr::Var(id) => (&model[*id], String::new()),
@@ -223,12 +228,17 @@ impl<'a> Replay<'a> {
         columns: &[Column],
         rivals: &Rivals<'_>,
     ) -> TraceStep {
-        let (model, label, machine) = (self.model, &step.label, &self.model[process].name);
+        let model = self.model;
+        let label = &step.label;
+        let machine = &self.model[process].name;
         // An action is one of the last procedures that the step invokes.
         let invokes = step.body.iter().filter(|statement| matches!(statement, Stmt::Invoke(_))).count();
         let mut names = std::iter::repeat_n(None, invokes.saturating_sub(label.actions.len()))
             .chain(label.actions.iter().map(Some));
-        let (mut state, mut sent, mut actions, mut before_actions) = (before.clone(), Vec::new(), Vec::new(), None);
+        let mut state = before.clone();
+        let mut sent = Vec::new();
+        let mut actions = Vec::new();
+        let mut before_actions = None;
         let mut finished = true;
         for statement in &step.body {
             let action = matches!(statement, Stmt::Invoke(_)).then(|| names.next()).flatten().flatten();

@@ -9,7 +9,8 @@ use crate::ir::deeper;
 impl Stmt {
     /// Every statement of `body`, nested ones too, in order. Procedures are not entered.
     pub(crate) fn all_in(body: &[Self]) -> impl Iterator<Item = &Self> {
-        let (mut current, mut later) = (body.iter(), Vec::new());
+        let mut current = body.iter();
+        let mut later = Vec::new();
         std::iter::from_fn(move || {
             let statement = loop {
                 match current.next() {

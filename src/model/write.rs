@@ -157,7 +157,8 @@ impl Writer<'_> {
     }
 
     fn statements(&mut self, parent: NodeId, body: &[Stmt]) {
-        let (model, here) = (self.model, self.ir.node(parent).place());
+        let model = self.model;
+        let here = self.ir.node(parent).place();
         for statement in body {
             match statement {
                 Stmt::Await(condition, place) => _ = self.holder(parent, Tag::Await, *place, &[], [condition]),

@@ -19,7 +19,8 @@ pub(crate) fn facts(title: &str, report: &Report, text_of: &dyn Fn(Source) -> Op
     let sources: IndexMap<Source, String> = used.filter_map(|source| Some((source, text_of(source)?))).collect();
     let source = |place: Place| sources.get_index_of(&place.source);
     let result = |result: &&ClaimResult| {
-        let (at, trace) = (result.place.to_string(), result.trace.as_ref().map(|each| trace(each, &source)));
+        let at = result.place.to_string();
+        let trace = result.trace.as_ref().map(|each| trace(each, &source));
         let message = [Some(&at), result.message.as_ref(), result.reason.as_ref()].into_iter().flatten().join("\n");
         json!({
             "name": result.name, "kind": result.kind, "verdict": result.verdict.name(), "message": message,

@@ -62,7 +62,8 @@ impl Report {
     pub(crate) fn new(ir: &Ir, points: &[(Claim, NodeId, u64)], warnings: &[Diagnostic]) -> Self {
         let optional = |node: Node<'_>, name: Attr| node.attr(name).map(str::to_owned);
         let point = |&(claim, subject, samples): &(Claim, NodeId, u64)| {
-            let (node, is_class) = (ir.node(subject), claim == Claim::ClassInvariant);
+            let node = ir.node(subject);
+            let is_class = claim == Claim::ClassInvariant;
             let new = claims(node, claim).into_iter().filter(|assertion| assertion.flag(Attr::Generated));
             PointReport {
                 file: node.place().source.path(),
@@ -110,9 +111,8 @@ impl Report {
     }
 
     pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
-        let (mut text, why) = (String::new(), |reason: &Option<String>| {
-            reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"))
-        });
+        let mut text = String::new();
+        let why = |reason: &Option<String>| reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
         for PointReport { file, class, method, kind, line, samples, assertions } in
             self.points.iter().filter(|point| !point.assertions.is_empty())
         {

@@ -163,7 +163,8 @@ fn rows(trace: &Trace) -> Vec<Vec<String>> {
     };
     add(vec![String::new(), start], cells(&trace.initial), None);
     for (index, step) in trace.steps.iter().enumerate() {
-        let (number, blank) = ((index + 1).to_string(), String::new);
+        let number = (index + 1).to_string();
+        let blank = String::new;
         if (MOST_STEPS / 2..trace.steps.len().saturating_sub(MOST_STEPS / 2)).contains(&index) {
             if index == MOST_STEPS / 2 {
                 add(vec!["...".to_owned()], Vec::new(), None);
@@ -183,10 +184,8 @@ fn rows(trace: &Trace) -> Vec<Vec<String>> {
                 .for_each(|(name, values)| add(vec![blank(), blank(), blank(), name.clone()], cells(values), None));
             add(vec![blank(), own(step.next.as_ref())], cells(&step.values), None);
         } else {
-            let (event, next) = (
-                step.event.as_ref().filter(|_| !step.continues),
-                step.next.as_ref().filter(|_| step.next != step.state),
-            );
+            let event = step.event.as_ref().filter(|_| !step.continues);
+            let next = step.next.as_ref().filter(|_| step.next != step.state);
             let actions = step.actions.iter().map(|(name, _)| name).join(", ");
             add(
                 vec![number, step.machine.clone(), own(step.state.as_ref()), own(event), actions, own(next)],

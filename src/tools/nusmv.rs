@@ -52,7 +52,8 @@ fn check_as_printed(
     is_wanted: &dyn Fn(&Assertion) -> bool,
     deadline: Option<Instant>,
 ) -> Result<Findings> {
-    let (program, folder) = (NUSMV.locate()?, Scratch::new()?);
+    let program = NUSMV.locate()?;
+    let folder = Scratch::new()?;
     // The invariant that a `reach` claim's run refutes is printed as a comment.
     let source = &source.replace("\n--> INVARSPEC", "\nINVARSPEC");
     let specifications = source.lines().filter_map(|line| match line.split(' ').take(3).collect_tuple()? {
@@ -126,8 +127,12 @@ fn truth(section: &str) -> Option<bool> {
 /// The run of a trace. NuSMV marks each state that equals the last as the start of the loop, so this tries them all.
 fn run(model: &Model, claim: &Assertion, trace: &str) -> Run {
     let count = model.steps().count() as i64;
-    let (mut steps, mut starts) = (Vec::new(), Vec::new());
-    let (mut group, mut step, mut is_first, mut is_marked) = (0, 0, true, false);
+    let mut steps = Vec::new();
+    let mut starts = Vec::new();
+    let mut group = 0;
+    let mut step = 0;
+    let mut is_first = true;
+    let mut is_marked = false;
     for line in trace.lines().map(str::trim) {
         let value = |name: &str| line.strip_prefix(name)?.strip_prefix(" = ")?.parse::<i64>().ok();
         (group, step) = (value("v_chosen_group").unwrap_or(group), value("v_chosen_step").unwrap_or(step));

@@ -64,11 +64,14 @@ pub(crate) fn run(command: &mut Command, input: &[u8], deadline: Option<Instant>
     let name = command.get_program().display().to_string();
     let mut child =
         command.spawn().map_err(|error| Diagnostic::error(Place::NONE, format!("cannot start `{name}`: {error}")))?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let stdin = child.stdin.take();
+    let stdout = child.stdout.take();
+    let stderr = child.stderr.take();
     Ok(thread::scope(|scope| {
         // A program may stop reading early; its exit status says whether that was a fault.
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-        let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
+        let stdout = scope.spawn(|| drain(stdout));
+        let stderr = scope.spawn(|| drain(stderr));
         let start = Instant::now();
         let status = loop {
             match child.try_wait() {

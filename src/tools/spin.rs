@@ -65,7 +65,9 @@ struct Session {
 
 /// Checks `model`, whose Promela is `source`.
 pub(crate) fn check(model: &Model, source: &str, memory: usize, deadline: Option<Instant>) -> Result<Findings> {
-    let (spin, gcc, folder) = (SPIN.locate()?, GCC.locate()?, Scratch::new()?);
+    let spin = SPIN.locate()?;
+    let gcc = GCC.locate()?;
+    let folder = Scratch::new()?;
     folder.write(SOURCE, source)?;
     let megabytes = (memory >> 20).max(64);
     let mut session = Session {
@@ -124,7 +126,8 @@ impl Session {
                 .entry(claim.ok_or_else(|| failure("pan", what))?)
                 .or_insert((error, what.rsplit("at depth").next().unwrap_or_default()));
         }
-        let (claims, mut last) = (Claims::of(model).iter().collect::<Vec<_>>(), None::<(&str, Run)>);
+        let claims = Claims::of(model).iter().collect::<Vec<_>>();
+        let mut last = None::<(&str, Run)>;
         for (number, (error, depth)) in failures {
             // One state often fails several claims, and each trail costs another search.
             let shows_it =
@@ -212,8 +215,9 @@ impl Session {
             Pan::Cycles => &["-DNOFAIR"],
             Pan::Prefixes => &["-DBFS", "-DSAFETY"],
         };
-        let (vector, memory, name) =
-            (format!("-DVECTORSZ={}", self.vector), format!("-DMEMLIM={}", self.megabytes), format!("{pan:?}"));
+        let vector = format!("-DVECTORSZ={}", self.vector);
+        let memory = format!("-DMEMLIM={}", self.megabytes);
+        let name = format!("{pan:?}");
         let level = if self.states > WORTH_OPTIMISING && pan == Pan::Cycles { "-O1" } else { "-O0" };
         let output = self
             .run(&self.gcc, &[&["-w", level, "-DNOREDUCE", &vector, &memory, "-o", &name, "pan.c"], kind].concat())?;

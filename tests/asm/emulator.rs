@@ -29,7 +29,8 @@ fn instance(form: &str, mut first: Option<&str>, random: &mut Rng) -> String {
 }
 
 fn cases(cpu: Cpu, forms: &[&str], random: &mut Rng) -> Vec<String> {
-    let (mut all, bits) = (Vec::new(), if cpu == Cpu::Rv64 { 64 } else { 32 });
+    let mut all = Vec::new();
+    let bits = if cpu == Cpu::Rv64 { 64 } else { 32 };
     for form in forms.iter().map(|form| form.replace("MODE", MODE)) {
         for (word, _) in form.split(['{', '}']).nth(1).unwrap().split('|').cartesian_product(0..ROUNDS) {
             let [a, b, c] = [(); 3].map(|()| {

@@ -31,7 +31,8 @@ fn the_dispatcher_holds_as_a_design_and_as_code() {
 
 #[test]
 fn a_fault_in_the_design_is_caught_before_there_is_code() {
-    let (folder, design) = (Folder::new(), read(DISPATCHER));
+    let folder = Folder::new();
+    let design = read(DISPATCHER);
     for (old, new, claim) in [
         ("| save(context) |", "| |", "no context is restored over one that is not saved"),
         ("save(context)", "save(schedtsk)", "a context is saved only for the task that runs"),
@@ -54,7 +55,8 @@ fn the_dispatcher_switches_tasks_on_qemu() {
     ] {
         let run = |code: &str| {
             let folder = Folder::new();
-            let (code, vector) = (folder.write("dispatcher.S", code), "-Dtimer_interrupt=dispatcher_tick");
+            let code = folder.write("dispatcher.S", code);
+            let vector = "-Dtimer_interrupt=dispatcher_tick";
             cpu.emulate(&[&code, "tests/asm/c/kernel.c", "tests/asm/c/registers.S", no_fpu, vector])
         };
         let code = generated(DISPATCHER, cpu);
@@ -68,7 +70,10 @@ fn the_dispatcher_switches_tasks_on_qemu() {
 /// Raises random events on QEMU and in the model. Gives how many of them were taken.
 fn runs_as_its_model(design: &str, events: &[&str], random: &mut Rng) -> usize {
     let model = Model::of(design);
-    let (mut state, mut raised, mut expected, mut taken) = (model.initial(), Vec::new(), String::new(), 0);
+    let mut state = model.initial();
+    let mut raised = Vec::new();
+    let mut expected = String::new();
+    let mut taken = 0;
     for number in [0].into_iter().chain((0..300).map(|_| random.usize(1..=events.len()))) {
         let result = match model.take(if number == 0 { "" } else { events[number - 1] }, &state) {
             Outcome::Failed if number == 0 => return 0,
@@ -85,7 +90,8 @@ fn runs_as_its_model(design: &str, events: &[&str], random: &mut Rng) -> usize {
         );
     }
     for cpu in CPUS {
-        let (folder, code) = (Folder::new(), generated(design, cpu));
+        let folder = Folder::new();
+        let code = generated(design, cpu);
         let symbols = code.lines().filter_map(|line| line.trim().strip_prefix(".globl ")).collect_vec();
         let (variables, functions) = symbols.split_at(model.variables().len());
         let sized = || variables.iter().zip(model.variables()).map(|(symbol, name)| (symbol, state[name].len()));
@@ -188,7 +194,8 @@ fn random_design(random: &mut Rng) -> String {
 #[test]
 fn random_designs_run_as_their_models() {
     let taken = (0..24).into_par_iter().map(|seed: u64| {
-        let (folder, mut random) = (Folder::new(), Rng::with_seed(seed));
+        let folder = Folder::new();
+        let mut random = Rng::with_seed(seed);
         runs_as_its_model(
             &folder.write("random.md", random_design(&mut random)),
             &["e0", "e1", "e2", "e3"],
@@ -200,7 +207,8 @@ fn random_designs_run_as_their_models() {
 
 #[test]
 fn what_cannot_be_expressed_is_refused_with_its_cell_and_the_reason() {
-    let (folder, dispatcher) = (Folder::new(), read(DISPATCHER));
+    let folder = Folder::new();
+    let dispatcher = read(DISPATCHER);
     let machine = |title: &str, cell: &str| {
         format!("## {title}\n\n| event \\ state | a | b |\n|-|-|-|\n| go | {cell} | → a |\n\n")
     };

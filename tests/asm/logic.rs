@@ -142,8 +142,8 @@ fn java_comes_out_of_the_same_model() {
 #[test]
 fn abstract_leaves_no_register() {
     let model = pipeline(&["run", RV32, "--level", "register", "--pass", "abstract"]).exits(0);
-    let (folder, registers) =
-        (Folder::new(), pipeline(&["run", RV32, "--level", "register", "--pass", "to-model"]).exits(0));
+    let folder = Folder::new();
+    let registers = pipeline(&["run", RV32, "--level", "register", "--pass", "to-model"]).exits(0);
     assert_contains(&registers, r#"<variable name="sp""#);
     assert_eq!(pipeline(&["run", &folder.write("registers.xml", registers), "--pass", "abstract"]).exits(0), model);
     assert_contains(&model, r#"name="asm_line""#);

@@ -92,8 +92,8 @@ impl Model {
                 "branch" if self.value(parts[0], state) != 0 => self.run(parts[1], state)?,
                 "branch" => parts.get(2).map_or(Ok(()), |otherwise| self.run(otherwise, state))?,
                 "assignment-expr" => {
-                    let (value, (name, index)) =
-                        (self.value(parts[1], state), self.place(children(parts[0]).next().unwrap(), state));
+                    let value = self.value(parts[1], state);
+                    let (name, index) = self.place(children(parts[0]).next().unwrap(), state);
                     state.get_mut(name).unwrap()[index] = value;
                 }
                 other => panic!("{other}"),

@@ -36,7 +36,8 @@ fn mutants(line: &str) -> Vec<(&'static str, String)> {
 
 fn verdict(text: &str, tags: &str, states: &str) -> String {
     let folder = Folder::new();
-    let (source, tags) = (folder.write("mutant.S", text), folder.write("port.tags", tags));
+    let source = folder.write("mutant.S", text);
+    let tags = folder.write("port.tags", tags);
     check(&[&source, "--tags", &tags, "--max-states", states]).verdict().to_owned()
 }
 

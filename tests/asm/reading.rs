@@ -48,17 +48,16 @@ fn an_error_points_through_includes_and_macros() {
 #[test]
 fn a_file_as_an_editor_on_windows_saves_it_gives_the_same_result() {
     let text = read(CORTEX_M);
-    let (plain, saved) = (
-        check_text(&text, &["--level", "logic"]),
-        check_text(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), &["--level", "logic"]),
-    );
+    let plain = check_text(&text, &["--level", "logic"]);
+    let saved = check_text(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), &["--level", "logic"]);
     saved.assert_holds();
     assert_eq!((saved.results().len(), &saved.0["states"]), (plain.results().len(), &plain.0["states"]));
 }
 
 #[test]
 fn tags_mean_the_same_in_a_file_of_their_own() {
-    let (folder, text) = (Folder::new(), read(CORTEX_M));
+    let folder = Folder::new();
+    let text = read(CORTEX_M);
     let (tags, code): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with("##"));
     let tags = folder.write(
         "port.tags",
@@ -109,7 +108,8 @@ fn damaged(text: &str, random: &mut Rng) -> String {
         .macro .endm .rept .endr .irp .if .else .endif .equ .set .word .section when any task null sp pc r4-r0 é \n";
     let mut pieces: Vec<&str> = text.split_inclusive([' ', '\n', '(', ',']).filter(|piece| *piece != " ").collect();
     for _ in 0..random.usize(1..4) {
-        let (at, other) = (random.usize(..pieces.len()), random.usize(..pieces.len()));
+        let at = random.usize(..pieces.len());
+        let other = random.usize(..pieces.len());
         match random.u8(..4) {
             0 => _ = pieces.remove(at),
             1 => pieces.insert(at, pieces[other]),
@@ -126,7 +126,8 @@ fn no_damaged_source_makes_it_panic() {
         [RV32, CORTEX_M, "tests/asm/inputs/language-rv32.S", "tests/asm/inputs/language-cortex-m.S"].map(read);
     let count = std::env::var("PIPELINE_FUZZ").map_or(200, |count| count.parse().unwrap());
     (0..count).into_par_iter().for_each(|seed: u64| {
-        let (folder, text) = (Folder::new(), damaged(&sources[seed as usize % 4], &mut Rng::with_seed(seed)));
+        let folder = Folder::new();
+        let text = damaged(&sources[seed as usize % 4], &mut Rng::with_seed(seed));
         let level = ["logic", "register"][seed as usize / 4 % 2];
         let run = pipeline(&["check", &folder.write("port.S", text), "--level", level, "--max-states", "2000"]);
         assert!(

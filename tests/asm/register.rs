@@ -69,8 +69,8 @@ fn a_wrong_first_frame_is_caught() {
 
 #[test]
 fn a_new_task_s_return_address_is_checked_only_if_the_tag_gives_it() {
-    let (mut text, assumption) =
-        (changed(&read(RV32), "    la      ra, ext_tsk\n", "    li ra, 0\n"), "no task returns");
+    let mut text = changed(&read(RV32), "    la      ra, ext_tsk\n", "    li ra, 0\n");
+    let assumption = "no task returns";
     check_text(&text, &[]).assert_violates("context", "starts with 0 as its return address");
     text = changed(&text, " returns ext_tsk", "");
     for (tag, is_assumed) in [("", true), ("##init activate_context(task) returns entry null\n", false)] {

@@ -74,7 +74,8 @@ impl Report {
 
     #[track_caller]
     pub fn assert_violates(&self, kind: &str, message: &str) {
-        let (summary, start) = (self.summary(), format!("violated {kind}: "));
+        let summary = self.summary();
+        let start = format!("violated {kind}: ");
         let found = summary.lines().any(|line| line.starts_with(&start) && line.contains(message));
         assert!(found, "no `{start}` with `{message}` in\n{summary}");
     }

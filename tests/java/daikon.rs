@@ -41,10 +41,8 @@ fn our_invariants_imply_the_true_ones_of_daikon() {
         ("Partition", "partition-chicory"),
     ];
     for (source, name) in runs.map(|(source, name)| (recorded(&format!("{source}.java")), name)) {
-        let (ours, theirs) = (
-            read(&source, "--trace", &format!("{name}.dtrace")),
-            read(&source, "--daikon-output", &format!("{name}.default.txt")),
-        );
+        let ours = read(&source, "--trace", &format!("{name}.dtrace"));
+        let theirs = read(&source, "--daikon-output", &format!("{name}.default.txt"));
         for point in points(&theirs, "loop-invariant") {
             let mut premises =
                 claims(points(&ours, "loop-invariant").find(|own| own["line"] == point["line"]).unwrap(), None);
@@ -124,7 +122,8 @@ fn the_daikon_engine_runs_chicory_and_daikon_on_the_extracted_loops() {
 
 #[test]
 fn mangled_files_are_refused_or_read_but_never_crash() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(7));
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(7);
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(15, |rounds| rounds.parse().unwrap());
     let files = [
         ("Twelve", "--trace", "fill-mixed.dtrace"),

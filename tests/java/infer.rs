@@ -132,7 +132,8 @@ fn junit_runs_the_code_and_a_loop_that_never_ran_is_named() {
 
 #[test]
 fn a_kept_trace_gives_the_same_claims_even_if_cut() {
-    let (folder, source) = (Folder::new(), "corpus/java/summation");
+    let folder = Folder::new();
+    let source = "corpus/java/summation";
     let first = infer(source, "Driver", &["--keep-trace", &folder.path("run.dtrace")]).json();
     let read = |path: &str| pipeline(&["infer", source, "--trace", path, "--format", "json"]);
     assert_eq!(first["points"], read(&folder.path("run.dtrace")).json()["points"]);

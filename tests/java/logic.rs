@@ -56,7 +56,8 @@ impl Parser<'_> {
         match &*token {
             "(" if self.peek().starts_with('\\') => {
                 let [word, _, name, _] = [(); 4].map(|()| self.next());
-                let (range, body) = (self.closed(), self.closed());
+                let range = self.closed();
+                let body = self.closed();
                 format!(
                     "({} (({name} Int)) ({} {range} {body}))",
                     &word[1..],
@@ -113,8 +114,8 @@ pub fn lacking(report: &Value, status: Option<&str>) -> Vec<String> {
     let lacks = |point: &&Value| {
         let source = std::fs::read_to_string(point["file"].as_str().unwrap()).unwrap();
         let before: Vec<&str> = source.lines().take(point["line"].as_u64().unwrap() as usize - 1).collect();
-        let (known, ours) =
-            (before.iter().rev().map_while(|line| line.trim().strip_prefix("// known: ")), claims(point, status));
+        let known = before.iter().rev().map_while(|line| line.trim().strip_prefix("// known: "));
+        let ours = claims(point, status);
         let equations: Vec<String> =
             ours.iter().filter(|jml| jml.contains("==") && !jml.contains(['%', '\\', '|'])).cloned().collect();
         !known.into_iter().all(|known| match known.starts_with('(') {

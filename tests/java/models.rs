@@ -68,7 +68,8 @@ fn seed() -> u64 {
 #[test]
 fn the_engines_and_the_jvm_agree_on_random_methods() {
     for wide in [false, true] {
-        let (folder, mut generator) = (Folder::new(), Generator::new(seed(), false));
+        let folder = Folder::new();
+        let mut generator = Generator::new(seed(), false);
         generator.wide = wide;
         let source = folder.write("Random.java", generator.class(50));
         for (method, expected) in failures(&source, 50).into_iter().enumerate() {
@@ -87,7 +88,8 @@ fn the_engines_and_the_jvm_agree_on_random_methods() {
 
 #[test]
 fn the_prover_and_the_jvm_agree_on_random_methods() {
-    let (folder, mut generator) = (Folder::new(), Generator::new(seed(), false));
+    let folder = Folder::new();
+    let mut generator = Generator::new(seed(), false);
     generator.wide = true;
     let text = generator
         .class(12)
@@ -95,10 +97,8 @@ fn the_prover_and_the_jvm_agree_on_random_methods() {
     let source = folder.write("Random.java", &text);
     // The driver is left out of the run, so that only the asserts are judged.
     folder.write("Idle.java", "class Idle { public static void main(String[] s) {} }");
-    let (failing, report) = (
-        failures(&source, 12).into_iter().flatten().collect::<BTreeSet<u64>>(),
-        prove(&folder.path(""), "Idle", &[]).json(),
-    );
+    let failing = failures(&source, 12).into_iter().flatten().collect::<BTreeSet<u64>>();
+    let report = prove(&folder.path(""), "Idle", &[]).json();
     let with = |verdict: &str| {
         verdicts(&report)
             .filter(|claim| claim["verdict"] == verdict)
@@ -114,10 +114,8 @@ fn the_prover_and_the_jvm_agree_on_random_methods() {
 #[test]
 fn spin_checks_the_inferred_invariants_of_summation_and_catches_a_planted_one() {
     let folder = Folder::new();
-    let (entry, tail) = (
-        ["--entry", "Sum.summation", "--range", "i=0..12"],
-        ["--pass", "to-model", "--pass", "abstract", "--emit", "promela", "-o", &folder.path("sum.pml")],
-    );
+    let entry = ["--entry", "Sum.summation", "--range", "i=0..12"];
+    let tail = ["--pass", "to-model", "--pass", "abstract", "--emit", "promela", "-o", &folder.path("sum.pml")];
     let spin = || {
         let script = "spin -a sum.pml && cc -O0 -w -o pan pan.c && ./pan -E";
         run(Command::new("sh").args(["-c", script]).current_dir(folder.path(""))).exits(0)
@@ -165,7 +163,8 @@ fn what_cannot_be_checked_is_refused_at_its_line() {
 
 #[test]
 fn nested_operands_are_not_copied_without_end() {
-    let (folder, nest) = (Folder::new(), |open: &str| format!("{}x{}", open.repeat(40), ")".repeat(40)));
+    let folder = Folder::new();
+    let nest = |open: &str| format!("{}x{}", open.repeat(40), ")".repeat(40));
     let source = folder.write(
         "A.java",
         format!("class A {{ void m(int x) {{ assert {} >= 0 && ({}) == x; }} }}", nest("Math.abs("), nest("x ^ (")),

@@ -49,7 +49,8 @@ fn true_claims_are_proved_and_marked() {
 #[test]
 fn no_false_claim_is_proved() {
     let path = "corpus/java/proofs/Unsound.java";
-    let (run, source) = (prove(path, "Unsound", &[]), std::fs::read_to_string(path).unwrap());
+    let run = prove(path, "Unsound", &[]);
+    let source = std::fs::read_to_string(path).unwrap();
     let report = run.json();
     run.exits(1);
     assert_eq!(verdicts(&report).count(), 20);

@@ -23,7 +23,8 @@ impl Generator {
 
     fn number(&mut self, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.pick(&["x", "y", "u", "v", "total", "1", "2", "3"]) };
-        let (left, right) = (self.number(depth), self.number(depth.saturating_sub(1)));
+        let left = self.number(depth);
+        let right = self.number(depth.saturating_sub(1));
         match self.random.u32(..if self.wide { 16 } else { 12 }) {
             0..=3 => format!("({left} {} {right})", self.pick(&["+", "-", "+", "*"])),
             4 => format!("({left} {} {})", self.pick(&["/", "%"]), self.pick(&["2", "3", "-2", &right])),
@@ -55,18 +56,16 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        let (kind, inner) = (
-            self.random.u32(
-                ..if depth == 0 {
-                    6
-                } else if self.wild {
-                    14
-                } else {
-                    11
-                },
-            ),
-            depth.saturating_sub(1),
+        let kind = self.random.u32(
+            ..if depth == 0 {
+                6
+            } else if self.wild {
+                14
+            } else {
+                11
+            },
         );
+        let inner = depth.saturating_sub(1);
         match kind {
             0..=2 => format!(
                 "{} = {}{};",

@@ -9,7 +9,10 @@ use crate::jdk;
 /// The tokens and the comments of Java text. Comments lose their white space, and tokens are single characters
 /// except for literals. JML, which is reprinted, is one bag of characters. This is kept apart from the product's lexer on purpose.
 pub fn scan(text: &str) -> (Vec<&str>, Vec<String>) {
-    let (mut tokens, mut comments, mut jml, mut rest) = (Vec::new(), Vec::new(), Vec::new(), text);
+    let mut tokens = Vec::new();
+    let mut comments = Vec::new();
+    let mut jml = Vec::new();
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let length = if rest.starts_with("//") {
             rest.find('\n').unwrap_or(rest.len())
@@ -51,12 +54,14 @@ fn trip(sources: &str, folder: &Folder) -> String {
     run(Command::new("xmllint").args(["--huge", "--noout", "--dtdvalid", &schema, &dump])).exits(0);
     pipeline(&["run", &dump, "--emit", "java", "-o", &once]).exits(0);
     pipeline(&["run", &once, "--emit", "java", "-o", &twice]).exits(0);
-    let (printed, again) = (jdk::files(&once, "java"), jdk::files(&twice, "java"));
+    let printed = jdk::files(&once, "java");
+    let again = jdk::files(&twice, "java");
     assert_eq!(printed.keys().find(|path| printed.get(*path) != again.get(*path)), None, "changed by a second trip");
     let comments = |files: BTreeMap<_, Vec<u8>>| {
         files.into_values().map(|text| scan(str::from_utf8(&text).unwrap()).1).collect::<Vec<_>>()
     };
-    let (before, after) = (comments(jdk::files(sources, "java")), comments(printed));
+    let before = comments(jdk::files(sources, "java"));
+    let after = comments(printed);
     assert_eq!(before.len(), after.len());
     before.iter().zip(&after).for_each(|(before, after)| assert_eq!(before, after));
     once
@@ -110,7 +115,8 @@ fn corners_of_the_language_compile_to_the_same_classes() {
 
 #[test]
 fn java_21_keeps_every_token() {
-    let (folder, path) = (Folder::new(), "corpus/java/syntax/Modern.java");
+    let folder = Folder::new();
+    let path = "corpus/java/syntax/Modern.java";
     let printed = std::fs::read_to_string(format!("{}/Modern.java", trip(path, &folder))).unwrap();
     assert_eq!(scan(&printed), scan(&std::fs::read_to_string(path).unwrap()));
 }

@@ -70,7 +70,8 @@ fn jml_becomes_assertions_and_prints_back() {
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     for name in ["Corners.java", "Specified.java"] {
-        let (folder, text) = (Folder::new(), std::fs::read_to_string(format!("corpus/java/syntax/{name}")).unwrap());
+        let folder = Folder::new();
+        let text = std::fs::read_to_string(format!("corpus/java/syntax/{name}")).unwrap();
         let dump = |text: &str| pipeline(&["run", &folder.write(name, text)]).exits(0);
         assert_eq!(dump(&format!("\u{FEFF}{}", text.replace('\n', "\r\n"))), dump(&text));
     }
@@ -118,12 +119,14 @@ fn every_bad_file_is_reported_with_its_place() {
 
 #[test]
 fn mangled_files_are_refused_or_printed_but_never_crash() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(3));
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(3);
     let texts = ["Corners", "Specified", "Modern"]
         .map(|name| std::fs::read(format!("corpus/java/syntax/{name}.java")).unwrap());
     for index in 0..900 {
         let mut text = texts[index % 3].clone();
-        let (from, to) = (random.usize(..text.len() - 8), random.usize(..text.len() - 8));
+        let from = random.usize(..text.len() - 8);
+        let to = random.usize(..text.len() - 8);
         let piece = text[from..from + random.usize(0..8)].to_vec();
         text.splice(to..to + random.usize(0..8), piece);
         folder.write(&format!("F{index}.java"), text);
@@ -148,10 +151,8 @@ fn plain_javaml_is_accepted() {
 fn expression(random: &mut fastrand::Rng, depth: usize) -> String {
     let choice = if depth == 0 { 0 } else { random.usize(0..9) };
     let op = ["+", "-", "*", "/", "%", "<<", ">>", ">>>", "&", "|", "^"][random.usize(..11)];
-    let (prefix, test) = (
-        ["-", "+", "~", "(int) (short) ", "(int) (Integer) "][random.usize(..5)],
-        ["&&", "||", "==", "^"][random.usize(..4)],
-    );
+    let prefix = ["-", "+", "~", "(int) (short) ", "(int) (Integer) "][random.usize(..5)];
+    let test = ["&&", "||", "==", "^"][random.usize(..4)];
     let leaf = ["x", "y", "(x++)", "(--y)", "((new int[2])[1])"][random.usize(..5)];
     let mut next = || expression(random, depth - 1);
     match choice {
@@ -173,7 +174,8 @@ fn expression(random: &mut fastrand::Rng, depth: usize) -> String {
 
 #[test]
 fn a_tree_without_parens_prints_with_the_right_precedence() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(7));
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(7);
     let methods: String = (0..300)
         .map(|index| format!("int f{index}(int x, int y) {{ return {}; }}\n", expression(&mut random, 4)))
         .collect();

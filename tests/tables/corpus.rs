@@ -29,7 +29,8 @@ fn check_all(engine: &str) {
             continue;
         }
         let found = pipeline(&["check", path.to_str().unwrap(), "--engine", engine, "--format", "json"]);
-        let (report, context) = (found.json(), format!("{path:?} on {engine}"));
+        let report = found.json();
+        let context = format!("{path:?} on {engine}");
         let those = |verdict: &str| {
             report["results"]
                 .as_array()

@@ -25,8 +25,8 @@ pub fn large_table(states: usize, events: usize) -> String {
 /// Dining philosophers, of whom the last takes the right fork first, so that none is ever stuck.
 pub fn philosophers(count: usize) -> String {
     let last = count - 1;
-    let (first, second) =
-        (format!("fork[(self + self / {last}) % {count}]"), format!("fork[(self + 1 - self / {last}) % {count}]"));
+    let first = format!("fork[(self + self / {last}) % {count}]");
+    let second = format!("fork[(self + 1 - self / {last}) % {count}]");
     format!(
         "## Machine philosopher × {count}\n|state \\ event|hungry|full|\n|-|-|-|\n\
         |Thinking|TakeFirst, TakeSecond → Eating|×|\n|Eating|×|DropSecond, DropFirst → Thinking|\n\n\

@@ -25,18 +25,22 @@ fn results(path: &str, engine: &str, is_fair: bool) -> Vec<Value> {
 }
 
 fn agree(engine: &str, is_concurrent: bool, count: u64) {
-    let (folder, mut verdicts) = (Folder::new(), std::collections::BTreeSet::new());
+    let folder = Folder::new();
+    let mut verdicts = std::collections::BTreeSet::new();
     for seed in seeds(count) {
-        let (text, is_fair) = (design(seed, is_concurrent), seed % 5 != 4);
+        let text = design(seed, is_concurrent);
+        let is_fair = seed % 5 != 4;
         let path = folder.write("design.md", &text);
         // NuSMV needs minutes for formulas on the few large ones.
         if pipeline(&["check", &path, "--max-states", "3000", "--format", "json"]).json()["stopped"].is_string() {
             continue;
         }
-        let (ours, theirs) = (results(&path, "embedded", is_fair), results(&path, engine, is_fair));
+        let ours = results(&path, "embedded", is_fair);
+        let theirs = results(&path, engine, is_fair);
         assert_eq!(ours.len(), theirs.len());
         for (ours, theirs) in ours.iter().zip(&theirs).filter(|(_, theirs)| theirs["verdict"] != "unchecked") {
-            let (kind, context) = (ours["kind"].as_str().unwrap(), format!("seed {seed}, {}\n{text}", ours["name"]));
+            let kind = ours["kind"].as_str().unwrap();
+            let context = format!("seed {seed}, {}\n{text}", ours["name"]);
             assert_eq!(ours["verdict"], theirs["verdict"], "{context}");
             if !["ltl", "ctl", "stuck"].contains(&kind) || (kind == "stuck" && engine == "nusmv") {
                 assert_eq!(
@@ -75,7 +79,8 @@ fn spin_agrees_on_several_machines() {
 
 #[test]
 fn java_replays_a_counterexample_and_fails_the_same_claim() {
-    let (folder, mut replays) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut replays = Vec::new();
     let player = std::fs::read_to_string("corpus/tables/cd-player.ja.md").unwrap();
     for (number, text) in seeds(12).map(|seed| design(6 * seed, seed % 2 == 1)).chain([player]).enumerate() {
         let path = folder.write(&format!("design{number}.md"), text);

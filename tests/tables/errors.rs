@@ -136,7 +136,8 @@ fn the_first_thousand_errors_are_shown() {
 
 #[test]
 fn damaged_files_never_cause_a_panic() {
-    let (mut rng, folder) = (fastrand::Rng::with_seed(7), Folder::new());
+    let mut rng = fastrand::Rng::with_seed(7);
+    let folder = Folder::new();
     let pieces =
         ["|", "\n", "[", "]", "→", "×", "/", ",", "\"", "(", "<br>", "## ", "あ", "-", "0", " ", "entry", "self", "\\"];
     for round in 0..150 {
@@ -145,7 +146,8 @@ fn damaged_files_never_cause_a_panic() {
             let at = rng.usize(..text.len() - 8);
             text.splice(at..at + rng.usize(..8), pieces[rng.usize(..pieces.len())].chars());
         }
-        let (text, name) = (text.into_iter().collect::<String>(), if round % 3 == 0 { "a.csv" } else { "a.md" });
+        let text = text.into_iter().collect::<String>();
+        let name = if round % 3 == 0 { "a.csv" } else { "a.md" };
         let text = if name == "a.csv" { text.replace("\n|", "\n").replace('|', "\t").replace("## ", "") } else { text };
         let found = pipeline(&["check", &folder.write(name, &text), "--max-states", "2000"]);
         assert!((0..=3).contains(&found.code), "{}\n{text}", found.stderr);

@@ -192,7 +192,8 @@ fn prose_for_actions() {
 
 #[test]
 fn a_workbook_with_a_cover_merged_cells_and_formulas() {
-    let (mut book, plain) = (Workbook::new(), Format::new());
+    let mut book = Workbook::new();
+    let plain = Format::new();
     let cover = book.add_worksheet().set_name("Cover").unwrap();
     cover
         .write(1, 1, "Turnstile state table")
@@ -241,7 +242,8 @@ fn a_workbook_with_a_cover_merged_cells_and_formulas() {
         .write(1, 1, Formula::new("=1+1").set_result("2"))
         .unwrap();
     sums.write(1_000_000, 16_000, "stray").unwrap();
-    let (bytes, folder) = (book.save_to_buffer().unwrap(), Folder::new());
+    let bytes = book.save_to_buffer().unwrap();
+    let folder = Folder::new();
 
     folder.write("design/~$book.xlsx", "a lock file");
     folder.write("design/book.xlsx", bytes);
@@ -253,7 +255,8 @@ fn a_design_in_one_sheet_or_in_a_folder() {
     let machine = "state \\ event,insert,play,stop,eject\nEmpty,Load Start → Playing,/,/,/\nPlaying,×,/,Finish → Stopped,Unload → Empty\nStopped,×,Start → Playing,/,Unload → Empty\n";
     let properties = "state,disc,motor\nEmpty,absent,off\nPlaying,present,on\nStopped,present,off\n";
     let actions = "No.,Action,Pre,Effect,Notes\n1,Start,disc＝present　motor＝off,motor := on,spins up\n2,Finish,disc == present,motor <- off,\n,,motor = on,,\n3,Load,disc=absent,disc←present,\n4,Unload,disc=present,disc←absent,\n";
-    let (folder, clean) = (Folder::new(), understood("corpus/tables/cd-player.md", &[]));
+    let folder = Folder::new();
+    let clean = understood("corpus/tables/cd-player.md", &[]);
     let stacked = format!("State table\n{machine}\nProperties\n{properties}Actions\n{actions}");
     assert_eq!(understood(&folder.write("stacked.csv", &stacked), &[]), clean);
     assert_eq!(understood(&folder.write("dated.csv", stacked.replace("Actions\n", "Actions,,,,May\n")), &[]), clean);

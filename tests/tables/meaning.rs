@@ -110,7 +110,8 @@ fn a_cross_is_an_assumption_only_for_an_event_with_no_condition() {
 #[test]
 fn division_truncates_and_nothing_wraps() {
     let run = |effect: &str, formula: &str| {
-        let (action, claim) = (format!("Do|{effect}"), format!("c|{formula}"));
+        let action = format!("Do|{effect}");
+        let claim = format!("c|{formula}");
         let tables = [
             ("Machine m", &["state \\ event|go", "A|Do → B", "B|/"][..]),
             ("Actions", &["name|effect", &action]),

@@ -53,7 +53,8 @@ impl Maker {
         if depth == 0 {
             return format!("({})", self.atom());
         }
-        let (first, shallower) = (self.formula(is_ctl, depth - 1), self.rng.u8(..depth));
+        let first = self.formula(is_ctl, depth - 1);
+        let shallower = self.rng.u8(..depth);
         let second = self.formula(is_ctl, shallower);
         match (self.rng.u8(..8), is_ctl) {
             (0, _) if depth > 1 => format!("({first} {} {second})", self.pick(&["and", "or", "->", "<->"])),
@@ -140,8 +141,8 @@ pub fn design(seed: u64, is_concurrent: bool) -> String {
     }
     text += "\n## Events\n|name|condition|effect|\n|-|-|-|\n";
     for event in 0..EVENTS {
-        let (condition, effect) =
-            (maker.sometimes(3, Maker::condition), maker.sometimes(3, |maker| maker.effect(true)));
+        let condition = maker.sometimes(3, Maker::condition);
+        let effect = maker.sometimes(3, |maker| maker.effect(true));
         text += &format!("|e{event}|{condition}|{effect}|\n");
     }
     for (name, count) in maker.machines.clone() {
@@ -151,10 +152,8 @@ pub fn design(seed: u64, is_concurrent: bool) -> String {
             maker.rng.u8(1..3)
         );
         for state in 0..STATES {
-            let (mark, entry) = (
-                maker.sometimes(4, |_| " (wait)".to_owned()),
-                maker.sometimes(5, |maker| format!("A{}", maker.rng.usize(..ACTIONS))),
-            );
+            let mark = maker.sometimes(4, |_| " (wait)".to_owned());
+            let entry = maker.sometimes(5, |maker| format!("A{}", maker.rng.usize(..ACTIONS)));
             text += &format!("|S{state}{mark}|{entry}|{}|{}|{}|\n", maker.cell(), maker.cell(), maker.cell());
         }
         if is_faulty {

@@ -51,10 +51,8 @@ fn stepping_lights_the_players_cells() {
         seen.push(all("[data-result]").length, texts(".claimed")); look();
         for (const key of ["ArrowRight", "ArrowDown", "ArrowRight", "ArrowLeft"]) { press(key); look(); }
         click(document.querySelector('[data-step="2"]')); look();"#;
-    let (first, second) = (
-        "machine CDなし CD挿入 | machine = 再生中, CD = あり, モータ = 回転",
-        "machine 再生中 イジェクト | machine = CDなし, CD = なし",
-    );
+    let first = "machine CDなし CD挿入 | machine = 再生中, CD = あり, モータ = 回転";
+    let second = "machine 再生中 イジェクト | machine = CDなし, CD = なし";
     for path in ["corpus/tables/cd-player.ja.md", "corpus/tables/cd-player.ja.xlsx"] {
         assert_eq!(browse(&[path], script), ["10", "停止", " | ", first, second, second, first, second]);
     }
@@ -85,7 +83,8 @@ fn stepping_lights_the_blu_rays_cells() {
 
 #[test]
 fn a_cell_that_holds_html_shows_as_text() {
-    let (folder, markup) = (Folder::new(), "</script><img src=x onerror=seen.push(1)>");
+    let folder = Folder::new();
+    let markup = "</script><img src=x onerror=seen.push(1)>";
     let design = format!("state \\ event,{markup}\nA,{markup} → B\nB,/\n\nChecks\nname,formula\n{markup},reach B\n");
     let script =
         r#"press("End"); seen.push(texts(".lit"), texts(".name"), all("img").length, all("[src], [href]").length);"#;

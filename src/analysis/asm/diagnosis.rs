@@ -115,7 +115,9 @@ impl<'a> History<'a> {
     }
 
     fn wrong(&self, task: Task, cell: CellId, expected: Value) -> String {
-        let (store, last, name) = (&self.space.store, self.rows.len(), self.name(cell));
+        let store = &self.space.store;
+        let last = self.rows.len();
+        let name = self.name(cell);
         let content = |value| self.machine.content_name(store, store.cell(cell), value);
         let found = self.value(last, cell);
         let mut text = format!("When task{} goes on, {name} is {}, not {}.", task.0, content(found), content(expected));
@@ -207,7 +209,8 @@ impl<'a> History<'a> {
     }
 
     fn fault(&self, fault: &Fault) -> Result<String> {
-        let (last, store) = (self.rows.len() - 1, &self.space.store);
+        let last = self.rows.len() - 1;
+        let store = &self.space.store;
         let Some(cell) = fault.culprit.and_then(|culprit| self.holder(self.rows[last], culprit)) else {
             return Ok(format!("{}.", fault.message));
         };

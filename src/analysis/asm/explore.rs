@@ -122,8 +122,9 @@ impl Space {
         Run::new(machine, &mut space.store, &mut search.scratch, &[], 0).power_on();
         search.add(&mut space, None, (StateId(0), RowId(0)));
 
-        let (in_task, in_port, all_interrupts) =
-            (machine.own_actions(true), machine.own_actions(false), machine.interrupts());
+        let in_task = machine.own_actions(true);
+        let in_port = machine.own_actions(false);
+        let all_interrupts = machine.interrupts();
         let mut next = 0;
         while next < space.states.len() && space.stopped.is_none() {
             let state = StateId(next as u32);

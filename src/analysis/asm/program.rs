@@ -160,7 +160,9 @@ impl Program {
         words: &mut Vec<(usize, &'a str, i64, usize, Node<'a>)>,
     ) -> Scope<'a> {
         let mut sections: FxHashMap<&str, Section<'a>> = FxHashMap::default();
-        let (mut scope, mut current, mut unified) = (Scope::default(), ".text", false);
+        let mut scope = Scope::default();
+        let mut current = ".text";
+        let mut unified = false;
         for node in unit.children() {
             let section = sections.entry(current).or_default();
             match node.tag() {
@@ -195,7 +197,8 @@ impl Program {
                     }
                     section.data.clear();
                     for label in section.waiting.drain(..) {
-                        let (name, global) = (label.text(Attr::Name), label.flag(Attr::Global));
+                        let name = label.text(Attr::Name);
+                        let global = label.flag(Attr::Global);
                         scope.insert(name, index);
                         if self.labels.get(name).is_none_or(|other| global && !other.global) {
                             self.labels.insert(name.to_owned(), CodeLabel { index, place: label.place(), global });

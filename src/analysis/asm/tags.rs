@@ -183,7 +183,8 @@ impl Tags {
                 return fail(node.place(), format!("the limit is {MOST_TAGS_OF_A_KIND} tags of this kind"));
             }
         }
-        let (tasks, nesting) = (count(Tag::AsmTasks, 1, MOST_TASKS)?, count(Tag::AsmNesting, 1, 8)?);
+        let tasks = count(Tag::AsmTasks, 1, MOST_TASKS)?;
+        let nesting = count(Tag::AsmNesting, 1, 8)?;
         let mut tags = Self { tasks, nesting, stacks: vec!["main stack".to_owned()], ..Self::default() };
         let mut errors = Errors::default();
         let nodes = || units.iter().flat_map(|unit| unit.children());
@@ -200,7 +201,8 @@ impl Tags {
             errors.take(tags.declare(node, program, cpu));
         }
         if let Some(entry) = all(Tag::AsmEntry).find(|entry| entry.text(Attr::Kind) == "pendsv") {
-            let (name, address) = (PENDSV.to_owned(), (program.symbol(PENDSV), 0));
+            let name = PENDSV.to_owned();
+            let address = (program.symbol(PENDSV), 0);
             Self::put(
                 &mut tags.variables,
                 Variable { name, address, domain: Domain::Range(0, 1), initial: None, place: entry.place() },
@@ -288,7 +290,9 @@ impl Tags {
     }
 
     fn read_variable(&mut self, node: Node<'_>, program: &mut Program, cpu: &dyn Cpu) -> Result<Variable> {
-        let (name, place, is_member) = (node.text(Attr::Name), node.place(), node.tag() == Tag::AsmMember);
+        let name = node.text(Attr::Name);
+        let place = node.place();
+        let is_member = node.tag() == Tag::AsmMember;
         let number = |attr: Attr| node.integer(attr).unwrap_or_default();
         let domain = match (node.text(Attr::Holds), is_member) {
             ("range", _)
@@ -343,7 +347,8 @@ impl Tags {
 
     /// Reads a tag that says what the port's surroundings do, or what to check.
     fn behave(&mut self, node: Node<'_>, program: &Program, cpu: &dyn Cpu) -> Result<()> {
-        let (name, place) = (node.text(Attr::Name), node.place());
+        let name = node.text(Attr::Name);
+        let place = node.place();
         let scope = Scope { tags: self, program, cpu };
         let condition = || {
             node.first().map_or_else(|| fail(place, "a condition is missing"), |condition| scope.condition(condition))
@@ -364,8 +369,10 @@ impl Tags {
                     return fail(place, "only Cortex-M has PendSV");
                 }
                 let number = |attr| node.integer(attr).map(|number| number as u64);
-                let (target, rule) = (find_label(program, name, place)?, scope.rule(node)?);
-                let (cause, priority) = (number(Attr::Cause), number(Attr::Priority));
+                let target = find_label(program, name, place)?;
+                let rule = scope.rule(node)?;
+                let cause = number(Attr::Cause);
+                let priority = number(Attr::Priority);
                 let entry = Entry {
                     index: self.entries.len(),
                     name: name.to_owned(),

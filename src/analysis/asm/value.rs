@@ -267,9 +267,10 @@ impl Word {
     fn bitwise(self, op: Alu, (a, ka): (u64, u64), (b, kb): (u64, u64)) -> Value {
         let add = |b: u64, carry: u64| {
             // A bit of the sum is known where the smallest and the largest sum have the same carry into it.
-            let (most_a, most_b) = (a | !ka, b | !kb);
-            let (least, most) =
-                (a.wrapping_add(b).wrapping_add(carry), most_a.wrapping_add(most_b).wrapping_add(carry));
+            let most_a = a | !ka;
+            let most_b = b | !kb;
+            let least = a.wrapping_add(b).wrapping_add(carry);
+            let most = most_a.wrapping_add(most_b).wrapping_add(carry);
             self.partial(least, ka & kb & !((least ^ a ^ b) ^ (most ^ most_a ^ most_b)))
         };
         let by = b.min(u64::from(self.bits)) as u32;
@@ -298,7 +299,8 @@ impl Word {
             (_, Value::Bits { value: a, known: ka }, Value::Bits { value: b, known: kb }) => {
                 let flip = if relation == Relation::Less { 1 << (self.bits - 1) } else { 0 };
                 let bounds = |value: u64, known: u64| ((value ^ flip) & known, (value ^ flip | !known) & self.mask());
-                let ((least_a, most_a), (least_b, most_b)) = (bounds(a, ka), bounds(b, kb));
+                let (least_a, most_a) = bounds(a, ka);
+                let (least_b, most_b) = bounds(b, kb);
                 if most_a < least_b { Some(true) } else { (least_a >= most_b).then_some(false) }
             }
             (Relation::Equal, Value::At(a, x), Value::At(b, y)) if a == b => Some(x == y),
@@ -341,7 +343,8 @@ mod tests {
                     [u64::MAX, random.u64(..), random.u64(..) | random.u64(..) | random.u64(..)][random.usize(0..3)];
                 (Value::number(exact), word.partial(exact, known))
             };
-            let ((a, vague_a), (b, vague_b)) = (operand(), operand());
+            let (a, vague_a) = operand();
+            let (b, vague_b) = operand();
             for op in [Add, Sub, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned, Mul] {
                 let exact = word.apply(op, a, b).constant().unwrap();
                 let Value::Bits { value, known } = word.apply(op, vague_a, vague_b) else { panic!("not a number") };

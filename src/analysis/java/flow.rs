@@ -64,7 +64,8 @@ impl Flow {
 
     /// The variables and fields that are named under `node`.
     pub(crate) fn named_in(&self, node: Node<'_>) -> FxHashSet<NodeId> {
-        let (mut named, mut stack) = (FxHashSet::default(), vec![node]);
+        let mut named = FxHashSet::default();
+        let mut stack = vec![node];
         while let Some(node) = stack.pop() {
             named.extend(self.declarations.get(&node.id()));
             stack.extend(node.children().filter(|child| child.tag() != Tag::Assertion));
@@ -109,7 +110,8 @@ impl Flow {
 
     /// Whether an expression may be a constant expression. A name of another file may be one if it has no lower case.
     pub(crate) fn may_be_constant(&self, expression: Node<'_>) -> bool {
-        let (mut stack, mut seen) = (vec![expression], FxHashSet::default());
+        let mut stack = vec![expression];
+        let mut seen = FxHashSet::default();
         while let Some(node) = stack.pop() {
             match node.tag() {
                 Tag::LiteralNumber | Tag::LiteralBoolean | Tag::LiteralChar | Tag::LiteralString | Tag::Type => {}
@@ -374,7 +376,8 @@ impl<'a> Walk<'a> {
 
     fn looping(&mut self, node: Node<'a>) {
         let before = self.readable();
-        let (mut head, mut visible) = (Vec::new(), Vec::new());
+        let mut head = Vec::new();
+        let mut visible = Vec::new();
         // A pattern in the guard may bind a variable for what follows, so only a `for` opens a scope.
         let mut walk = |walk: &mut Self| {
             let iterable = node.child(Tag::Iterable);
@@ -415,7 +418,8 @@ impl<'a> Walk<'a> {
 
     fn switch(&mut self, node: Node<'a>) {
         self.all(node.first());
-        let (selected, known) = (self.unassigned.clone(), self.scope.len());
+        let selected = self.unassigned.clone();
+        let known = self.scope.len();
         let mut after =
             if node.tag() == Tag::Switch && !is_exhaustive(node) { selected.clone() } else { Unassigned::new() };
         self.scoped(|walk| {

@@ -59,7 +59,8 @@ pub(crate) fn numbered_loops(file: Node<'_>) -> Vec<(usize, Node<'_>)> {
 
 /// The points of a file, in source order.
 pub(crate) fn points(file: Node<'_>, flow: &Flow) -> Vec<Point> {
-    let (mut points, mut surroundings) = (Vec::new(), FxHashMap::<NodeId, _>::default());
+    let mut points = Vec::new();
+    let mut surroundings = FxHashMap::<NodeId, _>::default();
     for node in file.subtree() {
         let mut add = |claim: Claim, watched: Vec<Watched>, around: Node<'_>| {
             let outermost = around.ancestors().filter(|outer| shape::is_routine(*outer)).last().unwrap_or(around);
@@ -146,7 +147,8 @@ fn fields<'a>(class: Node<'a>, flow: &Flow) -> impl Iterator<Item = Node<'a>> {
 
 /// How to read a variable where locals named `hiding` are in scope.
 fn watch(variable: Node<'_>, flow: &Flow, hiding: &[&str], steady: bool) -> Option<Watched> {
-    let (name, is_field) = (variable.text(Attr::Name), variable.tag() == Tag::Field);
+    let name = variable.text(Attr::Name);
+    let is_field = variable.tag() == Tag::Field;
     let code = if is_field && !is_static(variable) { format!("this.{name}") } else { name.to_owned() };
     let is_hidden = is_field && hiding.contains(&name);
     if name == "_" || is_hidden && code == name {
@@ -239,8 +241,10 @@ impl<'a, 'f> View<'a, 'f> {
     }
 
     fn at_loop(&self, looping: Node<'a>, stage: usize) -> Vec<Watched> {
-        let (scope, node) = (&self.flow.loops[&looping.id()], |id: &NodeId| looping.ir().node(*id));
-        let (named, assigned) = (self.flow.named_in(looping), self.flow.assigned_in(looping));
+        let scope = &self.flow.loops[&looping.id()];
+        let node = |id: &NodeId| looping.ir().node(*id);
+        let named = self.flow.named_in(looping);
+        let assigned = self.flow.assigned_in(looping);
         let hiding = Self::names(&scope.visible.iter().map(node).collect_vec());
         let is_own = shape::owner_of(looping).is_some_and(is_routine);
         // A variable from outside a lambda can be read if the loop reads it.

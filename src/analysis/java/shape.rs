@@ -166,7 +166,8 @@ pub(crate) fn is_within(node: Node<'_>, outer: Node<'_>) -> bool {
 
 /// The operands of the `&&` at the top of an expression.
 pub(crate) fn conjuncts(expression: Node<'_>) -> Vec<Node<'_>> {
-    let (mut found, mut stack) = (Vec::new(), vec![expression]);
+    let mut found = Vec::new();
+    let mut stack = vec![expression];
     while let Some(node) = stack.pop().map(unparenthesized) {
         match node.attr(Attr::Op) {
             Some("&&") => stack.extend(node.last().into_iter().chain(node.first())),
@@ -183,11 +184,13 @@ pub(crate) type End<'a> = (Node<'a>, i64);
 pub(crate) fn ends<'a>(name: &str, conditions: &[Node<'a>]) -> [Vec<End<'a>>; 2] {
     let mut ends = [Vec::new(), Vec::new()];
     for condition in conditions.iter().filter(|condition| condition.tag() == Tag::BinaryExpr) {
-        let (op, sides) = (condition.text(Attr::Op), condition.children().map(unparenthesized).collect_vec());
+        let op = condition.text(Attr::Op);
+        let sides = condition.children().map(unparenthesized).collect_vec();
         for own in
             [0, 1].into_iter().filter(|&own| sides[own].tag() == Tag::VarRef && sides[own].text(Attr::Name) == name)
         {
-            let (other, strict) = (sides[1 - own], i64::from(op.len() == 1));
+            let other = sides[1 - own];
+            let strict = i64::from(op.len() == 1);
             match op {
                 "==" => ends.iter_mut().for_each(|end| end.push((other, 0))),
                 "<" | "<=" | ">" | ">=" if op.starts_with('<') == (own == 0) => ends[1].push((other, -strict)),

@@ -17,7 +17,8 @@ pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: &Path, context: &mut Co
     let mut files = Vec::new();
     for file in shape::files(ir) {
         let input = Input::new(file.place().source.path());
-        let (bytes, text) = (input.bytes()?, input.text(context.settings.encoding)?);
+        let bytes = input.bytes()?;
+        let text = input.text(context.settings.encoding)?;
         let encoding = Encoding::for_bom(&bytes).map(|found| found.0).or(context.settings.encoding).unwrap_or(UTF_8);
         if input.extension() != "java" || !encoding.is_ascii_compatible() {
             return fail(
@@ -25,7 +26,8 @@ pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: &Path, context: &mut Co
                 "JML can be put only in a .java file whose encoding keeps ASCII as it is, such as UTF-8",
             );
         }
-        let (edits, lines) = (line_edits(file, &text, replaced, &mut context.warnings), lines(&bytes));
+        let edits = line_edits(file, &text, replaced, &mut context.warnings);
+        let lines = lines(&bytes);
         let mut new = Vec::with_capacity(bytes.len());
         for (index, line) in lines.iter().enumerate() {
             // A new line ends as its neighbour does.

@@ -143,7 +143,8 @@ impl Observer<'_> {
         let mut probed = self.source.clone();
         instrument::run(&mut probed)?;
         let build = compile(probed, self.source, &self.run.classpath, context)?;
-        let (path, mut java) = (build.scratch.path().join("trace"), build.java()?);
+        let path = build.scratch.path().join("trace");
+        let mut java = build.java()?;
         java.arg(format!("-Dpipeline.trace={}", path.display())).arg(main).args(&self.run.arguments);
         let ending = ending(jdk::run_program(&mut java, self.run.timeout.map(Duration::from_secs))?);
         if !path.exists() {
@@ -167,8 +168,8 @@ impl Observer<'_> {
     }
 
     fn read(&self, path: &Path, ending: Option<String>, context: &mut Context) -> Findings {
-        let (ours, theirs) =
-            (ProbeTrace::open(path, self.points)?, DaikonTrace { path, names: &self.names, is_cut: false.into() });
+        let ours = ProbeTrace::open(path, self.points)?;
+        let theirs = DaikonTrace { path, names: &self.names, is_cut: false.into() };
         let trace: &dyn Trace = ours.as_ref().map_or(&theirs, |ours| ours);
         let findings = infer(self.points, trace)?;
         if ours.is_none() && findings.iter().all(|finding| finding.samples == 0) {
@@ -188,10 +189,8 @@ impl Observer<'_> {
         );
         for (point, finding) in self.points.iter().zip(&findings) {
             let node = self.source.node(point.subject);
-            let (head, member) = (
-                Place { end_line: node.place().line, end_column: node.place().column + 1, ..node.place() },
-                shape::member_of(node).map_or("", shape::member_name),
-            );
+            let head = Place { end_line: node.place().line, end_column: node.place().column + 1, ..node.place() };
+            let member = shape::member_of(node).map_or("", shape::member_name);
             if point.claim == Claim::LoopInvariant && finding.samples == 0 {
                 context.warnings.push(Diagnostic::warning(
                     head,
@@ -213,11 +212,14 @@ impl Observer<'_> {
 
     /// Miyamoto's own steps: loops become methods, Chicory traces them, and Daikon reads the trace.
     fn with_daikon(&self, main: &str, context: &mut Context) -> Findings {
-        let (jar, mut extracted) = (jdk::daikon_jar()?, self.source.clone());
+        let jar = jdk::daikon_jar()?;
+        let mut extracted = self.source.clone();
         extract_loops::run(&mut extracted, &mut context.warnings)?;
         let libraries = if self.run.classpath.is_empty() { jar } else { format!("{jar}:{}", self.run.classpath) };
         let build = compile(extracted, self.source, &libraries, context)?;
-        let (folder, mut chicory, mut daikon) = (build.scratch.path(), build.java()?, build.java()?);
+        let folder = build.scratch.path();
+        let mut chicory = build.java()?;
+        let mut daikon = build.java()?;
         chicory
             .args(["daikon.Chicory", "--dtrace-file=run.dtrace", &format!("--output-dir={}", folder.display()), main])
             .args(&self.run.arguments);

@@ -51,7 +51,8 @@ fn is_judged(node: Node<'_>) -> bool {
 
 pub(crate) fn run(ir: &mut Ir, libraries: &str, seconds: u64, context: &mut Context) -> Result<()> {
     edit::restore_originals(ir);
-    let (z3, flow) = (Z3.locate()?, flow_of(ir));
+    let z3 = Z3.locate()?;
+    let flow = flow_of(ir);
     let routine_of = |claim: Node<'_>| {
         if Claim::of(claim) == Some(Claim::Ensures) { shape::subject_of(claim) } else { shape::owner_of(claim) }
             .filter(|owner| {
@@ -106,7 +107,8 @@ pub(crate) fn run(ir: &mut Ir, libraries: &str, seconds: u64, context: &mut Cont
 }
 
 fn judge(routine: Node<'_>, claims: &[NodeId], flow: &Flow, solver: &proof::Solver<'_>) -> Result<Outcome> {
-    let (ir, why) = (routine.ir(), |error: &Diagnostic| format!("line {}: {}", error.place().line, error.message()));
+    let ir = routine.ir();
+    let why = |error: &Diagnostic| format!("line {}: {}", error.place().line, error.message());
     let none = |reason: String| {
         Ok(Outcome { reasons: claims.iter().map(|&claim| (claim, reason.clone())).collect(), ..Outcome::default() })
     };
@@ -151,8 +153,8 @@ fn judge(routine: Node<'_>, claims: &[NodeId], flow: &Flow, solver: &proof::Solv
 fn attempt(routine: Node<'_>, program: &Program, claim: NodeId, arguments: &[Argument]) -> Attempt {
     let formals = shape::parameters(routine).collect_vec();
     let name = if routine.tag() == Tag::Method { routine.text(Attr::Name) } else { "<init>" };
-    let (mut call, mut shown) =
-        (vec![shape::binary_name(routine.parent().unwrap_or(routine)), name.to_owned()], Vec::new());
+    let mut call = vec![shape::binary_name(routine.parent().unwrap_or(routine)), name.to_owned()];
+    let mut shown = Vec::new();
     for ((formal, argument), variable) in formals.iter().zip(arguments).zip(&program.parameters) {
         let declared = Ty::declared(*formal).unwrap_or(Ty::Int);
         let ty = variable.map_or(&declared, |variable| &program.variables[variable].ty);
@@ -213,7 +215,8 @@ fn replay(ir: &Ir, attempts: &[Attempt], libraries: &str, context: &mut Context)
         }
     }
     checks::run(&mut checked, &mut Vec::new())?;
-    let (build, harness) = (compile(checked, ir, libraries, context)?, Build::new(libraries)?);
+    let build = compile(checked, ir, libraries, context)?;
+    let harness = Build::new(libraries)?;
     if let Some(said) = harness
         .compile(&[harness.scratch.write("PipelineReplay.java", include_str!("PipelineReplay.java"))?], "UTF-8")?
     {

@@ -23,7 +23,8 @@ pub(super) fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
         progress.inc(1);
         file
     };
-    let (mut ir, mut errors) = (Ir::new(), Errors::default());
+    let mut ir = Ir::new();
+    let mut errors = Errors::default();
     let program = ir.add_child(Ir::ROOT, Tag::JavaSourceProgram, Place::NONE, &[]);
     for batch in inputs.chunks(BATCH) {
         let files: Vec<Result<Ir>> = batch.par_iter().map(parse).collect();

@@ -81,10 +81,13 @@ impl Layout {
 
     /// Finds the end of the first line of `text` and its breaks, and follows its brackets.
     fn scan(&mut self, text: &str, mut indent: usize) {
-        let (bytes, line) = (text.as_bytes(), &mut self.line);
+        let bytes = text.as_bytes();
+        let line = &mut self.line;
         line.breaks.clear();
         line.comments.clear();
-        let (mut at, mut angles, mut code_end) = (0, 0, None);
+        let mut at = 0;
+        let mut angles = 0;
+        let mut code_end = None;
         let outer = self.frames.len();
         while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'\n') {
             let rank = |rank: usize| (self.frames.len() + angles) * 32 + rank;
@@ -158,7 +161,8 @@ impl Layout {
         // Past a few levels any break will do, which bounds the work on deep nesting.
         let best = if depth < 6 { breaks.iter().map(|place| place.rank).min().unwrap_or_default() } else { usize::MAX };
         let indent = (self.indent + CONTINUATION).min(MAX_INDENT);
-        let (mut start, mut was_wrapped) = (range.start, false);
+        let mut start = range.start;
+        let mut was_wrapped = false;
         for piece in breaks
             .split_inclusive(|place| place.rank <= best)
             .chain(breaks.last().filter(|last| last.rank <= best).map(|_| &[][..]))
@@ -220,8 +224,11 @@ fn operator_break(text: &str) -> Option<(usize, usize)> {
 
 /// The length of the string, character or text block that starts `text`.
 fn literal_length(text: &str) -> usize {
-    let (quote, count) = (text.chars().next(), if text.starts_with("\"\"\"") { 3 } else { 1 });
-    let (mut length, mut is_escaped, mut quotes) = (count, false, 0);
+    let quote = text.chars().next();
+    let count = if text.starts_with("\"\"\"") { 3 } else { 1 };
+    let mut length = count;
+    let mut is_escaped = false;
+    let mut quotes = 0;
     for (character, spelling) in characters(&text[count..]) {
         if count == 1 && spelling == "\n" {
             break;

@@ -41,7 +41,8 @@ pub(super) fn comment(node: Node<'_>) -> String {
     if !text.contains("\\u") && if is_line { !text.contains(['\n', '\r']) } else { !text.contains("*/") } {
         return [open, text, close].concat();
     }
-    let (mut printed, mut previous) = (open.to_owned(), None);
+    let mut printed = open.to_owned();
+    let mut previous = None;
     for (character, spelling) in characters(text) {
         match character {
             None => printed.push_str("\\\\"),
@@ -55,7 +56,8 @@ pub(super) fn comment(node: Node<'_>) -> String {
 }
 
 pub(super) fn literal(node: Node<'_>) -> String {
-    let (value, is_block) = (node.text(Attr::Value), node.flag(Attr::TextBlock));
+    let value = node.text(Attr::Value);
+    let is_block = node.flag(Attr::TextBlock);
     let (quote, delimiter) = match node.tag() {
         Tag::LiteralChar => ('\'', "'"),
         _ => ('"', if is_block { "\"\"\"" } else { "\"" }),
@@ -64,7 +66,8 @@ pub(super) fn literal(node: Node<'_>) -> String {
     if is_block && !value.trim_start_matches([' ', '\t', '\x0C']).starts_with('\n') {
         printed.push('\n');
     }
-    let (mut is_escaped, mut quotes) = (false, 0);
+    let mut is_escaped = false;
+    let mut quotes = 0;
     let mut characters = characters(value).peekable();
     while let Some((character, spelling)) = characters.next() {
         let is_last = characters.peek().is_none();

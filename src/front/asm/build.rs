@@ -15,7 +15,8 @@ pub(super) fn item(
     statement: &Statement,
     is_global: impl Fn(&str) -> bool,
 ) -> Option<NodeId> {
-    let (place, text) = (statement.place, statement.text.split_whitespace().join(" "));
+    let place = statement.place;
+    let text = statement.text.split_whitespace().join(" ");
     let mut builder = Builder { ir, place, text: &text };
     let via = statement.via.map(|via| format!("{}:{}", via.source.path(), via.line));
     Some(match item {

@@ -106,7 +106,8 @@ impl<'a> Expander<'a> {
 
     /// Runs statements. True if `.exitm` ended them.
     fn block(&mut self, statements: &[Statement], depth: usize) -> Result<bool> {
-        let (mut branches, mut at): (Vec<Branch>, usize) = (Vec::new(), 0);
+        let mut branches: Vec<Branch> = Vec::new();
+        let mut at: usize = 0;
         while let Some(statement) = statements.get(at).filter(|_| !self.ended) {
             at += 1;
             let place = statement.place;
@@ -308,7 +309,8 @@ impl<'a> Expander<'a> {
     }
 
     fn simple(&mut self, name: &str, rest: &str, statement: &Statement, depth: usize) -> Result<()> {
-        let (place, word) = (statement.place, first_word(&statement.text).0);
+        let place = statement.place;
+        let word = first_word(&statement.text).0;
         let is_in = |list: &str| list.split_whitespace().any(|known| known == name);
         let item = match name {
             _ if statement.is_tag() => Item::Tag,

@@ -51,7 +51,9 @@ impl<'a> Cutter<'a> {
 
     /// Cuts a text, in which `# 12 "file"` says where the next line comes from.
     pub(super) fn cut(&mut self, text: &str, mut source: Source) -> Vec<Statement> {
-        let (mut statements, mut number, mut in_comment) = (Vec::new(), 0, false);
+        let mut statements = Vec::new();
+        let mut number = 0;
+        let mut in_comment = false;
         for line in text.lines() {
             number += 1;
             if let Some((next, path)) = marker(line) {
@@ -85,7 +87,9 @@ impl<'a> Cutter<'a> {
 
     /// The statements of a line.
     fn split(&self, line: &str, in_comment: &mut bool) -> Vec<String> {
-        let (mut parts, mut part, mut in_string) = (Vec::new(), String::new(), false);
+        let mut parts = Vec::new();
+        let mut part = String::new();
+        let mut in_string = false;
         let mut characters = line.chars().peekable();
         while let Some(c) = characters.next() {
             match (c, characters.peek()) {

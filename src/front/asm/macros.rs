@@ -33,7 +33,10 @@ pub(super) fn unquote(text: &str) -> &str {
 
 /// Arguments are separated by commas, or by spaces that stand between two operands outside any brackets.
 pub(super) fn arguments(text: &str) -> Vec<&str> {
-    let (mut all, mut start, mut depth, mut in_string) = (Vec::new(), 0, 0, false);
+    let mut all = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut in_string = false;
     let mut last = ',';
     for (at, c) in text.char_indices() {
         let follows_space = text[..at].ends_with(char::is_whitespace);
@@ -122,7 +125,8 @@ impl Macro {
 
 /// Replaces `\name` by its value, `\@` by `serial` and `\()` by nothing.
 pub(super) fn substitute(text: &str, values: &[(String, String)], serial: usize) -> String {
-    let (mut result, mut rest) = (String::new(), text);
+    let mut result = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         result += before;
         let name = first_word(after).0;

@@ -120,7 +120,8 @@ impl Unit<'_> {
     }
 
     fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
-        let (mut found, mut float_bits) = (None, None);
+        let mut found = None;
+        let mut float_bits = None;
         for line in lines {
             let (keyword, rest) = tags::keyword(&line.text);
             match (keyword, rest) {

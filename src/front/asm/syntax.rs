@@ -145,7 +145,8 @@ impl Expr {
             (_, None, None) => None,
             _ => return None,
         };
-        let (a, b) = (left.value, right.value);
+        let a = left.value;
+        let b = right.value;
         // In GNU as a comparison that holds is -1, but `&&`, `||` and `!` give 1.
         let truth = |holds: bool| -i64::from(holds);
         let value = match op {

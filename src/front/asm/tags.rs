@@ -79,7 +79,8 @@ fn take_flags(words: &mut Vec<&str>, flags: &[Attr]) -> Attrs {
 
 impl Reader<'_> {
     fn malformed(&self) -> Errors {
-        let (place, keyword) = (self.line.place, self.keyword);
+        let place = self.line.place;
+        let keyword = self.keyword;
         match TAGS.iter().find(|tag| tag.0 == keyword) {
             Some((_, form)) => Diagnostic::error(place, format!("cannot read this `##{keyword}` tag"))
                 .hint(format!("write `##{keyword} {form}`")),

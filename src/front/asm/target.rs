@@ -86,7 +86,8 @@ impl Target {
 
     /// Every macro to define: the CPU's, unless the user has one of the same name, and the user's.
     pub(super) fn macros(self, defines: &[String]) -> Vec<String> {
-        let (has_fpu, flen) = (self.float_bits != 0, self.float_bits);
+        let has_fpu = self.float_bits != 0;
+        let flen = self.float_bits;
         let groups = match self.family {
             Family::RiscV { bits, embedded } => vec![
                 (

@@ -158,17 +158,20 @@ pub(super) fn tokens(
 
 /// Lexes a copy of `text` in narrow letters. Spans point into `text`, so names keep their own spelling.
 fn scan(text: &str, phrases: &[String], most: usize) -> Result<Vec<Raw>, Range<usize>> {
-    let (mut narrowed, mut origin) = (String::new(), Vec::new());
+    let mut narrowed = String::new();
+    let mut origin = Vec::new();
     for (offset, c) in text.char_indices() {
         narrowed.push(narrow(c));
         origin.resize(narrowed.len(), offset);
     }
     origin.push(text.len());
-    let (mut raw, mut at) = (Vec::new(), 0);
+    let mut raw = Vec::new();
+    let mut at = 0;
     while raw.len() <= most {
         let mut lexer = Token::lexer(&narrowed[at..]);
         let Some(token) = lexer.next() else { break };
-        let (start, end) = (at + lexer.span().start, at + lexer.span().end);
+        let start = at + lexer.span().start;
+        let end = at + lexer.span().end;
         let rest = &text[origin[start]..];
         let is_whole = |phrase: &&String| {
             rest.strip_prefix(phrase.as_str())

@@ -40,7 +40,8 @@ impl<'s> Builder<'s> {
         tokens: &'s [Token],
         comments: &'s [Comment],
     ) -> Self {
-        let (loose, constructor_calls) = (Vec::new(), Vec::new());
+        let loose = Vec::new();
+        let constructor_calls = Vec::new();
         Builder { ir, source, text, tokens, ahead: comments, loose, ellipsis: None, constructor_calls, fault: None }
     }
 

@@ -55,7 +55,10 @@ fn blank_delimiters(comment: &str) -> String {
 
 /// Cuts after each `;` outside parentheses, taking along a comment on the same line, and after a behaviour keyword.
 fn pieces(text: &str) -> Vec<&str> {
-    let (mut pieces, mut start, mut depth, mut at) = (Vec::new(), 0, 0, 0);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut at = 0;
     let line_end = |from: usize| text[from..].find(['\n', '\r']).map_or(text.len(), |length| from + length);
     let bytes = text.as_bytes();
     while let Some(&byte) = bytes.get(at) {

@@ -133,7 +133,8 @@ impl<'s> Text<'s> {
         let mut comments = Vec::new();
         let mut previous_line = 0;
         for (kind, span) in Kind::lexer(text).spanned() {
-            let (from, to) = (span.start as u32, span.end as u32);
+            let from = span.start as u32;
+            let to = span.end as u32;
             let start = cursor.advance(self.written_offset(from));
             let Ok(kind) = kind else {
                 let end = Position { column: start.column + 1, ..start };

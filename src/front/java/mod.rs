@@ -23,7 +23,8 @@ use crate::ir::{Attr, Ir, NodeId};
 
 /// A document whose root holds the one `java-class-file` for `written`, to be grafted under a program.
 pub(crate) fn parse_file(written: &str, source: Source) -> Result<Ir> {
-    let (mut ir, text) = (Ir::new(), Text::new(written));
+    let mut ir = Ir::new();
+    let text = Text::new(written);
     let parsed = text
         .lex(Position::FIRST)
         .and_then(|(tokens, comments)| parse(&mut ir, source, &text, tokens, &comments, false));

@@ -42,7 +42,8 @@ pub(crate) fn retag(text: &Text, tokens: Vec<Token>, jml: bool) -> std::result::
 
 /// Joins `[ ]`, `@ interface` and `non - sealed`, and notes each `>` that touches another.
 fn fuse(text: &Text, mut tokens: Vec<Token>) -> Vec<Token> {
-    let (mut read, mut written) = (0, 0);
+    let mut read = 0;
+    let mut written = 0;
     while read < tokens.len() {
         let mut token = tokens[read];
         let (kind, length) = match (token.kind, &tokens[read + 1..]) {

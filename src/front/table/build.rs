@@ -155,15 +155,18 @@ impl Builder {
 
     /// A row of a list, with the columns of its kind.
     pub(super) fn row(&mut self, kind: Kind, row: &[Cell]) -> Result<NodeId> {
-        let (name, place) = (row[0].name(), row[0].place);
+        let name = row[0].name();
+        let place = row[0].place;
         let given = |cell: &&Cell| !is_nothing(&cell.text) || self.conditions.exact(&cell.text).is_some();
-        let (second, last) = (Some(&row[1]).filter(given), row.last().filter(given));
+        let second = Some(&row[1]).filter(given);
+        let last = row.last().filter(given);
         Ok(match kind {
             Kind::Actions => {
                 let mut claim = |kind: &str, cell: Option<&Cell>| {
                     cell.map(|cell| (self.test(cell), cell)).map(|(test, cell)| self.assertion(kind, cell, test))
                 };
-                let (pre, post) = (claim("precondition", second), claim("postcondition", last));
+                let pre = claim("precondition", second);
+                let post = claim("postcondition", last);
                 let effect = self.effect(&row[2]);
                 self.ir.add(Tag::Action, place, &[(Attr::Name, &name)], [pre, Some(effect), post].into_iter().flatten())
             }
@@ -188,7 +191,9 @@ impl Builder {
     }
 
     fn declaration(&mut self, row: &[Cell]) -> Result<NodeId> {
-        let (whole, values, initial) = (row[0].name(), &row[1], &row[2]);
+        let whole = row[0].name();
+        let values = &row[1];
+        let initial = &row[2];
         let (name, size) = match whole.strip_suffix([']', '］']).and_then(|text| text.rsplit_once(['[', '［'])) {
             Some((name, size)) if let Some(size) = integer(size) => (name.trim(), Some(size)),
             Some(_) => return fail(row[0].place, "the size of an array is a number, as in `fork[5]`"),
@@ -234,7 +239,9 @@ impl Builder {
     }
 
     fn check(&mut self, row: &[Cell]) -> Result<NodeId> {
-        let (name, formula, expect) = (&row[0], &row[1], &row[2]);
+        let name = &row[0];
+        let formula = &row[1];
+        let expect = &row[2];
         if is_nothing(&formula.text) {
             return fail(formula.place, format!("the check `{}` has no formula", name.name()));
         }

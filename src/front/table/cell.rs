@@ -103,7 +103,9 @@ pub(super) struct Clause {
 
 /// Cuts a part of a cell at its line breaks, and before each guard after the first of a line.
 pub(super) fn clauses(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<Clause>> {
-    let (mut clauses, mut guard, mut rest) = (Vec::new(), None::<String>, String::new());
+    let mut clauses = Vec::new();
+    let mut guard = None::<String>;
+    let mut rest = String::new();
     let mut end = |guard: &mut Option<String>, rest: &mut String| {
         let guard = guard.take().map_or(Guard::Always, |text| Guard::new(cell.with(&text)));
         clauses.push(Clause { guard, rest: cell.with(&std::mem::take(rest)) });
@@ -165,11 +167,10 @@ pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut 
     };
     let pieces = all.iter().zip(&marks).map(pieces).collect_vec();
     let count = |test: fn(&Piece) -> bool| pieces.iter().filter(|line| line.iter().any(test)).count();
-    let (pointed, sure) = (
-        count(|piece| piece.is_pointed_state()),
-        count(|piece| piece.state.is_some() && (piece.pointed || piece.action.is_none())),
-    );
-    let (mut lines, mut errors) = (Vec::new(), Errors::default());
+    let pointed = count(|piece| piece.is_pointed_state());
+    let sure = count(|piece| piece.state.is_some() && (piece.pointed || piece.action.is_none()));
+    let mut lines = Vec::new();
+    let mut errors = Errors::default();
     for ((clause, pieces), mark) in all.iter().zip(&pieces).zip(&marks) {
         let line = Line {
             place: clause.rest.place,
@@ -211,7 +212,8 @@ struct Reading<'a> {
 impl Reading<'_> {
     /// Which pieces name the next state.
     fn targets(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>> {
-        let (pieces, place) = (self.pieces, self.clause.rest.place);
+        let pieces = self.pieces;
+        let place = self.clause.rest.place;
         let those = |test: &dyn Fn(&Piece) -> bool| {
             pieces.iter().positions(|piece| piece.state.is_some() && test(piece)).collect_vec()
         };
@@ -255,7 +257,8 @@ impl Reading<'_> {
     /// An arrow before something that is no state begins prose, or points at a slip of the pen.
     fn judge_arrow(&self, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<()> {
         let Cell { text, place } = &self.clause.rest;
-        let (word, rest) = (&text[self.pieces[index].span.clone()], text[self.pieces[index].span.start..].trim());
+        let word = &text[self.pieces[index].span.clone()];
+        let rest = text[self.pieces[index].span.start..].trim();
         let unknown = |name: &str| {
             let names = self.vocabulary.state_labels.iter().map(|label| &label.name);
             Diagnostic::error(*place, format!("there is no state `{name}`")).suggest(name, names)

@@ -89,7 +89,8 @@ impl Columns {
             let error = Diagnostic::error(grid.place(), format!("this `{}` table has no header row", kind.title()));
             return Err(error.hint(format!("its columns are {}", names())).into());
         };
-        let (header, body) = (&grid.rows[top], &grid.rows[top + 1..]);
+        let header = &grid.rows[top];
+        let body = &grid.rows[top + 1..];
         let Self(mut columns) = Self::find(kind, header);
         let is_aside = |cell: &Cell| is_one_of(&cell.text, REMARK) || is_one_of(&cell.text, NUMBER);
         let has_text = |column: usize| body.iter().map(|row| &row[column]).find(|cell| !cell.is_empty());

@@ -23,8 +23,12 @@ fn delimiter(text: &str) -> u8 {
 }
 
 pub(super) fn grid(source: Source, text: &str) -> Result<Grid> {
-    let (index, delimiter, whole) = (LineIndex::new(source, text), delimiter(text), Place::whole(source));
-    let (mut rows, mut last_line, mut cells) = (Vec::new(), 0, 0);
+    let index = LineIndex::new(source, text);
+    let delimiter = delimiter(text);
+    let whole = Place::whole(source);
+    let mut rows = Vec::new();
+    let mut last_line = 0;
+    let mut cells = 0;
     for record in records(text, delimiter) {
         let from = record.position().map_or(0, |position| position.byte() as usize);
         let mut at = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();

@@ -54,7 +54,8 @@ fn id_and_name(cell: &Cell) -> Option<(Cell, Cell)> {
     let text = &*cell.text;
     let leading = || {
         let (at, gap) = text.char_indices().find(|&(_, c)| ":. \n".contains(narrow(c)))?;
-        let (id, name) = (&text[..at], text[at..].trim_start_matches(|c: char| ":. \n".contains(narrow(c))));
+        let id = &text[..at];
+        let name = text[at..].trim_start_matches(|c: char| ":. \n".contains(narrow(c)));
         // `2 coins` is a name.
         (narrow(gap) != ' ' || !id.starts_with(char::is_numeric)).then_some((id, name))
     };

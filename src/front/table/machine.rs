@@ -35,10 +35,8 @@ pub(super) struct Machine {
 pub(super) fn is_likely(grid: &Grid) -> bool {
     let is_matrix = |matrix: Matrix| {
         let has_corner = matrix.side.caption.is_some() && matrix.top.caption.is_some();
-        let (transitions, names) = (
-            matrix.texts().filter(|text| is_transition(text)).count(),
-            mentions(&matrix, &matrix.top)[1].max(mentions(&matrix, &matrix.side)[1]),
-        );
+        let transitions = matrix.texts().filter(|text| is_transition(text)).count();
+        let names = mentions(&matrix, &matrix.top)[1].max(mentions(&matrix, &matrix.side)[1]);
         has_corner
             || transitions::is_state_by_state(&matrix)
             || (transitions + names > 0 && 3 * (transitions + names) >= matrix.texts().count())
@@ -82,7 +80,8 @@ pub(super) fn read(
             // Each suggestion searches all the names, and no more errors would be shown.
             (false, false) if errors.diagnostics().len() > MOST_SHOWN => machine.cells.push((whole, None)),
             (false, false) => {
-                let (earlier, known) = (warnings.len(), plain.get(&whole.text).filter(|_| parts.len() == 1));
+                let earlier = warnings.len();
+                let known = plain.get(&whole.text).filter(|_| parts.len() == 1);
                 let content = known
                     .map(|content| content.clone().at(whole.place))
                     .or_else(|| errors.take(cell::read(&parts, &vocabulary, warnings)));

@@ -11,14 +11,17 @@ use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source};
 
 pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
-    let (index, mut errors) = (LineIndex::new(source, text), Errors::default());
+    let index = LineIndex::new(source, text);
+    let mut errors = Errors::default();
     let cell = |range: Range<usize>| {
         let raw = &text[range.clone()];
         let start = range.start + (raw.len() - raw.trim_start().len()).min(raw.len().saturating_sub(1));
         let start = text.floor_char_boundary(start);
         Cell::new(&plain(raw), index.place(start..start.max(range.start + raw.trim_end().len())))
     };
-    let (mut tables, mut heading, mut rows) = (Vec::new(), None, Vec::<Vec<Cell>>::new());
+    let mut tables = Vec::new();
+    let mut heading = None;
+    let mut rows = Vec::<Vec<Cell>>::new();
     for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
         let raw = text[range.clone()].trim();
         match event {
@@ -49,7 +52,8 @@ pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
             }
             Event::End(TagEnd::TableRow) => {
                 // Markdown drops the cells past the header's last without a word.
-                let (inner, width) = (raw.strip_prefix('|').unwrap_or(raw), rows[0].len());
+                let inner = raw.strip_prefix('|').unwrap_or(raw);
+                let width = rows[0].len();
                 if bars(inner)
                     .nth(width - 1)
                     .is_some_and(|at| inner[at..].contains(|c: char| c != '|' && !c.is_whitespace()))
@@ -97,7 +101,8 @@ fn plain(raw: &str) -> String {
         return raw.to_owned();
     }
     let paired = ["**", "`"].map(|sign| (sign, raw.matches(sign).count() > 1));
-    let (mut text, mut rest) = (String::new(), raw);
+    let mut text = String::new();
+    let mut rest = raw;
     while let Some(c) = rest.chars().next() {
         let starts = |sign: &str| rest.get(..sign.len()).is_some_and(|start| start.eq_ignore_ascii_case(sign));
         let dropped = paired.iter().filter(|(_, is_paired)| *is_paired).map(|(sign, _)| (*sign, ""));

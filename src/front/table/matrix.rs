@@ -35,7 +35,8 @@ impl Matrix {
         let mut top_caption = above.filter(|cells| cells.len() == 1).and_then(|cells| caption(&cells[0].text));
         let mut warnings = Vec::new();
         let grid = without_notes(&whole.rows(start..whole.rows.len()), &mut warnings);
-        let (height, width) = (grid.rows.len(), grid.width());
+        let height = grid.rows.len();
+        let width = grid.width();
         let is_label = |row: usize, column: usize| !is_caption(&grid.rows[row][column].text);
 
         // Rows and columns that hold only captions come first. The corner is the block that holds no label.
@@ -80,7 +81,8 @@ impl Matrix {
         top_caption = both.map(|both| both.1).or(said(0..first_row, columns..width)).or(top_caption);
         let side_caption = both.map(|both| both.0).or(said(rows..height, 0..first_column));
         // With two captions in the corner, the one lower down and further left is the side's.
-        let (lower, upper) = (said(rows - 1..rows, 0..1), said(0..1, columns - 1..columns));
+        let lower = said(rows - 1..rows, 0..1);
+        let upper = said(0..1, columns - 1..columns);
         let side_caption = side_caption.or(lower.filter(|_| upper.is_some() && upper != lower));
 
         let top_lines = (first_row..rows).map(|row| grid.rows[row].iter().collect()).collect_vec();
@@ -114,7 +116,8 @@ impl Matrix {
 
     /// The parts of one cell: several if its labels head several rows or columns. An empty cell has one, empty.
     pub(super) fn cell(&self, side: usize, top: usize) -> Vec<&Cell> {
-        let (rows, columns) = (self.side.lanes[side].clone(), self.top.lanes[top].clone());
+        let rows = self.side.lanes[side].clone();
+        let columns = self.top.lanes[top].clone();
         if rows.len() == 1 && columns.len() == 1 {
             return vec![&self.grid.rows[rows.start][columns.start]];
         }
@@ -159,7 +162,8 @@ fn axis(
 /// The first row of the header: title rows, and blocks that name an author or a date, come before it.
 fn header_start(grid: &Grid) -> usize {
     let is_body = |row: &Vec<Cell>| row.iter().skip(1).any(|cell| is_transition(&cell.text));
-    let (rows, body) = (&grid.rows, grid.rows.iter().position(is_body).unwrap_or(grid.rows.len()));
+    let rows = &grid.rows;
+    let body = grid.rows.iter().position(is_body).unwrap_or(grid.rows.len());
     let corner_at = |row: &Vec<Cell>| row.iter().position(|cell| corner(&cell.text).is_some());
     if let Some((row, column)) = rows[..body].iter().enumerate().find_map(|(row, cells)| Some((row, corner_at(cells)?)))
     {

@@ -110,7 +110,9 @@ pub(crate) struct Design {
 
 /// Reads the tables of one design, called `name`.
 pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<Blank>) -> Result<Design> {
-    let (mut warnings, mut errors, mut builder) = (Vec::new(), Errors::default(), Builder::default());
+    let mut warnings = Vec::new();
+    let mut errors = Errors::default();
+    let mut builder = Builder::default();
     let tables = sorting::by_kind(tables, whole, &mut warnings)?;
     let of_kind = |kind: Kind| tables.iter().filter(move |(title, _)| title.kind == kind);
 
@@ -122,7 +124,8 @@ pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<B
         rows.extend(found.into_iter().map(|row| (kind, row)));
     }
     let names = |kind: Kind| rows.iter().filter(|(of, _)| *of == kind).map(|(_, row)| row[0].name()).collect_vec();
-    let (actions, has_actions) = (names(Kind::Actions), of_kind(Kind::Actions).next().is_some());
+    let actions = names(Kind::Actions);
+    let has_actions = of_kind(Kind::Actions).next().is_some();
     let action_names = Names::of(&actions);
 
     let mut machines = Vec::new();

@@ -91,8 +91,8 @@ impl Vocabulary<'_> {
         let longest = |is_exact: bool| {
             let look = if is_exact { Names::exact } else { Names::find };
             let piece = |&end: &usize| {
-                let (state, action) =
-                    (look(&self.states, &text[..end]), actions.and_then(|names| look(names, &text[..end])));
+                let state = look(&self.states, &text[..end]);
+                let action = actions.and_then(|names| look(names, &text[..end]));
                 Piece { span: 0..end, state, action, is_exact, ..Piece::default() }
             };
             ends.iter().rev().map(piece).find(|piece| piece.state.or(piece.action).is_some())
@@ -112,7 +112,9 @@ impl Vocabulary<'_> {
     }
 
     pub(super) fn pieces(&self, text: &str) -> Vec<Piece> {
-        let (mut pieces, mut before, mut at) = (Vec::<Piece>::new(), Piece::default(), 0);
+        let mut pieces = Vec::<Piece>::new();
+        let mut before = Piece::default();
+        let mut at = 0;
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at..];
             let name = (!c.is_whitespace()).then(|| self.name_at(rest)).flatten();
@@ -190,7 +192,8 @@ impl Vocabulary<'_> {
     ) -> Result<Vec<String>> {
         let text = &*cell.text;
         let Some((known, names)) = self.action_names else { return Ok(labels(text, pieces)) };
-        let (mut actions, mut errors) = (Vec::new(), Errors::default());
+        let mut actions = Vec::new();
+        let mut errors = Errors::default();
         let mut unknown = Vec::new();
         for piece in pieces.flatten() {
             match piece.action.or_else(|| known.find(&text[piece.span.clone()])) {

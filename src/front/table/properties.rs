@@ -47,8 +47,8 @@ pub(super) fn read(
         states.find(&label.name).or_else(|| label.aliases.iter().find_map(|alias| states.find(alias)))
     };
     let fit = |&(machine, across): &(&Named, bool)| {
-        let (states, axis): (_, &Axis) =
-            (names_of(&machine.table.states), if across { &matrix.top } else { &matrix.side });
+        let states = names_of(&machine.table.states);
+        let axis: &Axis = if across { &matrix.top } else { &matrix.side };
         (
             axis.labels.iter().filter(|label| state_of(&states, label).is_some()).count(),
             axis.caption == Some(Caption::State),
@@ -65,7 +65,9 @@ pub(super) fn read(
         }
     };
     let (states, variables) = if across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
-    let (names, mut errors, mut properties) = (names_of(&machine.table.states), Errors::default(), Vec::new());
+    let names = names_of(&machine.table.states);
+    let mut errors = Errors::default();
+    let mut properties = Vec::new();
     for (lane, label) in states.labels.iter().enumerate() {
         let Some(number) = state_of(&names, label) else {
             errors.push(
@@ -80,7 +82,8 @@ pub(super) fn read(
             if !matches!(mark(&cell.text), Some(Mark::Blank | Mark::Ignored))
                 && !is_one_of(&cell.text, "* any 任意 不問")
             {
-                let (machine, state) = (machine.name.clone(), machine.table.states[number].name.clone());
+                let state = machine.table.states[number].name.clone();
+                let machine = machine.name.clone();
                 properties.push(((row, number), Property { machine, state, variable: variable.clone(), cell }));
             }
         }
@@ -112,8 +115,8 @@ impl Property {
     }
 
     pub(super) fn build(&self, builder: &mut Builder) -> Result<NodeId> {
-        let (cell, variable) =
-            (&self.cell, Cell { text: self.variable.name.as_str().into(), place: self.variable.place });
+        let cell = &self.cell;
+        let variable = Cell { text: self.variable.name.as_str().into(), place: self.variable.place };
         let is_comparison = |item: &str| item.starts_with(|c: char| COMPARISONS.contains(&narrow(c)));
         let has_or = [" or ", " OR ", "または", "|"].iter().any(|word| cell.text.contains(word));
         let items = items(&cell.text);

@@ -16,7 +16,8 @@ pub(super) fn tables(sheet: &Grid) -> Vec<Table> {
 }
 
 fn split(grid: &Grid, depth: usize, tables: &mut Vec<Table>) {
-    let (height, width) = (grid.rows.len(), grid.width());
+    let height = grid.rows.len();
+    let width = grid.width();
     let is_gap = |column: usize| grid.column(column).all(Cell::is_empty);
     let stands_alone =
         |row: &[Cell], column: usize| row.get(column + 1).is_none_or(|next| next.is_empty() || next == &row[column]);

@@ -83,7 +83,8 @@ pub(super) fn by_kind(tables: Vec<Table>, whole: Place, warnings: &mut Vec<Diagn
         titles.iter().filter(|title| is_machine(title)).flatten().filter(|title| title.name.is_none()).count();
     let machines = tables.iter().zip(&titles).filter(|(_, title)| is_machine(title));
     let labels: FxHashSet<Rc<str>> = machines.flat_map(|(table, _)| edges(&table.grid).into_iter().flatten()).collect();
-    let (mut sorted, mut errors) = (Vec::new(), Errors::default());
+    let mut sorted = Vec::new();
+    let mut errors = Errors::default();
     for (table, title) in tables.into_iter().zip(titles) {
         let Some(mut title) = title else {
             warnings.extend(passed_over(&table, &labels));

@@ -89,8 +89,10 @@ impl Title {
         let is_gap = |c: char| " _-:.()「」".contains(c);
         let folded = fold(&spaced);
         for (kind, title, folded_title) in SPELLINGS.iter() {
-            let (kind, title) = (*kind, title.as_str());
-            let (has_name, is_table) = (matches!(kind, Kind::Machine | Kind::Properties), title.ends_with('表'));
+            let kind = *kind;
+            let title = title.as_str();
+            let has_name = matches!(kind, Kind::Machine | Kind::Properties);
+            let is_table = title.ends_with('表');
             let after =
                 spaced.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(is_gap) || is_table);
             let before = spaced.strip_suffix(title).filter(|rest| {
@@ -133,7 +135,8 @@ fn unnumbered(text: &str) -> &str {
 fn counted<'a>(text: &'a str, words: &[&str]) -> (&'a str, Option<u64>) {
     let inner = text.trim_end_matches(')');
     let front = inner.trim_end_matches(|c: char| c.is_ascii_digit());
-    let (digits, front) = (&inner[front.len()..], front.trim_end_matches([' ', '=', ':', '_', '-']));
+    let digits = &inner[front.len()..];
+    let front = front.trim_end_matches([' ', '=', ':', '_', '-']);
     match words.iter().find(|word| !digits.is_empty() && front.to_ascii_lowercase().ends_with(**word)) {
         Some(word) => {
             let rest = front[..front.len() - word.len()].trim_end_matches([' ', ',', '、', '(', ';', '_', '-']);

@@ -25,7 +25,8 @@ pub(super) fn is_list(grid: &Grid) -> bool {
 }
 
 pub(super) fn is_state_by_state(matrix: &Matrix) -> bool {
-    let (top, captions) = (names_of(&matrix.top.labels), [matrix.side.caption, matrix.top.caption]);
+    let top = names_of(&matrix.top.labels);
+    let captions = [matrix.side.caption, matrix.top.caption];
     let shared = matrix.side.labels.iter().filter(|label| top.exact(&label.name).is_some()).count();
     let is_square = shared > 1 && 4 * shared >= 3 * matrix.side.labels.len().max(matrix.top.labels.len());
     let is_said = captions.contains(&Some(Caption::Next)) || captions == [Some(Caption::State); 2];
@@ -98,7 +99,9 @@ pub(super) fn from_list(
     {
         return fail(cell.place, "each transition needs a state and an event");
     }
-    let (mut states, mut events, mut listed) = (Met::default(), Met::default(), Listed::new());
+    let mut states = Met::default();
+    let mut events = Met::default();
+    let mut listed = Listed::new();
     let origin = |row: &Vec<Cell>| {
         (!is_one_of(&row[0].text, "* 全状態 すべて")).then(|| states.number(Label::new(&row[0]), false))
     };
@@ -141,7 +144,8 @@ pub(super) fn from_list(
             .find(|cell| !cell.is_empty())
             .map_or(event.place, |cell| cell.place);
         let line = Line { place, guard, actions, next, impossible };
-        let (event, line) = (events.number(event, false), spelled(line, &states.labels));
+        let event = events.number(event, false);
+        let line = spelled(line, &states.labels);
         match state {
             Some(state) => listed.entry((state, event)).or_default().push(line),
             None => everywhere.push((event, line)),
@@ -161,7 +165,9 @@ pub(super) fn from_list(
 pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors: &mut Errors) -> Result<Machine> {
     let across = matrix.side.caption == Some(Caption::Next);
     let (origins, targets) = if across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
-    let (mut states, mut events, mut listed) = (Met::default(), Met::default(), Listed::new());
+    let mut states = Met::default();
+    let mut events = Met::default();
+    let mut listed = Listed::new();
     let origins = origins.labels.iter().map(|label| states.number(label.clone(), true)).collect_vec();
     let targets = targets.labels.iter().map(|label| states.number(label.clone(), false)).collect_vec();
     let vocabulary = Vocabulary { states: Names::default(), state_labels: &states.labels, action_names: actions };

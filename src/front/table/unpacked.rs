@@ -34,11 +34,18 @@ fn written_out(content: impl BufRead) -> f64 {
         let attribute = tag.try_get_attribute(name).ok().flatten();
         attribute.and_then(|attribute| attribute.value.parse::<u64>().ok()).unwrap_or(1) as f64
     };
-    let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(content), Vec::new());
+    let mut reader = quick_xml::Reader::from_reader(content);
+    let mut buffer = Vec::new();
     let config = reader.config_mut();
     (config.check_end_names, config.expand_empty_elements) = (false, true);
-    let (mut row, mut column, mut rows, mut copies) = (0.0, 0.0, 1.0, 0.0);
-    let (mut height, mut width, mut cells, mut text) = (0.0, 0.0_f64, 0.0, 0.0);
+    let mut row = 0.0;
+    let mut column = 0.0;
+    let mut rows = 1.0;
+    let mut copies = 0.0;
+    let mut height = 0.0;
+    let mut width = 0.0_f64;
+    let mut cells = 0.0;
+    let mut text = 0.0;
     loop {
         buffer.clear();
         match reader.read_event_into(&mut buffer) {

@@ -41,7 +41,8 @@ pub(super) fn sheets(file: Source, bytes: &[u8]) -> Result<Vec<(Cell, Grid)>> {
 fn read(bytes: &[u8]) -> std::result::Result<Vec<Sheet>, calamine::Error> {
     let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
     let worksheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let (mut sheets, mut characters) = (Vec::new(), 0);
+    let mut sheets = Vec::new();
+    let mut characters = 0;
     for name in worksheets.map(|sheet| sheet.name.clone()).collect_vec() {
         let mut cells = Vec::new();
         // Many cells may share one long string.
@@ -80,7 +81,9 @@ fn grid(source: Source, Sheet { cells, merged, .. }: Sheet) -> Result<Grid> {
         let used = cells.iter().map(|(position, _)| *position).chain(merged.iter().map(|range| range.end)).map(of);
         used.flat_map(|line| [line, line.saturating_add(1)]).sorted_unstable().dedup().collect_vec()
     };
-    let (rows, columns, whole) = (kept(|at| at.0), kept(|at| at.1), Place::whole(source));
+    let rows = kept(|at| at.0);
+    let columns = kept(|at| at.1);
+    let whole = Place::whole(source);
     check_size(rows.len(), columns.len(), whole)?;
     let place = |row: u32, column: u32| Place::point(source, row.saturating_add(1), column.saturating_add(1));
     let empty =
@@ -94,7 +97,8 @@ fn grid(source: Source, Sheet { cells, merged, .. }: Sheet) -> Result<Grid> {
     }
     let mut covered = 0;
     for range in merged.iter().filter(|range| range.start.0 <= range.end.0 && range.start.1 <= range.end.1) {
-        let ((top, left), (bottom, right)) = (index(range.start), index(range.end));
+        let (top, left) = index(range.start);
+        let (bottom, right) = index(range.end);
         covered += (bottom + 1 - top) * (right + 1 - left);
         check_size(covered, 1, whole)?;
         let origin = grid[top][left].clone();

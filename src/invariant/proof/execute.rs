@@ -167,7 +167,8 @@ impl<'a> Execution<'a> {
             return format!("({} ((k{variable} {})) {body})", if is_all { "forall" } else { "exists" }, sort(ty));
         }
         let operands = expr.operands.iter().map(|operand| deeper(|| self.term(operand, state))).collect_vec();
-        let (all, from) = (operands.join(" "), expr.operands.first().map_or(&expr.ty, |first| &first.ty));
+        let all = operands.join(" ");
+        let from = expr.operands.first().map_or(&expr.ty, |first| &first.ty);
         let term = match expr.kind {
             Kind::Constant(value) => return constant(&expr.ty, value),
             Kind::Variable(variable) | Kind::Quantified(_, variable) => return state.values[variable].clone(),
@@ -198,8 +199,10 @@ impl<'a> Execution<'a> {
     }
 
     fn binary(&mut self, op: Op, expr: &Expr, [left, right]: [&str; 2], state: &mut State) -> String {
-        let (ty, is_constant) = (&expr.operands[0].ty, expr.operands[1].value().is_some());
-        let (mut meaning, mut right) = (Meaning::Plain, right.to_owned());
+        let ty = &expr.operands[0].ty;
+        let is_constant = expr.operands[1].value().is_some();
+        let mut meaning = Meaning::Plain;
+        let mut right = right.to_owned();
         let word = match op {
             Op::And | Op::Or | Op::Xor if *ty == Ty::Boolean => format!("{op:?}").to_lowercase(),
             Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor => format!("bv{op:?}").to_lowercase(),
@@ -292,10 +295,11 @@ impl<'a> Execution<'a> {
     }
 
     fn demand(&mut self, check: &Check, moment: Moment, states: &mut [State]) {
-        let (candidate, is_defined) =
-            (self.candidate_of(check, moment != Moment::InPlace), check.condition.is_defined());
+        let candidate = self.candidate_of(check, moment != Moment::InPlace);
+        let is_defined = check.condition.is_defined();
         for state in states {
-            let (defined, goal) = (self.term(&is_defined, state), self.term(&check.condition, state));
+            let defined = self.term(&is_defined, state);
+            let goal = self.term(&check.condition, state);
             let difference = self.difference(&check.condition, state);
             self.oblige(candidate, moment, state, defined, goal);
             if let Some(((difference, ty), obligation)) = difference.zip(self.obligations.last_mut()) {
@@ -449,8 +453,9 @@ impl<'a> Execution<'a> {
                 });
             }
             Action::New(variable, length) => {
-                let (ty, length, array) =
-                    (&self.program.variables[*variable].ty, self.term(length, state), self.symbols.fresh("Ref".into()));
+                let ty = &self.program.variables[*variable].ty;
+                let length = self.term(length, state);
+                let array = self.symbols.fresh("Ref".into());
                 // Arrays hold no arrays, so every array that can still be reached is in a variable.
                 let others = self
                     .program
@@ -539,7 +544,8 @@ impl<'a> Execution<'a> {
                 };
             }
             for invariant in invariants {
-                let (candidate, condition) = (self.candidate_of(invariant, true), &invariant.condition);
+                let candidate = self.candidate_of(invariant, true);
+                let condition = &invariant.condition;
                 [&condition.is_defined(), condition]
                     .into_iter()
                     .filter(|part| part.value().is_none())

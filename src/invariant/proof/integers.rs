@@ -135,7 +135,9 @@ impl<'a> Translator<'a> {
 }
 
 fn arithmetic(op: &str, left: &Term, right: &Term) -> Option<String> {
-    let (x, y, width) = (&left.text, &right.text, left.width);
+    let x = &left.text;
+    let y = &right.text;
+    let width = left.width;
     let count = right.constant.filter(|count| (1..width.into()).contains(count));
     Some(match (op, right.constant) {
         ("bvslt", _) => format!("(< {x} {y})"),
@@ -158,7 +160,8 @@ fn arithmetic(op: &str, left: &Term, right: &Term) -> Option<String> {
 /// The declarations and assertions of `script` over integers, or `None` if it works on single bits.
 pub(super) fn restate(script: &str) -> Option<String> {
     let wrap = |width: u32| {
-        let (half, whole) = (1i128 << (width - 1), 1i128 << width);
+        let half = 1i128 << (width - 1);
+        let whole = 1i128 << width;
         format!(
             "(define-fun wrap{width} ((x Int)) Int (ite (>= x {half}) (- x {whole}) (ite (< x (- {half})) (+ x {whole}) x)))"
         )
@@ -176,7 +179,8 @@ pub(super) fn restate(script: &str) -> Option<String> {
         let Tree::List(parts) = command else { return None };
         text += &match &parts[..] {
             [Tree::Word("assert"), fact] => {
-                let (fact, bindings) = (translator.term(fact)?.text, std::mem::take(&mut translator.bindings));
+                let fact = translator.term(fact)?.text;
+                let bindings = std::mem::take(&mut translator.bindings);
                 format!("(assert {}{fact}{})\n", bindings.concat(), ")".repeat(bindings.len()))
             }
             [Tree::Word("declare-const"), Tree::Word(name), own] => {

@@ -117,7 +117,8 @@ impl Symbols {
             needed.insert(index);
         }
         // z3 takes exponential time to read nested `define-fun`s, and linear time for `let`.
-        let (mut script, mut bindings) = (String::new(), Vec::new());
+        let mut script = String::new();
+        let mut bindings = Vec::new();
         for index in needed {
             match definition(index) {
                 Some(term) => bindings.push(format!("(let ((s{index} {term}))\n")),

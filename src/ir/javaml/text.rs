@@ -8,7 +8,8 @@ use crate::ir::{Attr, Node, Tag, deeper};
 /// One line of Java or JML, with `...` for what holds statements or makes objects.
 pub(crate) fn text_of(node: Node<'_>) -> String {
     let bound = |child: Node<'_>| {
-        let (own, outer) = (precedence_of(child), precedence_of(node));
+        let own = precedence_of(child);
+        let outer = precedence_of(node);
         let is_inner_side = child.previous().is_some() != (outer == Precedence::Implication);
         let is_loose = node.tag() == Tag::BinaryExpr && (own < outer || own == outer && is_inner_side);
         let text = deeper(|| text_of(child));
@@ -16,7 +17,8 @@ pub(crate) fn text_of(node: Node<'_>) -> String {
     };
     let parts =
         node.children().filter(|child| !matches!(child.tag(), Tag::Comment | Tag::Block)).map(bound).collect_vec();
-    let (op, name) = (node.text(Attr::Op), node.text(Attr::Name));
+    let op = node.text(Attr::Op);
+    let name = node.text(Attr::Name);
     match (node.tag(), &parts[..]) {
         (Tag::VarRef | Tag::VarSet | Tag::FormalArgument, _) => name.to_owned(),
         (Tag::Type, _) => {

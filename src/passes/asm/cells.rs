@@ -51,7 +51,8 @@ impl<'a> Cells<'a> {
             {
                 values.insert(ValueId::UNDEFINED);
             }
-            let (name, place) = (machine.cell_name(cell), cells.place(cell, model.place));
+            let name = machine.cell_name(cell);
+            let place = cells.place(cell, model.place);
             let values = &cells.values[id.0 as usize];
             let domain = match machine.domain(cell) {
                 Some(tags::Domain::Range(low, high)) => Domain::Range(low, high),

@@ -60,7 +60,8 @@ impl<'a> Claims<'a> {
             knows_causes = quiet.stopped.is_none();
             without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *failure)));
         }
-        let (mut failures, mut errors) = (FxHashMap::default(), Vec::new());
+        let mut failures = FxHashMap::default();
+        let mut errors = Vec::new();
         for (failure, state) in &space.failures {
             let check = match check_of(space, *failure) {
                 Check::Resume | Check::Undefined
@@ -85,7 +86,8 @@ impl<'a> Claims<'a> {
 
     /// The assertions that a step makes of the state in which it starts.
     pub(super) fn before(&self, group: &Group, place: Place) -> Vec<Stmt> {
-        let (space, store) = (&self.table.space, &self.table.space.store);
+        let space = &self.table.space;
+        let store = &self.table.space.store;
         let rows = || group.cases.iter().map(|case| space.row(case.row));
         let mut all = Vec::new();
         if let Some(ready) =
@@ -155,7 +157,9 @@ impl<'a> Claims<'a> {
 
     /// Adds the claims about states and runs.
     pub(super) fn write(&self, model: &mut Model) {
-        let (tags, cells, place) = (&self.machine.tags, self.cells, model.place);
+        let tags = &self.machine.tags;
+        let cells = self.cells;
+        let place = model.place;
         let reasoned = |reason: &str, assertion: Assertion| Assertion { reason: Some(reason.to_owned()), ..assertion };
         if self.machine.level == Level::Register {
             // These give each check its place in the report, also for code in which no step has to make it.
@@ -223,7 +227,9 @@ impl<'a> Claims<'a> {
     /// A deadlock is a state from which the CPU can neither run a task again nor wait, open to interrupts, for one to
     /// become ready. That is stated as a process that only watches, because `stuck` takes no notice of fairness.
     fn deadlock(&self, model: &mut Model) -> Assertion {
-        let (machine, cells, place) = (self.machine, self.cells, model.place);
+        let machine = self.machine;
+        let cells = self.cells;
+        let place = model.place;
         let none_is_ready = machine
             .tags
             .ready

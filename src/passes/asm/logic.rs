@@ -35,7 +35,8 @@ fn words_of_data(machine: &Machine) -> Result<FxHashSet<Cell>> {
 
 /// The cells that stay. Guards are made of the earliest that will do.
 fn visible_cells(machine: &Machine) -> Result<Vec<Cell>> {
-    let (tags, hidden) = (&machine.tags, words_of_data(machine)?);
+    let tags = &machine.tags;
+    let hidden = words_of_data(machine)?;
     let stays = |cell: &Cell| match machine.domain(*cell) {
         Some(Domain::Range(..) | Domain::Task { .. }) => true,
         Some(Domain::Word) => !hidden.contains(cell),

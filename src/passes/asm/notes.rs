@@ -28,7 +28,8 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
         "C functions and handlers keep the calling convention, and change tagged variables only as their tags say"
             .to_owned(),
     ];
-    let (store, initial) = (&table.space.store, table.space.initial());
+    let store = &table.space.store;
+    let initial = table.space.initial();
     let start = |(index, variable): (usize, &Variable)| {
         let cell = Cell::Variable(index);
         let is_guessed = variable.initial.is_none()
@@ -85,7 +86,8 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
 }
 
 fn warnings(machine: &Machine, table: &Table) -> Vec<(Place, String)> {
-    let (program, space) = (&machine.program, &table.space);
+    let program = &machine.program;
+    let space = &table.space;
     let remark = |remark: &Remark| match *remark {
         Remark::SleepUnchecked(index) => (
             program.instructions[index].place,

@@ -12,7 +12,8 @@ use crate::model::{Expr, Label, Model, ProcedureId, Process, Step, Stmt};
 
 pub(super) fn write(machine: &Machine, table: &Table, cells: &Cells<'_>, claims: &Claims<'_>, model: &mut Model) {
     let mut writer = Writer { machine, table, cells, claims, model, procedures: FxHashMap::default() };
-    let (mut cpu, mut interrupts) = (Vec::new(), Vec::new());
+    let mut cpu = Vec::new();
+    let mut interrupts = Vec::new();
     for group in &table.groups {
         let step = writer.step(group);
         if matches!(group.action, Action::Interrupt { .. }) { interrupts.push(step) } else { cpu.push(step) }
@@ -99,7 +100,8 @@ impl Writer<'_> {
         if let Some(known) = self.procedures.get(&effect) {
             return *known;
         }
-        let (place, store) = (self.model.place, &self.table.space.store);
+        let place = self.model.place;
+        let store = &self.table.space.store;
         let clear = |cell: CellId| self.assign(cell, ValueId::UNDEFINED, place);
         let (name, body): (String, Vec<Stmt>) = match effect {
             Effect::Wipe(stack, below) => {
@@ -131,7 +133,8 @@ impl Writer<'_> {
     }
 
     fn label(&self, group: &Group) -> (Place, Label) {
-        let (machine, tags) = (self.machine, &self.machine.tags);
+        let machine = self.machine;
+        let tags = &self.machine.tags;
         let here = machine.place_of(group.line);
         let instruction = machine.program.instructions.get(group.line.wrapping_sub(1));
         let before = instruction.map(|instruction| format!(", before `{}`", instruction.text)).unwrap_or_default();
@@ -146,7 +149,8 @@ impl Writer<'_> {
             }
             (Action::TakePendSv, _) => (None, Some("pendsv".to_owned()), format!("PendSV is taken{before}")),
             (Action::Interrupt { entry, event }, _) => {
-                let (entry, event) = (entry.map(|entry| &tags.entries[entry]), event.map(|event| &tags.events[event]));
+                let entry = entry.map(|entry| &tags.entries[entry]);
+                let event = event.map(|event| &tags.events[event]);
                 let name = event
                     .map(|event| &event.name)
                     .or(entry.map(|entry| &entry.name))

@@ -47,7 +47,8 @@ pub(super) fn learn(machine: &Machine) -> Result<Table> {
         return Ok(runs_to_failures(space));
     }
     // A cell that has one value wherever a line reads it tells that line's rows nothing.
-    let (mut seen, mut varies) = (FxHashMap::default(), FxHashSet::default());
+    let mut seen = FxHashMap::default();
+    let mut varies = FxHashSet::default();
     for (line, (cell, value)) in space.rows.iter().flat_map(|row| row.reads.iter().map(|read| (row.line, read))) {
         if seen.entry((line, *cell)).or_insert(value) != &value {
             varies.insert((line, *cell));

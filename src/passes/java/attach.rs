@@ -19,8 +19,9 @@ pub(crate) fn record(ir: &mut Ir, source: &Ir, points: &[Point], findings: Vec<O
     ids(ir.node(program).all(Tag::Observations)).into_iter().for_each(|stale| ir.detach(stale));
     let list = ir.add_child(program, Tag::Observations, Place::NONE, &[]);
     for (point, finding) in points.iter().zip(findings).filter_map(|(point, finding)| Some((point, finding?))) {
-        let (place, kind, samples) =
-            (source.node(point.subject).place(), point.claim.kind(), finding.samples.to_string());
+        let place = source.node(point.subject).place();
+        let kind = point.claim.kind();
+        let samples = finding.samples.to_string();
         let observation = ir.add_child(list, Tag::Observation, place, &[(Attr::Kind, kind), (Attr::Samples, &samples)]);
         for jml in finding.jml {
             let Some(expression) = parse_jml(ir, &jml, place) else {
@@ -67,8 +68,8 @@ pub(crate) fn run(ir: &mut Ir) -> Result<Vec<Place>> {
     edit::restore_originals(ir);
     let has_run = |observation: Node<'_>| observation.first().is_some() || observation.integer(Attr::Samples) > Some(0);
     let all = observations(ir)?.into_iter().filter(|(observation, ..)| has_run(*observation));
-    let (all, mut replaced) =
-        (all.map(|(observation, claim, subject)| (observation.id(), claim, subject.id())).collect_vec(), Vec::new());
+    let all = all.map(|(observation, claim, subject)| (observation.id(), claim, subject.id())).collect_vec();
+    let mut replaced = Vec::new();
     for (observation, claim, subject) in all {
         let (written, stale): (Vec<Node<'_>>, Vec<Node<'_>>) =
             claims(ir.node(subject), claim).into_iter().partition(|old| is_written(*old));

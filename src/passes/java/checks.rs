@@ -35,7 +35,8 @@ pub(crate) fn failure_prefix(place: Place) -> String {
 
 /// Makes an assertion, or a Java `assert`, a claim that is checked only while a system property is true.
 pub(crate) fn make_optional(ir: &mut Ir, claim: NodeId, property: &str) -> Result<()> {
-    let (parts, place) = (ids(ir.node(claim).children()), ir.node(claim).place());
+    let parts = ids(ir.node(claim).children());
+    let place = ir.node(claim).place();
     if Claim::of(ir.node(claim)) == Some(Claim::Decreases) {
         return Ok(());
     }
@@ -176,7 +177,8 @@ impl Checker<'_> {
         let mut checks = Vec::new();
         for &assertion in assertions {
             if let Some(condition) = self.translate(assertion)? {
-                let (holes, place) = ([condition, self.message(assertion)], self.ir.node(assertion).place());
+                let holes = [condition, self.message(assertion)];
+                let place = self.ir.node(assertion).place();
                 checks.extend(statements(
                     self.ir,
                     "if (!$$0) throw new java.lang.AssertionError($$1);",
@@ -190,7 +192,8 @@ impl Checker<'_> {
 
     /// The Java for an assertion's expression, or `None` after a warning.
     fn translate(&mut self, assertion: NodeId) -> Result<Option<NodeId>> {
-        let (node, claim) = (self.ir.node(assertion), Claim::of(self.ir.node(assertion)));
+        let node = self.ir.node(assertion);
+        let claim = Claim::of(self.ir.node(assertion));
         let routine = if matches!(claim, Some(Claim::Requires | Claim::Ensures)) {
             shape::subject_of(node)
         } else {
@@ -219,7 +222,9 @@ impl Checker<'_> {
             self.warnings.push(Diagnostic::warning(node.place(), format!("this claim gets no check: {reason}")));
             return Ok(None);
         }
-        let (routine, originals, place) = (routine.map_or(assertion, Node::id), ids(node.subtree()), node.place());
+        let routine = routine.map_or(assertion, Node::id);
+        let originals = ids(node.subtree());
+        let place = node.place();
         let copy = self.ir.duplicate(assertion);
         for (original, part) in originals.into_iter().zip(ids(self.ir.node(copy).subtree())).rev() {
             self.translated.insert(original, part);
@@ -278,11 +283,13 @@ impl Checker<'_> {
 
     /// A name for the value that `value` has on entry to `routine`.
     fn keep(&mut self, routine: NodeId, value: NodeId, is_copied: bool) -> Result<NodeId> {
-        let (key, place) = (format!("{} {is_copied}", text_of(self.ir.node(value))), self.ir.node(routine).place());
+        let key = format!("{} {is_copied}", text_of(self.ir.node(value)));
+        let place = self.ir.node(routine).place();
         let declaration = match self.olds.get(&routine).and_then(|olds| olds.get(&key)) {
             Some(&declaration) => declaration,
             None => {
-                let (name, holes) = (self.temporary("old"), [self.ir.duplicate(value), self.ir.duplicate(value)]);
+                let name = self.temporary("old");
+                let holes = [self.ir.duplicate(value), self.ir.duplicate(value)];
                 let text = if is_copied { "$$0 == null ? null : $$1.clone()" } else { "$$0" };
                 let declaration = statements(self.ir, &format!("final var {name} = {text};"), &holes, place)?[0];
                 *self.olds.entry(routine).or_default().entry(key).or_insert(declaration)
@@ -294,8 +301,10 @@ impl Checker<'_> {
 
     /// A lambda could not read the loop's variables, so the search is a `switch` expression.
     fn quantifier(&mut self, quantifier: NodeId, original: NodeId) -> Result<NodeId> {
-        let (node, source) = (self.ir.node(quantifier), self.ir.node(original));
-        let (is_all, place) = (node.text(Attr::Op) == "forall", node.place());
+        let node = self.ir.node(quantifier);
+        let source = self.ir.node(original);
+        let is_all = node.text(Attr::Op) == "forall";
+        let place = node.place();
         // The ends are found in the source, whose `==>` is still there, and taken from the translated copy.
         let ends = shape::quantifier_ends(source)
             .unwrap_or_default()
@@ -316,7 +325,9 @@ impl Checker<'_> {
         );
         let mut text = String::new();
         for ((name, ty), ends) in variables.iter().zip(ends.chunks(2)) {
-            let (counter, (least, most), at) = (self.temporary("at"), ty.bounds().unwrap_or_default(), holes.len());
+            let counter = self.temporary("at");
+            let (least, most) = ty.bounds().unwrap_or_default();
+            let at = holes.len();
             for (end, _) in ends {
                 let translated = self.translated.get(end).copied().unwrap_or(*end);
                 holes.push(self.ir.duplicate(translated));

@@ -97,7 +97,8 @@ pub(super) fn body_block(ir: &mut Ir, looping: NodeId) -> NodeId {
         Some(body) if body.tag() == Tag::Block => body.id(),
         Some(body) => enclose(ir, body.id()),
         None => {
-            let (is_do, block) = (node.tag() == Tag::DoLoop, ir.add(Tag::Block, node.place(), &[], []));
+            let is_do = node.tag() == Tag::DoLoop;
+            let block = ir.add(Tag::Block, node.place(), &[], []);
             if is_do {
                 ir.prepend(looping, block)
             } else {
@@ -112,9 +113,12 @@ pub(super) fn body_block(ir: &mut Ir, looping: NodeId) -> NodeId {
 /// The guard is left alone, since it may be a constant, assign a variable or bind a pattern.
 pub(super) fn at_head(ir: &mut Ir, looping: NodeId, call: NodeId) {
     hoist_init(ir, looping);
-    let (node, place) = (ir.node(looping), ir.node(looping).place());
-    let (is_do, is_each) = (node.tag() == Tag::DoLoop, node.child(Tag::Iterable).is_some());
-    let (body, again) = (body_block(ir, looping), ir.duplicate(call));
+    let node = ir.node(looping);
+    let place = ir.node(looping).place();
+    let is_do = node.tag() == Tag::DoLoop;
+    let is_each = node.child(Tag::Iterable).is_some();
+    let body = body_block(ir, looping);
+    let again = ir.duplicate(call);
     if is_do || is_each {
         ir.prepend(body, call);
     } else {
@@ -127,7 +131,8 @@ pub(super) fn at_head(ir: &mut Ir, looping: NodeId, call: NodeId) {
         let breaks = ids(shape::jumps_to(ir.node(looping), Tag::Break));
         if !breaks.is_empty() {
             let name = format!("$each{}", ir.node(looping).ancestors().count());
-            let (block, label) = (enclose(ir, looping), ir.add(Tag::Label, place, &[(Attr::Name, &name)], []));
+            let block = enclose(ir, looping);
+            let label = ir.add(Tag::Label, place, &[(Attr::Name, &name)], []);
             before(ir, block, &[label]);
             breaks.into_iter().for_each(|jump| ir.set(jump, Attr::Targetname, &name));
         }
@@ -139,9 +144,11 @@ pub(super) fn at_head(ir: &mut Ir, looping: NodeId, call: NodeId) {
 pub(super) fn at_exit(ir: &mut Ir, routine: NodeId, hook: &[NodeId]) -> Result<()> {
     let node = ir.node(routine);
     let Some(body) = node.child(Tag::Block).map(Node::id) else { return Ok(()) };
-    let (place, ty) = (node.place(), Ty::declared(node).and(node.child(Tag::Type)).map(Node::id));
+    let place = node.place();
+    let ty = Ty::declared(node).and(node.child(Tag::Type)).map(Node::id);
     for jump in ids(shape::jumps_to(node, Tag::Return)) {
-        let (value, place) = (ids(ir.node(jump).first()), ir.node(jump).place());
+        let value = ids(ir.node(jump).first());
+        let place = ir.node(jump).place();
         let text =
             if value.is_empty() { "break $body;".to_owned() } else { format!("{{ {RESULT} = $$0; break $body; }}") };
         let new = statements(ir, &text, &value, place)?[0];

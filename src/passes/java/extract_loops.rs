@@ -72,7 +72,8 @@ pub(crate) fn run(ir: &mut Ir, warnings: &mut Vec<Diagnostic>) -> Result<()> {
 
 /// The nodes of a loop that belong to the same object as it does.
 fn own_nodes(looping: Node<'_>) -> Vec<Node<'_>> {
-    let (mut nodes, mut stack) = (Vec::new(), vec![looping]);
+    let mut nodes = Vec::new();
+    let mut stack = vec![looping];
     while let Some(node) = stack.pop() {
         nodes.push(node);
         stack.extend(
@@ -96,7 +97,8 @@ fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) 
     let homeless = || "it is not in a class".to_owned();
     let (member, owner) = shape::member_of(looping).zip(shape::owner_of(looping)).ok_or_else(homeless)?;
     let (class, scope) = member.parent().zip(flow.loops.get(&looping.id())).ok_or_else(homeless)?;
-    let (nodes, completes) = (own_nodes(looping), flow.completes(looping));
+    let nodes = own_nodes(looping);
+    let completes = flow.completes(looping);
     let jumps = nodes.iter().filter(|node| leaves(**node, looping)).collect_vec();
     let returns_value = jumps.iter().any(|jump| jump.tag() == Tag::Return && jump.first().is_some());
     let binds = |guard: Node<'_>| {
@@ -119,11 +121,15 @@ fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) 
     refuse(targets.any(|target| target.tag() == Tag::Field && target.flag(Attr::Final)), "it assigns a final field")?;
     refuse(completes == Answer::Maybe && flow.is_passed(looping) != Answer::Yes, "its guard may be a constant")?;
 
-    let (named, assigned, mut proxies) = (flow.named_in(looping), flow.assigned_in(looping), Vec::new());
+    let named = flow.named_in(looping);
+    let assigned = flow.assigned_in(looping);
+    let mut proxies = Vec::new();
     for variable in scope.visible.iter().map(|&id| looping.ir().node(id)) {
-        let (id, name) = (variable.id(), variable.text(Attr::Name));
+        let id = variable.id();
+        let name = variable.text(Attr::Name);
         // The first part of a `for` header stays outside, so what it assigns is copied in like the rest.
-        let (has_value, is_assigned) = (scope.readable[1].contains(&id), assigned.contains(&id));
+        let has_value = scope.readable[1].contains(&id);
+        let is_assigned = assigned.contains(&id);
         let is_fixed = variable.flag(Attr::Final) || flow.captured.contains(&id) || !flow.assigned.contains(&id);
         let ty = flow.type_of(variable);
         // A loop inside this one copies each variable that has a value, whether or not it names it.
@@ -177,7 +183,8 @@ fn redirect(ir: &mut Ir, plan: &Plan, flow: &Flow) -> Result<()> {
     let names: FxHashMap<NodeId, &str> =
         plan.proxies.iter().filter(|proxy| proxy.is_used).map(|proxy| (proxy.variable, &*proxy.name)).collect();
     for id in ids(own_nodes(ir.node(plan.looping))) {
-        let (node, place) = (ir.node(id), ir.node(id).place());
+        let node = ir.node(id);
+        let place = ir.node(id).place();
         if let Some(name) = flow.declaration(node).and_then(|variable| names.get(&variable.id())) {
             ir.set(id, Attr::Name, name);
         } else if needs_this(node) && node.tag() == Tag::Send {
@@ -195,9 +202,11 @@ fn redirect(ir: &mut Ir, plan: &Plan, flow: &Flow) -> Result<()> {
 
 /// Turns each jump out of the loop into the return of a number, and gives the statement that each number stands for.
 fn number_jumps(ir: &mut Ir, plan: &Plan) -> Result<IndexSet<String>> {
-    let (looping, mut exits) = (ir.node(plan.looping), IndexSet::new());
+    let looping = ir.node(plan.looping);
+    let mut exits = IndexSet::new();
     for jump in ids(own_nodes(looping).into_iter().filter(|node| leaves(*node, looping))) {
-        let (node, value) = (ir.node(jump), ids(ir.node(jump).first()));
+        let node = ir.node(jump);
+        let value = ids(ir.node(jump).first());
         let operand = if value.is_empty() {
             node.text(Attr::Targetname).to_owned()
         } else {
@@ -214,7 +223,8 @@ fn number_jumps(ir: &mut Ir, plan: &Plan) -> Result<IndexSet<String>> {
 
 fn extract(ir: &mut Ir, plan: &Plan, flow: &mut Flow) -> Result<()> {
     let &Plan { number, looping, .. } = plan;
-    let (place, object) = (ir.node(looping).place(), format!("$d_loop{number}"));
+    let place = ir.node(looping).place();
+    let object = format!("$d_loop{number}");
     edit::hoist_init(ir, looping);
     redirect(ir, plan, flow)?;
     let exits = number_jumps(ir, plan)?;
@@ -224,12 +234,16 @@ fn extract(ir: &mut Ir, plan: &Plan, flow: &mut Flow) -> Result<()> {
         types.extend(ty);
         format!("$${}", types.len().saturating_sub(1))
     };
-    let (mut fields, mut copy_in, mut copy_out) = (String::new(), String::new(), String::new());
+    let mut fields = String::new();
+    let mut copy_in = String::new();
+    let mut copy_out = String::new();
     for Proxy { variable, name, inferred, has_value, is_assigned, .. } in &plan.proxies {
-        let (node, own) = (ir.node(*variable), ir.node(*variable).text(Attr::Name).to_owned());
+        let node = ir.node(*variable);
+        let own = ir.node(*variable).text(Attr::Name).to_owned();
         let mut written = node.child(Tag::Type).map(Node::id);
         if let (Some(ty), true) = (written, node.flag(Attr::Varargs)) {
-            let (dimensions, copy) = (ir.node(ty).integer(Attr::Dimensions).unwrap_or(0) + 1, ir.duplicate(ty));
+            let dimensions = ir.node(ty).integer(Attr::Dimensions).unwrap_or(0) + 1;
+            let copy = ir.duplicate(ty);
             ir.set(copy, Attr::Dimensions, &dimensions.to_string());
             written = Some(copy);
         }
@@ -241,7 +255,9 @@ fn extract(ir: &mut Ir, plan: &Plan, flow: &mut Flow) -> Result<()> {
     let (kind, exit) = if exits.is_empty() { ("void", String::new()) } else { ("int", format!("$d_exit{number}")) };
     let call =
         format!("{}{object}.$d_method{number}();", if exits.is_empty() { String::new() } else { format!("{exit} = ") });
-    let (mut throws, mut rethrow, mut run) = ("", "", format!("{call} {copy_out}"));
+    let mut throws = "";
+    let mut rethrow = "";
+    let mut run = format!("{call} {copy_out}");
     if plan.throws.is_none() {
         throws = "throws Throwable";
         rethrow = "@SuppressWarnings(\"unchecked\") <$X extends Throwable> $X $d_rethrow(Throwable t) throws $X { throw ($X) t; }";

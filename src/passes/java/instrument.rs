@@ -30,7 +30,8 @@ pub(crate) fn run(ir: &mut Ir) -> Result<()> {
     }
     let text = |subject: NodeId, claim: Claim| probes.get(&(subject, claim)).map_or("", String::as_str);
     for &Point { claim, subject, .. } in &points {
-        let (node, place) = (ir.node(subject), ir.node(subject).place());
+        let node = ir.node(subject);
+        let place = ir.node(subject).place();
         match claim {
             Claim::Requires => {
                 // A compact constructor ends before the fields are set, and a private method may see them half done.

@@ -11,7 +11,8 @@ use crate::ir::{Attr, Ir, Node, Tag};
 
 pub(crate) fn run(ir: &mut Ir) -> Result<()> {
     for file in ids(shape::files(ir)) {
-        let (flow, mut stem) = (Flow::of([ir.node(file)]), "$$loopLabel".to_owned());
+        let flow = Flow::of([ir.node(file)]);
+        let mut stem = "$$loopLabel".to_owned();
         while ir.node(file).subtree().any(|node| node.text(Attr::Name).starts_with(&format!("{stem}_"))) {
             stem.push('$');
         }
@@ -19,13 +20,13 @@ pub(crate) fn run(ir: &mut Ir) -> Result<()> {
             let top = node.ancestors().filter(|outer| shape::is_class(*outer)).last()?;
             Some((number, node.id(), flow.is_passed(node) == Answer::Yes, top.id()))
         };
-        let (sites, mut classes): (Vec<_>, _) =
-            (numbered_loops(ir.node(file)).into_iter().filter_map(site).collect(), IndexSet::new());
+        let sites: Vec<_> = numbered_loops(ir.node(file)).into_iter().filter_map(site).collect();
+        let mut classes = IndexSet::new();
         // An interface has no variables, and an enum's constructor may not touch its static ones.
         let is_plain = |class: Node<'_>| matches!(class.tag(), Tag::Class | Tag::Record);
         for (number, looping, is_passed, class) in sites {
-            let (owner, place) =
-                (if is_plain(ir.node(class)) { "" } else { "$$LoopLabels." }, ir.node(looping).place());
+            let owner = if is_plain(ir.node(class)) { "" } else { "$$LoopLabels." };
+            let place = ir.node(looping).place();
             let marks =
                 statements(ir, &format!("{owner}{stem}_s = {number}; {owner}{stem}_e = {number};"), &[], place)?;
             edit::before(ir, looping, &marks[..1]);

@@ -80,7 +80,8 @@ fn needs_parentheses(node: Node<'_>, parent: Node<'_>) -> bool {
     if own == Precedence::Primary {
         return false;
     }
-    let (is_first, sign) = (node.previous().is_none(), leading_sign(node));
+    let is_first = node.previous().is_none();
+    let sign = leading_sign(node);
     match parent.tag() {
         Tag::BinaryExpr => {
             let level = precedence_of(parent);

@@ -37,7 +37,8 @@ pub(crate) fn lower(model: &mut Model) {
     model.rewrite_exprs(&|expr| read_queues(expr, &queues));
     model.rewrite(&mut |statement, body| match statement {
         Stmt::Enqueue(id, values, place) => {
-            let (Queue { length, fields }, capacity) = (&queues[id.0], inboxes[id.0].capacity as i64);
+            let Queue { length, fields } = &queues[id.0];
+            let capacity = inboxes[id.0].capacity as i64;
             let length = Expr::Var(*length);
             body.push(Stmt::Await(length.clone().binary(Op::Lt, Expr::Int(capacity)), place));
             let end = if capacity == 1 { Expr::Int(0) } else { length.clone() };
@@ -50,8 +51,10 @@ pub(crate) fn lower(model: &mut Model) {
             body.push(Stmt::Assign(length.clone(), length.binary(Op::Add, Expr::Int(1)), place));
         }
         Stmt::Dequeue(id) => {
-            let (Queue { length, fields }, inbox) = (&queues[id.0], &inboxes[id.0]);
-            let (length, last) = (Expr::Var(*length), inbox.capacity as i64 - 1);
+            let Queue { length, fields } = &queues[id.0];
+            let inbox = &inboxes[id.0];
+            let length = Expr::Var(*length);
+            let last = inbox.capacity as i64 - 1;
             body.push(Stmt::Await(length.clone().binary(Op::Gt, Expr::Int(0)), inbox.place));
             for (&array, field) in fields.iter().zip(&inbox.fields) {
                 let slot = |index: i64| Expr::element(array, Expr::Int(index));

@@ -24,7 +24,8 @@ pub(crate) fn the_model(ir: &Ir) -> Result<Node<'_>> {
 pub(crate) fn change(ir: &mut Ir, change: fn(&mut Model)) -> Result<()> {
     let node = the_model(ir)?;
     if node.attr(Attr::ShapedFor).is_none() {
-        let (old, mut model) = (node.id(), Model::read(node)?);
+        let old = node.id();
+        let mut model = Model::read(node)?;
         change(&mut model);
         let new = model.write(ir);
         ir.replace(old, new);

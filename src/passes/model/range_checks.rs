@@ -22,7 +22,8 @@ fn insert_in_steps(model: &mut Model, pins: bool) {
     if model.statements().any(is_old) {
         model.rewrite(&mut |statement, body| body.extend((!is_old(&statement)).then_some(statement)));
     }
-    let (mut procedures, mut processes) = (std::mem::take(&mut model.procedures), std::mem::take(&mut model.processes));
+    let mut procedures = std::mem::take(&mut model.procedures);
+    let mut processes = std::mem::take(&mut model.processes);
     for procedure in &mut procedures {
         Checker { model, pins, within: Some(&procedure.name), known: Vec::new() }.body(&mut procedure.body);
     }
@@ -36,8 +37,8 @@ fn insert_for_claims(model: &mut Model) {
     let claims = model.assertions.iter().map(|assertion| (&assertion.expr, assertion.place, assertion.name.as_str()));
     let checks = claims.chain(model.justice.iter().map(|(expr, place)| (expr, *place, "a scenario"))).filter_map(
         |(expr, place, name)| {
-            let (checker, mut needs) =
-                (Checker { model, pins: false, within: Some(name), known: Vec::new() }, Vec::new());
+            let checker = Checker { model, pins: false, within: Some(name), known: Vec::new() };
+            let mut needs = Vec::new();
             expr.map_atoms(true, &mut |atom, _| {
                 checker.needs(atom, &Expr::TRUE, &mut needs);
                 atom.clone()
@@ -62,7 +63,8 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn body(&mut self, body: &mut Vec<Stmt>) {
         for mut statement in std::mem::replace(body, Vec::with_capacity(body.len())) {
-            let ((exprs, place), mut needs) = (statement.exprs(), Vec::new());
+            let (exprs, place) = statement.exprs();
+            let mut needs = Vec::new();
             // A warning must not stop the search. Its condition is safe to evaluate, as all are: only its value would be moot.
             exprs
                 .filter(|_| !matches!(statement, Stmt::Warn(..)))
@@ -120,7 +122,8 @@ impl Checker<'_> {
             if let Expr::Binary(op, left, right) = conjunct
                 && let (Expr::Var(_) | Expr::Element(..), Expr::Int(bound)) = (&**left, &**right)
             {
-                let (Interval { low, high }, bound) = (self.interval(left), i128::from(*bound));
+                let Interval { low, high } = self.interval(left);
+                let bound = i128::from(*bound);
                 let (low, high) = match op {
                     Op::Lt => (low, high.min(bound - 1)),
                     Op::Le => (low, high.min(bound)),

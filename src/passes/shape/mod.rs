@@ -24,7 +24,8 @@ pub(crate) fn apply(ir: &mut Ir, target: &str, shape: fn(&Model) -> Result<Shape
             fail(node.place(), format!("this model is shaped for {other}; use a dump from before that pass"))
         }
         None => {
-            let (old, mut model) = (node.id(), Model::read(node)?);
+            let old = node.id();
+            let mut model = Model::read(node)?;
             range_checks::insert(&mut model);
             let new = shape(&model)?.write(ir, target);
             ir.replace(old, new);

@@ -67,7 +67,8 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
             format!("`{}` is past the limit of {WIDEST_RANGE} values that NuSMV can take; narrow its range", wide.name),
         );
     }
-    let (claims, count) = (Claims::of(model), model.steps().count() as i64);
+    let claims = Claims::of(model);
+    let count = model.steps().count() as i64;
     let mut shaped = Shaped::new(model.clone(), &claims);
     shaped.model.procedures.clear();
     // The step after the last is the one that repeats the state.
@@ -110,14 +111,20 @@ impl Shaper<'_> {
 
     /// Turns each step into its relation, and gives for each process the condition that it can move.
     fn relate(&mut self, count: i64) -> Vec<Expr> {
-        let (model, is_live) = (self.model, self.is_cut.clone().negated());
-        let (mut writers, mut failing) = (BTreeMap::<(VarId, usize), Vec<i64>>::new(), Vec::new());
-        let (mut can_move, mut idle_guards, mut taken) = (Vec::new(), Vec::new(), vec![count]);
-        let (mut loops, mut steps) = (FxHashSet::default(), model.steps().zip(0..));
+        let model = self.model;
+        let is_live = self.is_cut.clone().negated();
+        let mut writers = BTreeMap::<(VarId, usize), Vec<i64>>::new();
+        let mut failing = Vec::new();
+        let mut can_move = Vec::new();
+        let mut idle_guards = Vec::new();
+        let mut taken = vec![count];
+        let mut loops = FxHashSet::default();
+        let mut steps = model.steps().zip(0..);
         let next_failed = self.failed.map(|failed| next(Expr::Var(failed)));
         let succeeds = next_failed.clone().map_or(Expr::TRUE, |failed| failed.equals(Expr::Int(0)));
         for process in 0..model.processes.len() {
-            let (mut guards, mut kept) = (Vec::new(), Vec::new());
+            let mut guards = Vec::new();
+            let mut kept = Vec::new();
             for (mut piece, ((_, step), number)) in
                 std::mem::take(&mut self.shaped.pieces[process]).into_iter().zip(steps.by_ref())
             {
@@ -131,7 +138,8 @@ impl Shaper<'_> {
                 };
                 let mut execution = Execution::new(model, true, &mut name);
                 execution.run(&step.body, &Expr::TRUE);
-                let (guard, Execution { values, tests, .. }) = (execution.enabled(), execution);
+                let guard = execution.enabled();
+                let Execution { values, tests, .. } = execution;
                 let failure = |rest: Expr, test: &Test<'_>| match test {
                     Test::Assert(claim, holds) => holds
                         .clone()
@@ -186,7 +194,8 @@ impl Shaper<'_> {
         invariants: &[Expr],
         can_move: &[Expr],
     ) -> Vec<(Form, Expr)> {
-        let (is_cut, is_live) = (self.is_cut.clone(), self.is_cut.clone().negated());
+        let is_cut = self.is_cut.clone();
+        let is_live = self.is_cut.clone().negated();
         if let Some(goal) = claim.goal(!self.model.justice.is_empty()) {
             let is_met = is_live.and(self.total(&goal.condition));
             return vec![if goal.proves { (Form::Reach, is_met) } else { (Form::Always, is_met.negated()) }];

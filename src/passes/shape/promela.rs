@@ -73,7 +73,8 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
         return fail(original.place, format!("this model is past SPIN's limit of {MOST_PROCESSES} processes"));
     }
     let lowered = without_inboxes(original);
-    let (claims, mut model) = (Claims::of(&lowered), lowered.clone());
+    let claims = Claims::of(&lowered);
+    let mut model = lowered.clone();
     guards::hoist(&mut model, false)?;
     let mut shaped = Shaped::new(model, &claims);
     let can_fail = claims.iter().any(|claim| claim.form == Form::Always);

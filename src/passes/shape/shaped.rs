@@ -149,7 +149,8 @@ impl Shaped {
             }
         }
         for id in &self.tables {
-            let (table, values) = (&self.model[*id], self.model[*id].initial.iter().join(" "));
+            let table = &self.model[*id];
+            let values = self.model[*id].initial.iter().join(" ");
             ir.detach(variables[id.0]);
             ir.add_child(root, Tag::StepTable, Place::NONE, &[(Attr::Name, &table.name), (Attr::Values, &values)]);
         }

@@ -67,8 +67,8 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
     let pieces = std::mem::take(&mut shaped.pieces[process]);
     let tests = pieces.iter().flat_map(|piece| piece.guard().conjuncts()).filter_map(tested).unique();
     let spread: FxHashMap<Expr, usize> = tests.map(|(subject, _)| subject.clone()).counts().into_iter().collect();
-    let (mut groups, mut met) =
-        (IndexMap::<(Expr, Expr, usize), Vec<Row>>::new(), FxHashMap::<(Expr, Expr, i64), usize>::default());
+    let mut groups = IndexMap::<(Expr, Expr, usize), Vec<Row>>::new();
+    let mut met = FxHashMap::<(Expr, Expr, i64), usize>::default();
     let mut kept = Vec::new();
     for piece in pieces {
         let conjuncts = piece.guard().conjuncts();
@@ -81,10 +81,9 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
             kept.push(piece);
             continue;
         };
-        let (subject, rest) = (
-            subject.clone(),
-            Expr::all(conjuncts.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, it)| (*it).clone())),
-        );
+        let subject = subject.clone();
+        let rest =
+            Expr::all(conjuncts.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, it)| (*it).clone()));
         let earlier = met.entry((subject.clone(), rest.clone(), key)).or_default();
         let (shape, constants) = blank(&piece.step.body[1..]);
         groups.entry((subject, rest, std::mem::replace(earlier, *earlier + 1))).or_default().push(Row {
@@ -96,7 +95,8 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
         });
     }
     let alike = groups.values().flatten().map(|row| row.shape.clone()).counts();
-    let (mut bank, mut epilogues) = (Vec::<Group>::new(), Vec::new());
+    let mut bank = Vec::<Group>::new();
+    let mut epilogues = Vec::new();
     for ((subject, rest, _), rows) in groups {
         let Interval { low, high } = shaped.model.interval(&subject, &mut |_, interval| interval);
         let (mut rows, odd): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| alike[&row.shape] >= FEWEST_ALIKE);
@@ -114,8 +114,8 @@ pub(super) fn fold(shaped: &mut Shaped, process: usize) {
 /// Adds a step for each group to `steps`, and gives the epilogue that runs the row that one of them picked.
 fn fold_bank(shaped: &mut Shaped, groups: Vec<Group>, steps: &mut Vec<Piece>) -> Option<Piece> {
     let count = Some(groups.iter().map(|group| group.rows.len() as i64).sum()).filter(|&count| count > 0)?;
-    let (row, mut all) =
-        (shaped.variable(&format!("row.{}", shaped.tables.len()), Domain::Range(0, count), 0), Vec::new());
+    let row = shaped.variable(&format!("row.{}", shaped.tables.len()), Domain::Range(0, count), 0);
+    let mut all = Vec::new();
     for Group { subject, size, rest, rows } in groups {
         let mut by_key = vec![0; size];
         for (at, member) in rows.iter().enumerate() {

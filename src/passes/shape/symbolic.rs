@@ -53,7 +53,8 @@ impl<'a, 'n> Execution<'a, 'n> {
         match expr {
             Expr::Var(id) => self.current((*id, 0)),
             Expr::Element(id, index) => {
-                let (index, size) = (self.named(index), self.model[*id].initial.len());
+                let index = self.named(index);
+                let size = self.model[*id].initial.len();
                 match index.constant() {
                     Some(at) => self.current((*id, at.clamp(0, size as i64 - 1) as usize)),
                     None if !self.is_total && self.values.range((*id, 0)..(*id, size)).next().is_none() => {
@@ -63,7 +64,8 @@ impl<'a, 'n> Execution<'a, 'n> {
                 }
             }
             Expr::Binary(op @ (Op::Div | Op::Rem), left, right) => {
-                let (left, right) = (self.value(left), self.named(right));
+                let left = self.value(left);
+                let right = self.named(right);
                 let is_zero = if self.is_total || right.constant().is_some() {
                     right.clone().equals(Expr::Int(0))
                 } else {

@@ -112,7 +112,8 @@ fn count(machine: Node<'_>, attr: Attr, most: i64) -> Result<usize> {
 
 impl<'a> Design<'a> {
     pub(super) fn new(unit: Node<'a>, errors: &mut Errors) -> Result<Self> {
-        let (name, unfair) = (unit.text(Attr::Name).to_owned(), unit.attr(Attr::Fairness) == Some("none"));
+        let name = unit.text(Attr::Name).to_owned();
+        let unfair = unit.attr(Attr::Fairness) == Some("none");
         let notes = unit.all(Tag::Note).map(Note::read).collect();
         let mut design = Self {
             unit,
@@ -161,12 +162,15 @@ impl<'a> Design<'a> {
     }
 
     fn add_machine(&mut self, node: Node<'a>, errors: &mut Errors) -> Result<()> {
-        let (name, place, first) = (node.text(Attr::Name), node.place(), self.instances.len());
-        let (states, events) =
-            (Rows::of(node, Tag::State, "state", errors), Rows::of(node, Tag::Event, "event", errors));
+        let name = node.text(Attr::Name);
+        let place = node.place();
+        let first = self.instances.len();
+        let states = Rows::of(node, Tag::State, "state", errors);
+        let events = Rows::of(node, Tag::Event, "event", errors);
         let values = states.nodes.iter().map(|state| (state.text(Attr::Name).to_owned(), state.place())).collect();
         let state_type = self.model.add_enumeration(name, place, values);
-        let (number, is_array) = (count(node, Attr::Instances, MOST_INSTANCES)?, node.attr(Attr::Instances).is_some());
+        let number = count(node, Attr::Instances, MOST_INSTANCES)?;
+        let is_array = node.attr(Attr::Instances).is_some();
         if first + number > MOST_INSTANCES as usize {
             return fail(place, format!("this design is past the limit of {MOST_INSTANCES} machines and instances"));
         }
@@ -185,7 +189,8 @@ impl<'a> Design<'a> {
             Instance { name, machine: self.machines.len(), index, inbox: None, sender: None }
         };
         self.instances.extend((0..number).map(instance));
-        let (rules, instances) = (vec![None; events.nodes.len()], first..first + number);
+        let rules = vec![None; events.nodes.len()];
+        let instances = first..first + number;
         self.machines.push(Machine {
             node,
             name,

@@ -142,8 +142,11 @@ fn claim(name: &str, place: Place, condition: Expr) -> Stmt {
 }
 
 fn add(design: &mut Design<'_>, node: Node<'_>) -> Result<()> {
-    let (name, place, operands) = (node.text(Attr::Name), node.place(), node.children().collect_vec());
-    let (masked, context) = (design.dispatcher.masked.map(Expr::Var), design.dispatcher.context.map(Expr::Var));
+    let name = node.text(Attr::Name);
+    let place = node.place();
+    let operands = node.children().collect_vec();
+    let masked = design.dispatcher.masked.map(Expr::Var);
+    let context = design.dispatcher.context.map(Expr::Var);
     let is_of_event = node.ancestors().any(|row| row.tag() == Tag::EventRule);
     let mut result = None;
     let (primitive, body) = match (name, operands.as_slice(), context) {
@@ -158,7 +161,8 @@ fn add(design: &mut Design<'_>, node: Node<'_>) -> Result<()> {
         }
         ("save" | "restore", _, Some(context)) => {
             let (task, tasks) = task(design, node)?;
-            let (none, is_task) = (Expr::Enum(tasks, 0), task.clone().equals(Expr::Enum(tasks, 0)).negated());
+            let none = Expr::Enum(tasks, 0);
+            let is_task = task.clone().equals(Expr::Enum(tasks, 0)).negated();
             if name == "save" {
                 let is_held = is_task.and(context.clone().equals(task.clone()));
                 let check = claim("a context is saved only for the task that runs", place, is_held);
@@ -241,7 +245,8 @@ impl Dispatcher {
     fn claims(&self, model: &Model, run: &[ProcedureId], origin: Origin, place: Place) -> Vec<Stmt> {
         let Some(masked) = self.masked.map(Expr::Var) else { return Vec::new() };
         let has = |test: fn(&Primitive) -> bool| run.iter().any(|id| test(&self.primitives[id]));
-        let (waits, mut all) = (has(|it| *it == Primitive::Wait), Vec::new());
+        let waits = has(|it| *it == Primitive::Wait);
+        let mut all = Vec::new();
         if waits || origin == Origin::Interrupt || has(|it| matches!(it, Primitive::Restore(_))) {
             all.push(claim("interrupts are enabled after an interrupt, a restore or a wait", place, masked.negated()));
         }
@@ -272,7 +277,8 @@ pub(super) fn surround(design: &mut Design<'_>) -> Result<()> {
         .map(|_| Expr::Var(model.add_variable(Variable::internal("cpu.started", model.place, Domain::Boolean, 0))));
     let mut steps = Vec::new();
     for mut step in std::mem::take(&mut model.processes[0].steps) {
-        let (place, run) = (step.place, dispatcher.within(model, &step.body));
+        let place = step.place;
+        let run = dispatcher.within(model, &step.body);
         let origin = step.label.event.as_deref().map(|event| origins.get(event).copied().unwrap_or(Origin::Task));
         let can_come = match (origin, &started, dispatcher.context, dispatcher.masked) {
             (Some(Origin::Interrupt), .., Some(masked)) => Expr::Var(masked).negated(),

@@ -34,7 +34,8 @@ struct Lowering<'d, 'a> {
 
 pub(super) fn lower<'a>(scope: Scope<'_, 'a>, instance: usize, row: Node<'a>) -> Result<Effect> {
     let effect = Effect { ready: Expr::TRUE, body: Vec::new(), replies: false };
-    let (mut lowering, mut errors) = (Lowering { scope, instance, name: row.text(Attr::Name), effect }, None::<Errors>);
+    let mut lowering = Lowering { scope, instance, name: row.text(Attr::Name), effect };
+    let mut errors = None::<Errors>;
     let mut note =
         |result: Result<()>| result.err().into_iter().for_each(|found| errors.get_or_insert_default().push(found));
     for part in row.children() {
@@ -59,7 +60,8 @@ pub(super) fn lower<'a>(scope: Scope<'_, 'a>, instance: usize, row: Node<'a>) ->
 
 impl Lowering<'_, '_> {
     fn claim(&mut self, node: Node<'_>) -> Result<()> {
-        let (kind, test) = (node.text(Attr::Kind), self.scope.test(node)?);
+        let kind = node.text(Attr::Kind);
+        let test = self.scope.test(node)?;
         let text = spell(&self.scope.design.model, &test);
         let name = format!("{text} {} {}", if kind == "postcondition" { "after" } else { "before" }, self.name);
         self.effect.body.push(Assertion::new(kind, name, node.place(), Form::Always, test).into());
@@ -75,7 +77,8 @@ impl Lowering<'_, '_> {
     }
 
     fn statement(&mut self, node: Node<'_>, is_first: bool) -> Result<()> {
-        let (place, first) = (node.place(), node.first().unwrap_or(node));
+        let place = node.place();
+        let first = node.first().unwrap_or(node);
         if !is_first && matches!(node.tag(), Tag::Acquire | Tag::Post | Tag::Reply) {
             let error = Diagnostic::error(
                 place,
@@ -140,7 +143,8 @@ impl Lowering<'_, '_> {
         let (Type::Enumeration(to), Type::Enumeration(from), true) = (wanted, found, wanted != found) else {
             return self.scope.typed(node, wanted);
         };
-        let (pairs, model) = (self.scope.shared_values(node, from, to)?, &self.scope.design.model);
+        let pairs = self.scope.shared_values(node, from, to)?;
+        let model = &self.scope.design.model;
         if pairs.len() < model[from].values.len() {
             let is_shared = Expr::any(pairs.iter().map(|(own, _)| value.clone().equals(own.clone())));
             self.in_range(is_shared, &format!("{} has the value", model[to].name), node.place());

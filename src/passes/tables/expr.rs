@@ -72,7 +72,8 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     fn expr_here(self, node: Node<'_>, hint: Option<Type>) -> Result<Typed> {
-        let (op, design) = (node.text(Attr::Op), self.design);
+        let op = node.text(Attr::Op);
+        let design = self.design;
         let condition = |index: usize| self.typed(operand(node, index), Type::Boolean);
         let number = |index: usize| self.typed(operand(node, index), Type::Integer);
         Ok(match (node.tag(), hint) {
@@ -135,7 +136,8 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     fn value_of(self, id: EnumId, node: Node<'_>, attr: Attr) -> Result<Typed> {
-        let (name, values) = (node.text(attr), &self.design.values[&id]);
+        let name = node.text(attr);
+        let values = &self.design.values[&id];
         let unknown = || {
             let what = if id.0 < self.design.machines.len() { "state" } else { "value" };
             let error =
@@ -165,7 +167,8 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     fn name(self, node: Node<'_>, hint: Option<Type>) -> Result<Typed> {
-        let (name, design) = (node.text(Attr::Name), self.design);
+        let name = node.text(Attr::Name);
+        let design = self.design;
         let values = if let Some(Type::Enumeration(id)) = hint { Some(id) } else { None };
         let is_self = name == "self" && design.variables.exact(name).is_none();
         for look in [Names::exact, Names::find] {
@@ -221,7 +224,8 @@ impl<'d, 'a> Scope<'d, 'a> {
 
     /// The name of a machine with several instances is, in its own cells, that of the instance.
     fn scalar(self, node: Node<'_>, id: VarId) -> Result<Typed> {
-        let (design, variable) = (self.design, &self.design.model[id]);
+        let design = self.design;
+        let variable = &self.design.model[id];
         let own = self.instance.filter(|&instance| design.machines[design.instances[instance].machine].variable == id);
         let expr = match own {
             _ if !variable.is_array => Expr::Var(id),
@@ -249,7 +253,8 @@ impl<'d, 'a> Scope<'d, 'a> {
                 Ok(Expr::any(design.machines[machine].instances.clone().map(|instance| design.is_in(instance, state))))
             }
             _ => {
-                let (name, first) = (node.text(Attr::Name), design.machines[found[0].0].name);
+                let name = node.text(Attr::Name);
+                let first = design.machines[found[0].0].name;
                 Err(Diagnostic::error(node.place(), format!("several machines have a state `{name}`"))
                     .hint(format!("say which, as in `{first} = {name}`"))
                     .into())
@@ -258,7 +263,8 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     fn equality(self, node: Node<'_>) -> Result<Expr> {
-        let (mut subject, mut other) = (operand(node, 0), operand(node, 1));
+        let mut subject = operand(node, 0);
+        let mut other = operand(node, 1);
         let is_variable = |side: Node<'_>| {
             side.tag() == Tag::ArrayRef
                 || side.attr(Attr::Name).is_some_and(|name| self.design.variables.find(name).is_some())
@@ -313,7 +319,8 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     fn inbox_test(self, node: Node<'_>) -> Result<Expr> {
-        let (design, target) = (self.design, operand(node, 0));
+        let design = self.design;
+        let target = operand(node, 0);
         let machine = &design.machines[design.machine_named(target)?];
         let event = machine.events.find(node, Attr::Event, &format!("`{}` has no event", machine.name))?;
         let heads = |(instance, is_it): (usize, Expr)| match design.message(instance, event) {

@@ -35,7 +35,8 @@ pub(crate) struct Machine {
 
 pub(crate) fn lower_machine(unit: Node<'_>) -> Result<Machine> {
     let design = resolve(unit)?;
-    let (origins, events) = (design.dispatcher.origins(&design), &design.machines[0].events);
+    let origins = design.dispatcher.origins(&design);
+    let events = &design.machines[0].events;
     let event = |(number, node): (usize, &Node<'_>)| {
         let name = events.name(number);
         (name.to_owned(), origins.get(name).copied().unwrap_or(Origin::Task), node.place())

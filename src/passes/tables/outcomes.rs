@@ -73,7 +73,8 @@ impl Facts {
     }
 
     fn compare(&self, op: Op, subject: &Expr, bound: i64) -> Option<bool> {
-        let (mut low, mut high) = (i64::MIN, i64::MAX);
+        let mut low = i64::MIN;
+        let mut high = i64::MAX;
         for atom in &self.atoms {
             if let Expr::Binary(op, left, right) = atom
                 && let Some(value) = right.constant().filter(|_| **left == *subject)
@@ -113,8 +114,8 @@ pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Node<'a>) -> Result<Vec<Outcome
     let none_of = |facts: Option<Facts>, lines: &[usize]| {
         lines.iter().try_fold(facts?, |facts, &line| facts.and(&guards[line].clone().negated()))
     };
-    let (impossible, moving) =
-        (those(&|line| line.flag(Attr::Impossible)), those(&|line| line.attr(Attr::Next).is_some()));
+    let impossible = those(&|line| line.flag(Attr::Impossible));
+    let moving = those(&|line| line.attr(Attr::Next).is_some());
 
     let mut found: Vec<(Facts, Vec<usize>)> = Vec::new();
     if let Some(possible) = none_of(Some(Facts::default()), &impossible) {

@@ -40,7 +40,8 @@ fn whole(model: &Model, expr: &Expr) -> String {
             let sign = [(Op::Eq, "="), (Op::And, "and"), (Op::Or, "or"), (Op::Implies, "->"), (Op::Iff, "<->")]
                 .into_iter()
                 .find(|(other, _)| other == op);
-            let (own, is_chain) = (rank(expr), matches!(op, Op::And | Op::Or));
+            let own = rank(expr);
+            let is_chain = matches!(op, Op::And | Op::Or);
             let left = within(left, own + u8::from(!is_chain && !op.is_arithmetic()));
             format!("{left} {} {}", sign.map_or(op.name(), |(_, sign)| sign), within(right, own + u8::from(!is_chain)))
         }

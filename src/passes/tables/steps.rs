@@ -55,7 +55,8 @@ struct Builder<'d, 'a> {
 
 /// Adds the processes, and gives for each the condition that it is inside a cell.
 pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Vec<Expr> {
-    let (mut shared, mut busy) = (Shared::default(), Vec::new());
+    let mut shared = Shared::default();
+    let mut busy = Vec::new();
     for instance in 0..design.instances.len() {
         let builder = Builder {
             design,
@@ -98,8 +99,8 @@ fn action_names<'a>(parent: Option<Node<'a>>) -> impl Iterator<Item = &'a str> {
 impl<'a> Builder<'_, 'a> {
     fn process(mut self, errors: &mut Errors) -> Expr {
         let machine = &self.design.machines[self.design.instances[self.instance].machine];
-        let (node, entry) =
-            (machine.node, machine.states.nodes[0].child(Tag::OnEntry).filter(|entry| entry.first().is_some()));
+        let node = machine.node;
+        let entry = machine.states.nodes[0].child(Tag::OnEntry).filter(|entry| entry.first().is_some());
         self.steps.reserve(machine.states.nodes.len().saturating_mul(machine.events.nodes.len()).min(MOST_STEPS));
         for cell in node.all(Tag::Cell) {
             errors.take(self.cell(cell));
@@ -145,10 +146,8 @@ impl<'a> Builder<'_, 'a> {
             effect::lower(Scope::new(self.design, Some(self.instance)), self.instance, row)
         })?;
         let procedure = *self.shared.procedures.entry((name, effect.clone())).or_insert_with(|| {
-            let (plain, owner) = (
-                if is_event { format!("on {name}") } else { name.to_owned() },
-                &self.design.instances[self.instance].name,
-            );
+            let plain = if is_event { format!("on {name}") } else { name.to_owned() };
+            let owner = &self.design.instances[self.instance].name;
             let mut candidates = [plain.clone(), format!("{plain} of {owner}")]
                 .into_iter()
                 .chain((2..).map(|number| format!("{plain} {number}")));
@@ -203,14 +202,14 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn cell(&mut self, cell: Node<'a>) -> Result<()> {
-        let (design, place) = (&*self.design, cell.place());
-        let (scope, machine) =
-            (Scope::new(design, Some(self.instance)), &design.machines[design.instances[self.instance].machine]);
-        let (state, event) = (
-            machine.states.find(cell, Attr::State, "there is no state")?,
-            machine.events.find(cell, Attr::Event, "there is no event")?,
-        );
-        let (rule, message) = (machine.rules[event], design.message(self.instance, event));
+        let design = &*self.design;
+        let place = cell.place();
+        let scope = Scope::new(design, Some(self.instance));
+        let machine = &design.machines[design.instances[self.instance].machine];
+        let state = machine.states.find(cell, Attr::State, "there is no state")?;
+        let event = machine.events.find(cell, Attr::Event, "there is no event")?;
+        let rule = machine.rules[event];
+        let message = design.message(self.instance, event);
         let condition = rule.and_then(|rule| rule.child(Tag::Guard)).map(|guard| scope.test(guard)).transpose()?;
         let is_judged = message.is_some() || condition.is_some();
         let heads_inbox = message.as_ref().map(|(inbox, message)| Expr::Head(*inbox, 0).equals(message.clone()));
@@ -220,10 +219,8 @@ impl<'a> Builder<'_, 'a> {
             event: Some(machine.events.name(event).to_owned()),
             ..Label::default()
         };
-        let (owner, names) = (
-            (design.machines.len() > 1).then_some(machine.name),
-            (machine.events.name(event), machine.states.name(state)),
-        );
+        let owner = (design.machines.len() > 1).then_some(machine.name);
+        let names = (machine.events.name(event), machine.states.name(state));
         let never = || {
             let name = format!(
                 "{}{} cannot happen in {}",
@@ -248,9 +245,10 @@ impl<'a> Builder<'_, 'a> {
         let inbox = message.map(|(inbox, _)| inbox);
         let starts = std::iter::repeat_n(start, outcomes.len());
         for (Outcome { condition, lines, warnings }, start) in outcomes.into_iter().zip(starts) {
-            let (rest, mut step) = (self.rest(state, &lines)?, Step { expected: cell.first().is_some(), ..start });
-            let (replies_now, replies_later) =
-                (effect.as_ref().is_some_and(|effect| effect.replies), self.replies(&rest.actions, place)?);
+            let rest = self.rest(state, &lines)?;
+            let mut step = Step { expected: cell.first().is_some(), ..start };
+            let replies_now = effect.as_ref().is_some_and(|effect| effect.replies);
+            let replies_later = self.replies(&rest.actions, place)?;
             let sender = self.design.instances[self.instance].sender.filter(|_| replies_now || replies_later);
             step.body.extend(
                 inbox.zip(sender).map(|(inbox, sender)| Stmt::Assign(Expr::Var(sender), Expr::Head(inbox, 1), place)),
@@ -297,17 +295,17 @@ impl<'a> Builder<'_, 'a> {
             .find(|line| line.attr(Attr::Next).is_some())
             .map(|&line| states.find(line, Attr::Next, "there is no state"))
             .transpose()?;
-        let (exit, entry) = (
-            next.and_then(|_| states.nodes[state].child(Tag::OnExit)),
-            next.and_then(|next| states.nodes[next].child(Tag::OnEntry)),
-        );
+        let exit = next.and_then(|_| states.nodes[state].child(Tag::OnExit));
+        let entry = next.and_then(|next| states.nodes[next].child(Tag::OnEntry));
         let own = lines.iter().flat_map(|&line| action_names(Some(line)));
         Ok(Rest { actions: action_names(exit).chain(own).chain(action_names(entry)).collect(), next })
     }
 
     /// Ends `step` with all of `rest`. No other instance runs, so an action that has to wait does so for ever.
     fn run_whole(&mut self, mut step: Step, rest: &Rest<'a>) -> Result<()> {
-        let (place, mut blocked, mut replies) = (step.place, Vec::new(), false);
+        let place = step.place;
+        let mut blocked = Vec::new();
+        let mut replies = false;
         for name in &rest.actions {
             let routine = self.action(name, place)?;
             if routine.ready != Expr::TRUE {
@@ -338,7 +336,8 @@ impl<'a> Builder<'_, 'a> {
     /// Adds the step that runs the first action of `rest`, whose number is `number`.
     fn go_on(&mut self, number: usize, rest: &Rest<'a>, entry: Place) -> Result<()> {
         let Some((&name, later)) = rest.actions.split_first() else { return Ok(()) };
-        let (counter, routine) = (self.counter(), self.action(name, entry)?);
+        let counter = self.counter();
+        let routine = self.action(name, entry)?;
         let is_due = Stmt::Await(counter.clone().equals(Expr::Int(number as i64)), entry);
         if self.design.instances.len() == 1 {
             return self.run_whole(

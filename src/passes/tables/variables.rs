@@ -56,7 +56,8 @@ fn spelling(node: Node<'_>) -> Option<String> {
 
 /// Each variable starts with its value in a property table, so the rows of those tables are all the variables.
 fn mentioned<'a>(design: &Design<'a>) -> IndexMap<&'a str, Draft<'a>> {
-    let (mut drafts, mut names) = (IndexMap::<&str, Draft<'_>>::new(), Names::default());
+    let mut drafts = IndexMap::<&str, Draft<'_>>::new();
+    let mut names = Names::default();
     for property in design.unit.all(Tag::Property) {
         let name = property.text(Attr::Variable);
         let is_plain = property.subtree().any(|node| node.tag() == Tag::VarRef && node.text(Attr::Name) == name);

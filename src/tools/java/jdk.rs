@@ -92,7 +92,8 @@ impl Build {
 /// Runs the user's program on our standard input, with all its output on our standard error.
 /// The status is `None` if it was ended at the time limit or by Ctrl-C.
 pub(crate) fn run_program(java: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
-    let (_guard, start) = (Guard::new(), Instant::now());
+    let _guard = Guard::new();
+    let start = Instant::now();
     let mut child = java
         .stdout(std::io::stderr())
         .spawn()

@@ -8,7 +8,8 @@ use crate::analysis::asm::value::{Base, Label, Reg, Stack, Task, Token, Value};
 impl Run<'_> {
     /// Runs the instruction at `asm_line`.
     pub(super) fn execute(&mut self) -> Flow {
-        let (machine, index) = (self.machine, self.line - 1);
+        let machine = self.machine;
+        let index = self.line - 1;
         let instruction = &machine.program.instructions[index];
         let Some(meaning) = &machine.meanings[index] else {
             let hint = "docs/assembler.md lists the instructions that have one".to_owned();
@@ -79,7 +80,8 @@ impl Run<'_> {
 
     /// Whether a jump through a register has found the return address of a new task, which no tag makes a function.
     fn is_stray_return(&self, symbol: u32) -> bool {
-        let (program, tags) = (&self.machine.program, &self.machine.tags);
+        let program = &self.machine.program;
+        let tags = &self.machine.tags;
         let name = &program.symbols[symbol as usize];
         tags.init.as_ref().is_some_and(|init| init.returns.contains(name))
             && !tags.functions.contains_key(&symbol)
@@ -137,7 +139,8 @@ impl Run<'_> {
     }
 
     fn call_function(&mut self, symbol: u32) -> Flow {
-        let (machine, abi) = (self.machine, self.abi());
+        let machine = self.machine;
+        let abi = self.abi();
         let name = &machine.program.symbols[symbol as usize];
         let function = machine.tags.functions.get(&symbol);
         if function.is_none() {
@@ -147,7 +150,8 @@ impl Run<'_> {
         let sp = self.get(abi.stack_pointer);
         self.checks(Check::Alignment);
         if let Some((_, offset)) = self.use_stack(sp, &format!("`{name}` is called"), Check::Alignment)? {
-            let (alignment, off) = (abi.word.stack_alignment, offset.rem_euclid(abi.word.stack_alignment as i64));
+            let alignment = abi.word.stack_alignment;
+            let off = offset.rem_euclid(abi.word.stack_alignment as i64);
             if off != 0 {
                 self.fault(
                     Check::Alignment,

@@ -35,7 +35,8 @@ impl Machine {
 
 impl<'a> Run<'a> {
     pub(crate) fn act(&mut self, action: Action) -> Flow {
-        let (machine, tags) = (self.machine, &self.machine.tags);
+        let machine = self.machine;
+        let tags = &self.machine.tags;
         for (index, _) in tags.scenarios.iter().enumerate().filter(|(_, scenario)| scenario.limit.is_none()) {
             self.write(Cell::Scenario(index), Value::ZERO);
         }

@@ -144,7 +144,8 @@ impl Run<'_> {
 
     fn find(&mut self, address: Value, size: usize) -> Flow<Location> {
         self.uses(address, "as an address")?;
-        let (tags, word) = (&self.machine.tags, self.word());
+        let tags = &self.machine.tags;
+        let word = self.word();
         // A pointer fills a word. Of a number, only the first byte is sure to be its own.
         let overlaps = |start: i64, domain: Domain, offset: i64| {
             let length = if matches!(domain, Domain::Range(..)) { 1 } else { word.bytes() as i64 };
@@ -181,7 +182,8 @@ impl Run<'_> {
 
     /// Refuses one word more to a stack that has too many. A word that is refused once is refused in every state.
     fn stay_bounded(&mut self, stack: Stack, offset: i64) -> Flow {
-        let (abi, word) = (self.abi(), self.word().bytes());
+        let abi = self.abi();
+        let word = self.word().bytes();
         let context = abi.general.len() + abi.floating.len() * abi.float_bytes.div_ceil(word);
         let most = (MOST_CONTEXTS + self.machine.tags.nesting) * context;
         let is_new = || self.store.find(Cell::Stack(stack, offset - offset.rem_euclid(word as i64))).is_none();
@@ -256,11 +258,13 @@ impl Run<'_> {
     }
 
     pub(crate) fn store(&mut self, address: Value, size: usize, value: Value) -> Flow {
-        let (machine, word) = (self.machine, self.word().bytes());
+        let machine = self.machine;
+        let word = self.word().bytes();
         match self.find(address, size)? {
             Location::Stack(stack, offset) => {
                 self.spare_task_data(stack, offset + size as i64)?;
-                let (bytes, first) = (self.split(value), offset - offset.rem_euclid(word as i64));
+                let bytes = self.split(value);
+                let first = offset - offset.rem_euclid(word as i64);
                 for start in (first..offset + size as i64).step_by(word) {
                     let cell = Cell::Stack(stack, start);
                     let is_covered = offset <= start && start + word as i64 <= offset + size as i64;

@@ -118,7 +118,8 @@ pub(crate) enum Remark {
 
 impl Default for Store {
     fn default() -> Self {
-        let (cells, values) = (Set::from_iter([Cell::Line]), Set::from_iter([Value::Undefined]));
+        let cells = Set::from_iter([Cell::Line]);
+        let values = Set::from_iter([Value::Undefined]);
         Self { cells, values, mixed: Set::default(), errors: Set::default(), remarks: Set::default() }
     }
 }

@@ -41,7 +41,9 @@ impl Scratch {
     }
 
     pub(crate) fn row(&self, line: usize, action: Action, stop: Option<Stop>) -> Row {
-        let (choices, reads, effects) = (self.choices().collect(), self.reads.clone(), self.effects.clone());
+        let choices = self.choices().collect();
+        let reads = self.reads.clone();
+        let effects = self.effects.clone();
         Row { line, action, choices, reads, effects, checks: self.checks, stop, untagged: self.untagged }
     }
 }
@@ -110,7 +112,8 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn write(&mut self, cell: Cell, value: Value) {
-        let ((id, index), value) = (self.locate(cell), self.store.value_id(value));
+        let (id, index) = self.locate(cell);
+        let value = self.store.value_id(value);
         self.scratch.settled[index] = true;
         self.scratch.after[index] = value;
         self.scratch.effects.push(Effect::Write(id, value));
@@ -159,7 +162,8 @@ impl<'a> Run<'a> {
     /// Claims what a cell holds. This is no read: the model makes the comparison.
     pub(super) fn expect(&mut self, task: Task, cell: Cell, value: Value) {
         if self.is_strict() {
-            let ((id, index), value) = (self.locate(cell), self.store.value_id(value));
+            let (id, index) = self.locate(cell);
+            let value = self.store.value_id(value);
             if self.scratch.after[index] != value {
                 let is_lost = self.store.value(self.scratch.after[index]) == Value::Mangled;
                 self.scratch.unmet.get_or_insert((id, is_lost));

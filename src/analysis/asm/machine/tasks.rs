@@ -15,7 +15,8 @@ fn block(task: Task) -> Value {
 impl Run<'_> {
     /// Writes the initial state.
     pub(crate) fn power_on(&mut self) {
-        let (machine, tags) = (self.machine, &self.machine.tags);
+        let machine = self.machine;
+        let tags = &self.machine.tags;
         self.write(Cell::Line, Value::number(machine.boot_line() as u64));
         self.write(Cell::Current, Value::ZERO);
         machine.cpu.reset(self);
@@ -121,7 +122,8 @@ impl Run<'_> {
 
     /// The `##init` routine, or a `start` entry, returns.
     pub(super) fn return_to_kernel(&mut self) -> Flow {
-        let (machine, tags) = (self.machine, &self.machine.tags);
+        let machine = self.machine;
+        let tags = &self.machine.tags;
         let (Some(task), Some(init)) = (self.task_in(Cell::Creating), &tags.init) else {
             return Err(self.dead_end(Check::Resume, "the code that starts the first task returns to its caller"));
         };
@@ -221,7 +223,8 @@ impl Run<'_> {
 
     /// The registers whose values a task counts on getting back.
     fn live_registers(&mut self, task: Task, called: bool) -> Vec<Reg> {
-        let (abi, shared) = (self.abi(), &self.machine.tags.shared);
+        let abi = self.abi();
+        let shared = &self.machine.tags.shared;
         let has_floats = self.uses_fpu(task);
         let all = abi.general.iter().chain(abi.floating.iter().filter(|_| has_floats)).copied();
         // By either calling convention the status register is partly the callee's, so a call makes no promise of it.
@@ -231,7 +234,8 @@ impl Run<'_> {
 
     /// Gives the running task's registers their tokens, at the moment at which its code stops.
     fn suspend(&mut self, task: Task, called: bool) {
-        let (machine, abi) = (self.machine, self.abi());
+        let machine = self.machine;
+        let abi = self.abi();
         if !abi.floating.is_empty() && self.choose(2) == 0 && machine.cpu.is_fpu_on(self) {
             machine.cpu.touch_fpu(self);
             self.write(Cell::UsesFpu(task), Value::number(1));
@@ -259,7 +263,8 @@ impl Run<'_> {
                 format!("the return address is wrong: task{} resumes {offset} bytes from where it stopped", task.0),
             )?;
         }
-        let (machine, called) = (self.machine, self.status(task) == Status::Called);
+        let machine = self.machine;
+        let called = self.status(task) == Status::Called;
         let sp = self.cell_of(self.abi().stack_pointer);
         self.expect(task, sp, Value::top(Stack::Task(task)));
         for register in self.live_registers(task, called) {
@@ -276,7 +281,8 @@ impl Run<'_> {
 
     /// Control has come to the entry of a task.
     pub(super) fn start(&mut self, task: Task) -> Flow {
-        let (tags, abi) = (&self.machine.tags, self.abi());
+        let tags = &self.machine.tags;
+        let abi = self.abi();
         let (Status::New, Some(init)) = (self.status(task), &tags.init) else {
             if self.status(task) != Status::Unchecked {
                 self.blame(
@@ -329,7 +335,8 @@ impl Run<'_> {
         if names.is_empty() || !self.is_strict() {
             return Ok(());
         }
-        let (program, link) = (&self.machine.program, self.get(self.abi().link));
+        let program = &self.machine.program;
+        let link = self.get(self.abi().link);
         let is_named = |name: &String| match link {
             Value::ZERO => name == "null",
             Value::At(Base::Token(owner, Token::Entry), 0) => owner == task && name == "entry",
@@ -342,7 +349,8 @@ impl Run<'_> {
         if names.iter().any(is_named) {
             return Ok(());
         }
-        let (found, wanted) = (self.describe(link), names.join(" or "));
+        let found = self.describe(link);
+        let wanted = names.join(" or ");
         let message = format!("task{} starts with {found} as its return address, not {wanted}", task.0);
         match link {
             Value::UNKNOWN | Value::Mangled => Err(Self::untagged(link, message, "&SYMBOL")),
@@ -388,7 +396,8 @@ impl Run<'_> {
 
     /// A task's own code runs: whatever port code left in registers and free stacks is gone.
     pub(super) fn run_task(&mut self, task: Task) -> Flow {
-        let (machine, tags) = (self.machine, &self.machine.tags);
+        let machine = self.machine;
+        let tags = &self.machine.tags;
         machine.cpu.run_task(self)?;
         self.clear_registers();
         self.set(self.abi().stack_pointer, Value::Undefined);

@@ -127,7 +127,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn name(&mut self, node: Node<'a>) -> Lowered<Expr> {
-        let (member, owner) = (node.text(Attr::Field), node.first().unwrap_or(node));
+        let member = node.text(Attr::Field);
+        let owner = node.first().unwrap_or(node);
         let declaration = match (self.flow.declaration(node), node.first().and_then(|owner| self.qualifier(owner))) {
             (Some(declaration), _) => {
                 let passed = classes_around(node).take_while(|class| !shape::is_within(declaration, *class));
@@ -216,7 +217,8 @@ impl<'a> Lowerer<'a> {
         self.open_constants.push(field.id());
         let lowered = self.collect(|lowerer| lowerer.expression(value));
         self.open_constants.pop();
-        let (ty, (_, lowered)) = (self.type_of(field)?, lowered?);
+        let ty = self.type_of(field)?;
+        let (_, lowered) = lowered?;
         Ok(Some(self.convert(lowered, &ty, value)?).filter(|constant| constant.value().is_some()))
     }
 
@@ -253,7 +255,8 @@ impl<'a> Lowerer<'a> {
 
     /// Writes out a call, and gives its value if it has one.
     pub(super) fn call(&mut self, call: Node<'a>) -> Lowered<Option<Expr>> {
-        let (name, arguments) = (call.text(Attr::Message), shape::arguments(call));
+        let name = call.text(Attr::Message);
+        let arguments = shape::arguments(call);
         let refuse = |why: &str| unsupported(call, format!("the call of `{name}`{why}"));
         let declares = |class: &Node<'_>| class.all(Tag::Method).any(|method| method.text(Attr::Name) == name);
         let target = call.child(Tag::Target).and_then(Node::first);
@@ -323,7 +326,8 @@ impl<'a> Lowerer<'a> {
         self.enter_class(class, call)?;
         let mut parameters = Vec::new();
         for ((formal, value), ty) in shape::parameters(method).zip(values).zip(&types) {
-            let (variable, value) = (self.declare(formal)?, self.convert(value, ty, call)?);
+            let variable = self.declare(formal)?;
+            let value = self.convert(value, ty, call)?;
             self.assign(variable, value);
             parameters.push(Some(variable));
         }

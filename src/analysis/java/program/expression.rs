@@ -232,7 +232,8 @@ impl<'a> Lowerer<'a> {
         let [then, otherwise] = sides
             .map(|side| self.collect(|lowerer| side.map_or(Ok(Expr::truth(fixed)), |side| lowerer.expression(side))));
         let sides = [then?, otherwise?];
-        let (one, other) = (&sides[0].1, &sides[1].1);
+        let one = &sides[0].1;
+        let other = &sides[1].1;
         // A constant that fits a narrower side does not change the value, only a type that nothing here depends on.
         let ty = match () {
             () if one.ty == other.ty || other.ty == null_type() => one.ty.clone(),
@@ -260,7 +261,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn lower_expression(&mut self, node: Node<'a>) -> Lowered<Expr> {
-        let (first, last, op) = (node.first().unwrap_or(node), node.last().unwrap_or(node), node.text(Attr::Op));
+        let first = node.first().unwrap_or(node);
+        let last = node.last().unwrap_or(node);
+        let op = node.text(Attr::Op);
         Ok(match node.tag() {
             _ if let Some(target) = changed_by(node) => self.assignment(node, target, true)?,
             _ if let Some((value, ty)) = literal(node) => Expr::constant(ty, value),
@@ -346,7 +349,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn quantified(&mut self, node: Node<'a>) -> Lowered<Expr> {
-        let (is_all, mut variables) = (node.text(Attr::Op) == "forall", Vec::new());
+        let is_all = node.text(Attr::Op) == "forall";
+        let mut variables = Vec::new();
         for formal in shape::parameters(node) {
             let Some(ty) = Ty::declared(formal).filter(Ty::is_integral) else {
                 return unsupported(formal, "a quantifier over what is not an integer");

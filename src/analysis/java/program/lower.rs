@@ -60,7 +60,8 @@ pub(super) fn unsupported<T>(node: Node<'_>, what: impl std::fmt::Display) -> Lo
 impl<'a> Lowerer<'a> {
     /// Lowers `routine`, as called with any arguments and any values of the fields.
     pub(crate) fn new(routine: Node<'a>, flow: &'a Flow, purpose: Purpose) -> Lowered<Self> {
-        let (program, at) = (Program::default(), routine.id());
+        let program = Program::default();
+        let at = routine.id();
         let mut lowerer = Self {
             ir: routine.ir(),
             flow,
@@ -103,7 +104,8 @@ impl<'a> Lowerer<'a> {
                 self.program.fields.keys().map(|&id| self.ir.node(id)).filter(|field| !is_given(*field)).collect_vec();
             let is_wanted = |id: NodeId| wanted.iter().any(|field| field.id() == id);
             for &field in &wanted {
-                let (variable, value) = (self.program.fields[&field.id()], Expr::constant(self.type_of(field)?, 0));
+                let variable = self.program.fields[&field.id()];
+                let value = Expr::constant(self.type_of(field)?, 0);
                 self.at = field.id();
                 self.emit(Action::Assign(variable, value));
             }
@@ -287,10 +289,8 @@ impl<'a> Lowerer<'a> {
         {
             return None;
         }
-        let (first, outer) = (
-            self.program.variables.len(),
-            (std::mem::replace(&mut self.claim, Claim::of(claim)), std::mem::replace(&mut self.at, claim.id())),
-        );
+        let first = self.program.variables.len();
+        let outer = (std::mem::replace(&mut self.claim, Claim::of(claim)), std::mem::replace(&mut self.at, claim.id()));
         let lowered = self.collect(|lowerer| lowerer.expression(claim.first().unwrap_or(claim)));
         (self.claim, self.at, self.is_old) = (outer.0, outer.1, false);
         let is_seen = |statement: &Stmt| match statement.action {
@@ -504,7 +504,8 @@ impl<'a> Lowerer<'a> {
             node.child(Tag::Iterable).and_then(Node::first).zip(node.child(Tag::Init).and_then(Node::first))
         {
             let array = self.expression(iterable)?;
-            let (array, index) = (self.keep(array), self.variable("index", Ty::Int, node.id(), true));
+            let array = self.keep(array);
+            let index = self.variable("index", Ty::Int, node.id(), true);
             self.assign(index, Expr::constant(Ty::Int, 0));
             each = Some((self.element(array, self.read(index), iterable)?, index, variable));
         } else {
@@ -542,10 +543,8 @@ impl<'a> Lowerer<'a> {
                 } else {
                     element.ty.clone()
                 };
-                let (value, variable) = (
-                    lowerer.convert(element, &ty, declaration)?,
-                    lowerer.variable(declaration.text(Attr::Name), ty, declaration.id(), false),
-                );
+                let value = lowerer.convert(element, &ty, declaration)?;
+                let variable = lowerer.variable(declaration.text(Attr::Name), ty, declaration.id(), false);
                 lowerer.frame().locals.insert(declaration.id(), variable);
                 lowerer.emit(Action::Assign(variable, value));
                 lowerer.assign(index, lowerer.read(index).compare(Op::Add, 1));
@@ -553,10 +552,8 @@ impl<'a> Lowerer<'a> {
             test(lowerer, Tag::Loop)?;
             let mut smaller = Vec::new();
             for measure in measures {
-                let (value, last) = (
-                    measure.condition.clone(),
-                    lowerer.variable("measure", measure.condition.ty.clone(), measure.claim, true),
-                );
+                let value = measure.condition.clone();
+                let last = lowerer.variable("measure", measure.condition.ty.clone(), measure.claim, true);
                 let about = |condition: Expr| Stmt {
                     node: measure.claim,
                     action: Action::Check(Check { condition, ..measure.clone() }),

@@ -68,7 +68,8 @@ impl Runner {
                 self.arrays.get(array).map_or(0, |array| array.len() as i64)
             }
             Kind::Element(snapshot) => {
-                let (array, index) = ((operand(self, 0) as usize).wrapping_sub(1), operand(self, 1) as usize);
+                let array = (operand(self, 0) as usize).wrapping_sub(1);
+                let index = operand(self, 1) as usize;
                 let arrays = snapshot.and_then(|snapshot| self.snapshots.get(&snapshot)).unwrap_or(&self.arrays);
                 arrays.get(array).and_then(|array| array.get(index)).copied().unwrap_or(0)
             }

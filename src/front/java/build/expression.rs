@@ -7,7 +7,8 @@ use crate::ir::{Attr, NodeId, Tag};
 
 impl Builder<'_> {
     pub fn literal(&mut self, index: usize) -> NodeId {
-        let (token, span) = (&self.tokens[index], index..index + 1);
+        let token = &self.tokens[index];
+        let span = index..index + 1;
         let word = self.word(index);
         match token.kind {
             Kind::Integer | Kind::Floating => {

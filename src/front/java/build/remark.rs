@@ -70,7 +70,8 @@ impl Builder<'_> {
                 && text.written(one.token.to..other.token.from).trim().is_empty()
         };
         for run in comments.chunk_by(continues) {
-            let (first, last) = (run[0].token, run[run.len() - 1].token);
+            let first = run[0].token;
+            let last = run[run.len() - 1].token;
             let clauses = statements.filter(|_| is_jml(&run[0])).and_then(|statements| {
                 jml::read(self.ir, self.source, text.written(first.from..last.to), first.start, statements)
             });

@@ -65,7 +65,8 @@ impl Builder<'_> {
 
     /// Comments before an `else` are about the arm that it opens, unless they end the line of the arm before.
     fn keep_with_arm(&mut self, true_case: NodeId, keyword: usize, statement: &[NodeId]) {
-        let (from, to) = (self.tokens[keyword - 1].end, self.tokens[keyword].start);
+        let from = self.tokens[keyword - 1].end;
+        let to = self.tokens[keyword].start;
         let is_bare = |then: &Node<'_>| then.tag() != Tag::Block || then.flag(Attr::Implicit);
         let then = self.ir.node(true_case).first().filter(is_bare).map(Node::id);
         let trailing =

@@ -35,7 +35,8 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
             return one_only(machine.place(), &format!("`{}` has {count} instances", machine.text(Attr::Name)));
         }
     }
-    let (old, mut machine) = (unit.id(), tables::lower_machine(unit)?);
+    let old = unit.id();
+    let mut machine = tables::lower_machine(unit)?;
     inboxes::lower(&mut machine.model);
     machine.model.assertions.clear();
     machine.model.check_width(32, "a register")?;
@@ -68,8 +69,10 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
         variable(ir, code, &machine, id)?;
     }
     if temporaries > 0 {
-        let (size, initial) = (temporaries.to_string(), vec!["0"; temporaries].join(" "));
-        let (low, high) = (i32::MIN.to_string(), i32::MAX.to_string());
+        let size = temporaries.to_string();
+        let initial = vec!["0"; temporaries].join(" ");
+        let low = i32::MIN.to_string();
+        let high = i32::MAX.to_string();
         ir.add_child(
             code,
             Tag::CodeVariable,
@@ -110,7 +113,9 @@ fn variable(ir: &mut Ir, code: NodeId, machine: &Machine, id: VarId) -> Result<(
         Role::Internal => "internal",
     };
     let (low, high) = model.bounds(variable.domain);
-    let (low, high, initial) = (low.to_string(), high.to_string(), variable.initial.iter().join(" "));
+    let low = low.to_string();
+    let high = high.to_string();
+    let initial = variable.initial.iter().join(" ");
     let attrs = [
         (Attr::Name, &*variable.name),
         (Attr::Role, role),

@@ -157,7 +157,8 @@ impl<'a> Writer<'a> {
                 self.assign(target, value)?;
             }
             Stmt::If(condition, then, otherwise, _) => {
-                let (other, end) = (self.label(), self.label());
+                let other = self.label();
+                let end = self.label();
                 self.branch(condition, false, other, 0)?;
                 tree::flatten(self.machine, then).iter().try_for_each(|item| self.item(item, self.refused, later))?;
                 self.jump(end);
@@ -272,7 +273,8 @@ impl<'a> Writer<'a> {
     }
 
     fn choice(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr, to: usize) -> Result<()> {
-        let (other, end) = (self.label(), self.label());
+        let other = self.label();
+        let end = self.label();
         self.branch(condition, false, other, to)?;
         self.value(then, to)?;
         self.jump(end);
@@ -303,7 +305,8 @@ impl<'a> Writer<'a> {
             Expr::Not(inner) => return deeper(|| self.branch(inner, !when, target, free)),
             Expr::Binary(op @ (Op::And | Op::Or | Op::Implies), left, right) => {
                 // The value of the left side that settles the whole, and what the whole then is.
-                let (settling, whole) = (*op == Op::Or, *op != Op::And);
+                let settling = *op == Op::Or;
+                let whole = *op != Op::And;
                 let past = self.label();
                 deeper(|| self.branch(left, settling, if whole == when { target } else { past }, free))?;
                 deeper(|| self.branch(right, when, target, free))?;

@@ -48,7 +48,8 @@ fn required(program: &Program, given: &[(Option<i64>, Option<i64>)]) -> Vec<(Opt
         .body
         .iter()
         .filter_map(|statement| if let Action::Assume(condition) = &statement.action { Some(condition) } else { None });
-    let (mut stack, mut comparisons) = (assumed.collect_vec(), Vec::new());
+    let mut stack = assumed.collect_vec();
+    let mut comparisons = Vec::new();
     while let Some(part) = stack.pop() {
         match (part.kind, &part.operands[..]) {
             (Kind::Choice, [left, right, otherwise]) if otherwise.value() == Some(0) => stack.extend([left, right]),
@@ -73,8 +74,8 @@ fn required(program: &Program, given: &[(Option<i64>, Option<i64>)]) -> Vec<(Opt
     let mut ends = given.to_vec();
     for &(small, large, gap) in comparisons.iter().cycle().take(comparisons.len() * program.parameters.len().max(2)) {
         let of = |side: &Expr| subject(side).map_or((side.value(), side.value()), |variable| ends[variable]);
-        let (low, high) =
-            (of(small).0.map(|low| low.saturating_add(gap)), of(large).1.map(|high| high.saturating_sub(gap)));
+        let low = of(small).0.map(|low| low.saturating_add(gap));
+        let high = of(large).1.map(|high| high.saturating_sub(gap));
         subject(large).into_iter().for_each(|variable| ends[variable].0 = ends[variable].0.max(low));
         subject(small)
             .into_iter()
@@ -135,8 +136,10 @@ pub(super) fn inputs(program: &Program, ranges: &[Range], entry: Place) -> Resul
     }
     let required = required(program, &given);
     let input = |&variable: &usize| {
-        let (own, name) = (&program.variables[variable], name(variable));
-        let (ty, is_array) = (own.ty.element().unwrap_or(&own.ty), own.ty.element().is_some());
+        let own = &program.variables[variable];
+        let name = name(variable);
+        let ty = own.ty.element().unwrap_or(&own.ty);
+        let is_array = own.ty.element().is_some();
         let missing = |name: &str, example: &str| {
             Diagnostic::error(own.place, format!("`{name}` has no range")).hint(format!(
                 "add `--range {name}={example}`{}",
@@ -179,7 +182,8 @@ pub(super) fn inputs(program: &Program, ranges: &[Range], entry: Place) -> Resul
 pub(super) fn sizes(program: &Program, inputs: &[Input], entry: Place) -> Result<(Vec<[Seen; 3]>, bool)> {
     let mut runner = Runner::new(program, FUEL);
     let first = |input: &Input| vec![input.values.0; input.lengths.map_or(1, |(low, _)| low as usize)];
-    let (mut current, mut has_started) = (inputs.iter().map(first).collect_vec(), false);
+    let mut current = inputs.iter().map(first).collect_vec();
+    let mut has_started = false;
     let advance = |(values, input): (&mut Vec<i64>, &Input)| {
         let at = values.iter().position(|value| *value < input.values.1);
         values.iter_mut().take(at.unwrap_or(usize::MAX)).for_each(|value| *value = input.values.0);

@@ -26,7 +26,8 @@ const MOST_CHOICES: i128 = 128;
 /// Replaces the Java by the model of the method `entry`.
 pub(crate) fn run(ir: &mut Ir, entry: Option<&str>, ranges: &[Range], warnings: &mut Vec<Diagnostic>) -> Result<()> {
     edit::restore_originals(ir);
-    let (flow, entry) = (flow_of(ir), find_entry(ir, entry)?);
+    let flow = flow_of(ir);
+    let entry = find_entry(ir, entry)?;
     let mut lowerer = Lowerer::new(entry, &flow, Purpose::Model)?;
     let is_parameter = |name: &str| shape::parameters(entry).any(|formal| formal.text(Attr::Name) == name);
     let is_given = |field: Node<'_>| {
@@ -37,7 +38,8 @@ pub(crate) fn run(ir: &mut Ir, entry: Option<&str>, ranges: &[Range], warnings: 
             .any(|name| name.strip_prefix("this.") == Some(own) || name == own && !is_parameter(name))
     };
     lowerer.add_setup(entry, &is_given)?;
-    let (program, mut errors) = (lowerer.finish(), Errors::default());
+    let program = lowerer.finish();
+    let mut errors = Errors::default();
     for (claim, error) in &program.skipped {
         match ir.node(*claim) {
             claim if claim.tag() == Tag::Assert || is_written(claim) => errors.push(error.clone()),
@@ -145,7 +147,8 @@ struct Builder<'a> {
 }
 
 fn build(entry: Node<'_>, program: &Program, inputs: &[Input]) -> Result<Model> {
-    let (place, (seen, is_exact)) = (entry.place(), inputs::sizes(program, inputs, entry.place())?);
+    let place = entry.place();
+    let (seen, is_exact) = inputs::sizes(program, inputs, entry.place())?;
     let name = format!(
         "{}.{}",
         entry.parent().map_or(String::new(), |class| shape::class_name(class, ".")),
@@ -202,9 +205,8 @@ impl Builder<'_> {
 
     /// The piece to add to for the source at `node`: a new one unless that is on the line of the last.
     fn open(&mut self, node: NodeId) -> &mut Piece {
-        let (piece, line) = (&self.pieces[self.current], |node: NodeId| {
-            (self.ir.node(node).place().source, self.ir.node(node).place().line)
-        });
+        let piece = &self.pieces[self.current];
+        let line = |node: NodeId| (self.ir.node(node).place().source, self.ir.node(node).place().line);
         if piece.node.is_some_and(|last| line(last) != line(node))
             || !piece.choices.is_empty()
             || !piece.snapshots.is_empty()
@@ -226,8 +228,9 @@ impl Builder<'_> {
     /// Chooses a value from `low` to `high` for `target`, or only `low` unless `is_used`.
     fn choose(&mut self, node: NodeId, name: &str, target: Expr, (low, high): (i64, i64), is_used: &Expr) {
         let (Expr::Var(variable) | Expr::Element(variable, _)) = target else { return };
-        let (domain, place, span) =
-            (self.values.model[variable].domain, self.values.model[variable].place, i128::from(high) - i128::from(low));
+        let domain = self.values.model[variable].domain;
+        let place = self.values.model[variable].place;
+        let span = i128::from(high) - i128::from(low);
         let mut unit = 1;
         while span / unit >= MOST_CHOICES {
             unit *= MOST_CHOICES;
@@ -235,7 +238,8 @@ impl Builder<'_> {
         let mut is_first = true;
         while unit > 0 {
             let choice = |digit: i128| {
-                let (amount, value) = ((digit * unit) as i64, (i128::from(low) + digit * unit) as i64);
+                let amount = (digit * unit) as i64;
+                let value = (i128::from(low) + digit * unit) as i64;
                 let fits = if is_first { Expr::TRUE } else { target.clone().binary(Op::Le, Expr::Int(high - amount)) };
                 let new =
                     if is_first { Expr::of(domain, value) } else { target.clone().binary(Op::Add, Expr::Int(amount)) };
@@ -260,13 +264,14 @@ impl Builder<'_> {
     }
 
     fn input(&mut self, input: &Input, node: NodeId) -> Result<()> {
-        let (name, scalar) =
-            (&self.values.program.variables[input.variable].name, self.values.scalar(input.variable).map(Expr::Var));
+        let name = &self.values.program.variables[input.variable].name;
+        let scalar = self.values.scalar(input.variable).map(Expr::Var);
         let Some(lengths) = input.lengths else {
             scalar.into_iter().for_each(|target| self.choose(node, name, target, input.values, &Expr::TRUE));
             return Ok(());
         };
-        let (Array { elements, length }, place) = (self.values.array(input.variable + 1)?, self.values.at);
+        let Array { elements, length } = self.values.array(input.variable + 1)?;
+        let place = self.values.at;
         scalar.into_iter().for_each(|reference| {
             self.open(node).body.push(Stmt::Assign(reference, Expr::Int(input.variable as i64 + 1), place))
         });
@@ -286,7 +291,8 @@ impl Builder<'_> {
 
     /// An assignment, after the claim that the variable can hold the value. If it cannot, the check is incomplete.
     fn fitted(&self, target: Expr, value: Expr, place: Place) -> Vec<Stmt> {
-        let ((least, most), (low, high)) = (self.values.interval(&target), self.values.interval(&value));
+        let (least, most) = self.values.interval(&target);
+        let (low, high) = self.values.interval(&value);
         let sides = [(low < least, Op::Ge, least), (high > most, Op::Le, most)].into_iter().filter(|side| side.0);
         let fits = Expr::all(sides.map(|(_, op, bound)| value.clone().binary(op, Expr::Int(bound as i64))));
         let claim = Assertion {
@@ -301,10 +307,8 @@ impl Builder<'_> {
         self.statements(&check.before)?;
         let claim = self.ir.node(check.claim);
         self.values.at = claim.place();
-        let (kind, condition) = (
-            claim.attr(Attr::Kind).unwrap_or("assert"),
-            self.values.value(&check.condition.is_defined().and(check.condition.clone()))?,
-        );
+        let kind = claim.attr(Attr::Kind).unwrap_or("assert");
+        let condition = self.values.value(&check.condition.is_defined().and(check.condition.clone()))?;
         let name = format!("{} (line {})", text_of(claim.first().unwrap_or(claim)), claim.place().line);
         let status = claim.attr(Attr::Status).unwrap_or("written").to_owned();
         self.open(check.claim)
@@ -329,8 +333,9 @@ impl Builder<'_> {
                 }
             }
             Action::Store(array, index, value) => {
-                let (cases, index, value) =
-                    (self.values.cases(array)?, self.values.value(index)?, self.values.value(value)?);
+                let cases = self.values.cases(array)?;
+                let index = self.values.value(index)?;
+                let value = self.values.value(value)?;
                 for (condition, number) in cases {
                     let elements = self.values.array(number)?.elements;
                     let store = self.fitted(Expr::element(elements, index.clone()), value.clone(), place);
@@ -339,7 +344,8 @@ impl Builder<'_> {
             }
             Action::New(..) if self.loops > 0 => return fail(place, "a new array inside a loop is not supported"),
             Action::New(variable, length) => {
-                let (array, length) = (self.values.array(variable + 1)?, self.values.value(length)?);
+                let array = self.values.array(variable + 1)?;
+                let length = self.values.value(length)?;
                 body = self.fitted(array.length, length, place);
             }
             Action::Snapshot(snapshot) => self.open(*node).snapshots.push(*snapshot),
@@ -352,7 +358,8 @@ impl Builder<'_> {
                         ("bounds", "the length of the new array is not negative", "NegativeArraySizeException")
                     }
                 };
-                let (at, condition) = (if *at == Place::NONE { place } else { *at }, self.values.value(condition)?);
+                let at = if *at == Place::NONE { place } else { *at };
+                let condition = self.values.value(condition)?;
                 let claim = Assertion::new(kind, format!("{name} (line {})", at.line), at, Form::Always, condition);
                 body.extend(
                     (claim.expr != Expr::TRUE)
@@ -367,7 +374,8 @@ impl Builder<'_> {
                 body.push(Stmt::Await(self.values.value(condition)?, place));
             }
             Action::If(condition, then, otherwise) => {
-                let (condition, [yes, no, end]) = (self.values.value(condition)?, [(); 3].map(|()| self.piece()));
+                let condition = self.values.value(condition)?;
+                let [yes, no, end] = [(); 3].map(|()| self.piece());
                 self.open(*node).branch = Some((condition, yes));
                 self.jump(Some(no), yes);
                 self.statements(then)?;
@@ -393,7 +401,8 @@ impl Builder<'_> {
                 self.jump(if let Action::Break(label) = action { self.ends.get(label).copied() } else { None }, dead);
             }
             Action::Loop(invariants, inner) => {
-                let (head, dead) = (self.piece(), self.piece());
+                let head = self.piece();
+                let dead = self.piece();
                 self.jump(Some(head), head);
                 self.loops += 1;
                 invariants.iter().try_for_each(|invariant| self.check(invariant))?;
@@ -431,7 +440,8 @@ impl Builder<'_> {
         // A piece with nothing in it is no step: a jump to it goes where it would.
         let mut through = (0..self.pieces.len()).map(Some).collect_vec();
         for start in 0..through.len() {
-            let (mut passed, mut at) = (Vec::new(), Some(start));
+            let mut passed = Vec::new();
+            let mut at = Some(start);
             while let Some(empty) = at.filter(|&at| self.pieces[at].node.is_none()) {
                 passed.push(empty);
                 at = std::mem::take(&mut through[empty])

@@ -118,7 +118,8 @@ impl Values<'_> {
 
     /// The model's variable for a scalar, or for a reference; none if that can name only one array.
     pub(super) fn scalar(&mut self, variable: usize) -> Option<VarId> {
-        let (own, targets) = (&self.program.variables[variable], &self.targets[variable]);
+        let own = &self.program.variables[variable];
+        let targets = &self.targets[variable];
         if !self.state.scalars.contains_key(&variable) {
             let (domain, name) = match own.ty.element() {
                 Some(_) if targets.len() < 2 => return None,
@@ -139,7 +140,8 @@ impl Values<'_> {
         if let Some(array) = self.state.arrays.get(&number) {
             return Ok(array.clone());
         }
-        let (own, [_, lengths, elements]) = (&self.program.variables[number - 1], self.seen[number - 1]);
+        let own = &self.program.variables[number - 1];
+        let [_, lengths, elements] = self.seen[number - 1];
         let (shortest, longest) = lengths.unwrap_or_default();
         let (shortest, longest) =
             if self.is_exact || !own.is_temporary { (shortest, longest) } else { (0, longest.max(16)) };
@@ -189,7 +191,8 @@ impl Values<'_> {
 
     /// The value as a Java value of type `ty`.
     fn wrap(&self, value: Expr, ty: &Ty) -> Result<Expr> {
-        let ((least, most), (low, high)) = (ty.bounds().unwrap_or((i64::MIN, i64::MAX)), self.interval(&value));
+        let (least, most) = ty.bounds().unwrap_or((i64::MIN, i64::MAX));
+        let (low, high) = self.interval(&value);
         if low >= least.into() && high <= most.into() {
             Ok(value)
         } else if *ty == Ty::Long {
@@ -202,7 +205,8 @@ impl Values<'_> {
     }
 
     fn shift(&self, op: java::Op, value: Expr, count: i64, ty: &Ty) -> Result<Expr> {
-        let (is_negative, power) = (self.interval(&value).0 < 0, 1i64 << count.min(62));
+        let is_negative = self.interval(&value).0 < 0;
+        let power = 1i64 << count.min(62);
         match op {
             _ if count == 0 => Ok(value),
             java::Op::Shl if count < 63 => self.wrap(value.binary(Op::Mul, int(power)), ty),
@@ -313,7 +317,8 @@ impl Values<'_> {
                 .map_or(int(self.targets[variable].first().map_or(0, |only| *only as i64)), Expr::Var),
             Kind::Not => operand(0)?.negated(),
             Kind::Binary(op) => {
-                let (left, right) = (operand(0)?, operand(1)?);
+                let left = operand(0)?;
+                let right = operand(1)?;
                 let value = self.binary(op, &expr.operands[0].ty, left, right)?;
                 if value.parts().nth(MOST_PARTS).is_some() {
                     return fail(
@@ -340,7 +345,8 @@ impl Values<'_> {
                 },
             },
             Kind::Length | Kind::Element(_) => {
-                let (index, mut value) = (expr.operands.get(1).map(|_| operand(1)).transpose()?, None::<Expr>);
+                let index = expr.operands.get(1).map(|_| operand(1)).transpose()?;
+                let mut value = None::<Expr>;
                 for (condition, number) in self.cases(&expr.operands[0])? {
                     let Array { mut elements, length } = self.array(number)?;
                     if let Kind::Element(Some(snapshot)) = expr.kind {
@@ -368,9 +374,11 @@ impl Values<'_> {
                 return fail(self.at, "a quantifier whose range does not give both ends is not supported");
             }
             Kind::Quantified(is_all, variable) => {
-                let (low, high) = (operand(1)?, operand(2)?);
+                let low = operand(1)?;
+                let high = operand(2)?;
                 let (least, most) = self.program.variables[variable].ty.bounds().unwrap_or_default();
-                let (low, high) = (self.interval(&low).0.max(least.into()), self.interval(&high).1.min(most.into()));
+                let low = self.interval(&low).0.max(least.into());
+                let high = self.interval(&high).1.min(most.into());
                 self.state.instances += (high - low).max(0);
                 if high - low > MOST_INSTANCES || self.state.instances > 100 * MOST_INSTANCES {
                     return fail(

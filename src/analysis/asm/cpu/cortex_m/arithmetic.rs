@@ -189,10 +189,12 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
         "sub" | "subw" | "cmp" | "rsb" | "sbc" => (Alu::Sub, false),
         _ => return None,
     };
-    let (reverses, carries) = (name == "rsb", matches!(name, "adc" | "sbc"));
+    let reverses = name == "rsb";
+    let carries = matches!(name, "adc" | "sbc");
     (to != Some(PC) || name == "mov").then_some(())?;
     meaning(move |run| {
-        let (a, Shifted { value: b, carry }) = (left.map_or(Value::ZERO, |left| run.get(left)), right.shift(run));
+        let a = left.map_or(Value::ZERO, |left| run.get(left));
+        let Shifted { value: b, carry } = right.shift(run);
         let (a, b) = if reverses { (b, a) } else { (a, if inverts { WORD.not(b) } else { b }) };
         let extra = if carries { i64::from(flag(run, C)?) - i64::from(op == Alu::Sub) } else { 0 };
         let result = WORD.offset(WORD.apply(op, a, b), extra);
@@ -206,7 +208,8 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
             let mut flags = vec![(N, result.bit(31)), (Z, zero)];
             if matches!(op, Alu::Add | Alu::Sub) {
                 let exact = |read: fn(u64) -> i64| {
-                    let (a, b) = (read(a.constant()?), read(b.constant()?));
+                    let a = read(a.constant()?);
+                    let b = read(b.constant()?);
                     Some(extra + if op == Alu::Add { a + b } else { a - b })
                 };
                 let carry = exact(|bits| bits as i64).map(|sum| if op == Alu::Add { sum >> 32 != 0 } else { sum >= 0 });
@@ -239,7 +242,8 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
         unary(from, Box::new(move |value| WORD.opaque(value, Value::ZERO, |bits, _| operation(bits as u32).into())))
     };
     let field = |low: &Operand, width: &Operand| {
-        let (low, width) = (immediate(low)?.constant()?, immediate(width)?.constant()?);
+        let low = immediate(low)?.constant()?;
+        let width = immediate(width)?.constant()?;
         (width > 0 && low + width <= 32)
             .then(|| (Value::number(low), width as u32, Value::number(((1 << width) - 1) << low)))
     };
@@ -266,14 +270,16 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
             }
         },
         ("uxtb" | "uxth" | "sxtb" | "sxth", [from]) => {
-            let (bits, signed) = (if name.ends_with('b') { 8 } else { 16 }, name.starts_with('s'));
+            let bits = if name.ends_with('b') { 8 } else { 16 };
+            let signed = name.starts_with('s');
             unary(register(from)?, Box::new(move |value| WORD.extend(value, bits, signed)))
         }
         ("clz", [from]) => exact(register(from)?, u32::leading_zeros),
         ("rbit", [from]) => exact(register(from)?, u32::reverse_bits),
         ("rev", [from]) => exact(register(from)?, u32::swap_bytes),
         ("ubfx" | "sbfx", [from, low, width]) => {
-            let ((low, width, _), signed) = (field(low, width)?, name == "sbfx");
+            let (low, width, _) = field(low, width)?;
+            let signed = name == "sbfx";
             unary(
                 register(from)?,
                 Box::new(move |value| WORD.extend(WORD.apply(Alu::ShiftRight, value, low), width, signed)),
@@ -284,7 +290,8 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
             unary(to, Box::new(move |value| WORD.apply(Alu::And, value, WORD.not(mask))))
         }
         ("bfi", [from, low, width]) => {
-            let (from, (low, _, mask)) = (register(from)?, field(low, width)?);
+            let from = register(from)?;
+            let (low, _, mask) = field(low, width)?;
             meaning(move |run| {
                 let inserted = WORD.apply(Alu::And, WORD.apply(Alu::ShiftLeft, run.get(from), low), mask);
                 let kept = WORD.apply(Alu::And, run.get(to), WORD.not(mask));
@@ -292,7 +299,9 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
             })
         }
         ("udiv" | "sdiv", [left, right]) => {
-            let (left, right, signed) = (register(left)?, register(right)?, name == "sdiv");
+            let left = register(left)?;
+            let right = register(right)?;
+            let signed = name == "sdiv";
             let read = move |bits: u64| if signed { WORD.signed(bits) } else { bits as i64 };
             meaning(move |run| {
                 let quotient =
@@ -301,7 +310,9 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
             })
         }
         ("mla" | "mls", [left, right, sum]) => {
-            let (left, right, sum) = (register(left)?, register(right)?, register(sum)?);
+            let left = register(left)?;
+            let right = register(right)?;
+            let sum = register(sum)?;
             let op = if name == "mla" { Alu::Add } else { Alu::Sub };
             meaning(move |run| {
                 let product = WORD.apply(Alu::Mul, run.get(left), run.get(right));

@@ -28,7 +28,8 @@ pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
     };
     unconditional(mnemonic).or_else(|| {
         let (name, condition) = mnemonic.split_at_checked(mnemonic.len().checked_sub(2)?)?;
-        let (condition, action) = (Condition::find(condition)?, unconditional(name)?);
+        let condition = Condition::find(condition)?;
+        let action = unconditional(name)?;
         meaning(move |run| if condition.holds(run)? { action(run) } else { Ok(()) })
     })
 }
@@ -63,7 +64,8 @@ fn singles(name: &str) -> Option<Vec<Reg>> {
 }
 
 fn load_constant(to: &Operand, value: &Operand) -> Option<Meaning> {
-    let (to, value) = (core_register(to.name()?)?, immediate(value)?);
+    let to = core_register(to.name()?)?;
+    let value = immediate(value)?;
     meaning(move |run| write(run, to, value))
 }
 
@@ -102,7 +104,9 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
             })
         }
         ("cbz" | "cbnz", [tested, target]) => {
-            let (tested, target, taken) = (register(tested)?, immediate(target)?, name == "cbz");
+            let tested = register(tested)?;
+            let target = immediate(target)?;
+            let taken = name == "cbz";
             meaning(move |run| {
                 let value = run.get(tested);
                 if run.test(Relation::Equal, value, Value::ZERO)? == taken { run.jump(target) } else { Ok(()) }
@@ -120,14 +124,16 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
             meaning(move |run| masks.iter().try_for_each(|(_, mask)| write(run, *mask, value)))
         }
         ("mrs", [to, from]) => {
-            let (to, from) = (register(to)?, Special::find(from.name()?)?);
+            let to = register(to)?;
+            let from = Special::find(from.name()?)?;
             meaning(move |run| {
                 let value = from.read(run);
                 write(run, to, value)
             })
         }
         ("msr", [to, from]) => {
-            let (to, from) = (Special::find(to.name()?)?, register(from)?);
+            let to = Special::find(to.name()?)?;
+            let from = register(from)?;
             meaning(move |run| {
                 let value = run.get(from);
                 to.write(run, value)
@@ -213,7 +219,8 @@ fn single(name: &str, operands: &[Operand]) -> Option<Meaning> {
         ("d", _) => (vec![register(first)?, Reg(register(first).filter(|first| first.0 < 12)?.0 + 1)], 4, rest),
         _ => return None,
     };
-    let (address, signed) = (Address::read(address)?, suffix.starts_with('s'));
+    let address = Address::read(address)?;
+    let signed = suffix.starts_with('s');
     meaning(move |run| {
         let stored = prepare(run, &registers, loads, float);
         let address = address.take(run);

@@ -189,7 +189,8 @@ impl Cpu for CortexM {
 
     fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow {
         let extended = run.get(FPCA) == ONE;
-        let (on_psp, handler) = (run.get(SPSEL) == ONE, number(run, IPSR));
+        let on_psp = run.get(SPSEL) == ONE;
+        let handler = number(run, IPSR);
         let sp = run.get(SP);
         let padded = run.on_stack(sp).is_some_and(|(_, offset)| offset & 4 != 0);
         let frame =
@@ -293,7 +294,9 @@ fn branch_exchange(run: &mut Run<'_>, target: Value) -> Flow {
     let Some(code) = target.constant().filter(|code| handler != 0 && code >> 28 == 0xF) else {
         return run.jump(target);
     };
-    let (extended, to_thread, on_psp) = (code & 0x10 == 0, code & 8 != 0, code & 4 != 0);
+    let extended = code & 0x10 == 0;
+    let to_thread = code & 8 != 0;
+    let on_psp = code & 4 != 0;
     if code & !0x1C != EXC_RETURN || on_psp && !to_thread || extended && run.abi().float_bytes == 0 {
         return Err(run.dead_end(Check::Resume, format!("{code:#x} is not an EXC_RETURN value that this CPU takes")));
     }
@@ -319,7 +322,8 @@ fn branch_exchange(run: &mut Run<'_>, target: Value) -> Flow {
         if register == PC { resume = value } else { run.set(register, value) }
     }
     // What a task was interrupted with is compared as a whole when it resumes.
-    let (mut padding, mut interrupted) = (0, 0);
+    let mut padding = 0;
+    let mut interrupted = 0;
     if let Value::At(Base::Label(_) | Base::Token(_, Token::Entry), _) = resume {
         let status = run.get(APSR);
         if run.field(status, THUMB_BIT, 1)? == 0 {
@@ -407,7 +411,8 @@ impl Special {
                 if run.field(value, 0, 1)? == 1 {
                     return Err(run.undecided("unprivileged thread mode is not modelled"));
                 }
-                let (select, float) = (run.field(value, 1, 1)?, run.field(value, 2, 1)?);
+                let select = run.field(value, 1, 1)?;
+                let float = run.field(value, 2, 1)?;
                 if number(run, IPSR) == 0 {
                     run.set(SPSEL, Value::number(select));
                 }

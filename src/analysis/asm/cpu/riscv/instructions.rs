@@ -157,7 +157,8 @@ impl Decoder<'_> {
             name.strip_suffix('w').filter(|_| word.bits == 64).map_or((name, false), |name| (name, true));
         let operation = operation(if name == "sltiu" { "sltu" } else { name.strip_suffix('i').unwrap_or(name) })?;
         meaning(move |run| {
-            let (left, right) = (left.get(run), right.get(run));
+            let left = left.get(run);
+            let right = right.get(run);
             let result = if narrow {
                 let low = |value| word.extend(value, 32, false);
                 word.extend(operation(Word { bits: 32, ..word }, low(left), low(right)), 32, true)
@@ -273,7 +274,8 @@ impl Decoder<'_> {
         };
         let target = self.constant(target)?;
         meaning(move |run| {
-            let (left, right) = (read(run, left), read(run, right));
+            let left = read(run, left);
+            let right = read(run, right);
             if run.test(relation, left, right)? == taken { run.jump(target) } else { Ok(()) }
         })
     }
@@ -301,7 +303,9 @@ impl Decoder<'_> {
             ("fscsr" | "fssr", [to, source]) => ("w", self.register(to)?, Csr::FloatStatus, self.source(source)?),
             _ => return None,
         };
-        let (replaces, sets, word) = (how == "w", how == "s", self.abi.word);
+        let replaces = how == "w";
+        let sets = how == "s";
+        let word = self.abi.word;
         meaning(move |run| {
             let operand = source.get(run);
             let old = if replaces && to == ZERO { Value::Undefined } else { csr.read(run)? };
