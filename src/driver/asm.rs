@@ -160,3 +160,11 @@ pub(super) fn configurations(options: &AsmOptions) -> Vec<(String, AsmOptions)> 
     };
     options.configurations.iter().map(run).collect()
 }
+
+pub(super) fn verify(_: crate::ir::view::Assembly<'_>) -> Result<()> {
+    Ok(())
+}
+
+pub(super) fn verify_code(_: crate::ir::view::Code<'_>) -> Result<()> {
+    Ok(())
+}

@@ -123,3 +123,7 @@ pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
     let JavaOptions { entry, range } = &context.settings.java;
     to_model::run(ir, entry.as_deref(), range, &mut context.warnings)
 }
+
+pub(super) fn verify(_: crate::ir::view::JavaSourceProgram<'_>) -> Result<()> {
+    Ok(())
+}

@@ -10,6 +10,7 @@ pub(crate) mod manager;
 pub(crate) mod output;
 pub(crate) mod registry;
 pub(crate) mod table;
+pub(crate) mod verify;
 
 use encoding_rs::Encoding;
 

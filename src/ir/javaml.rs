@@ -4,20 +4,15 @@ pub(crate) mod claim;
 pub(crate) mod operator;
 pub(crate) mod text;
 
-use std::sync::LazyLock;
-
 use xmltree::{Element, XMLNode};
 
-use super::vocabulary::{VOCABULARY, Values};
+use super::view::{Expr, View};
+use super::vocabulary::{self, Values};
 use super::{Tag, deeper};
 
 /// Whether `tag` is one of the vocabulary's expressions.
 pub(crate) fn is_expression(tag: Tag) -> bool {
-    static EXPRESSIONS: LazyLock<Vec<bool>> = LazyLock::new(|| {
-        let group = VOCABULARY.resolve("%expr");
-        Tag::ALL.iter().map(|tag| group.contains(tag)).collect()
-    });
-    EXPRESSIONS[tag as usize]
+    Expr::takes(tag)
 }
 
 /// Rewrites `program`, the `java-source-program` at the root of a plain JavaML document. Its elements already
@@ -85,12 +80,9 @@ fn comment(text: &str) -> Element {
 
 fn upgrade_attributes(element: &mut Element) {
     let attributes = &mut element.attributes;
-    let known = Tag::from_name(&element.name).map(|tag| &VOCABULARY.element(tag).attributes[..]).unwrap_or_default();
-    let is_flag = |name: &str| {
-        known.iter().any(|known| {
-            known.name.name() == name && matches!(&known.values, Values::OneOf(values) if values == &["true"])
-        })
-    };
+    let known = Tag::from_name(&element.name).map(|tag| vocabulary::Element::of(tag).attributes).unwrap_or_default();
+    let is_flag =
+        |name: &str| known.iter().any(|known| known.name.name() == name && known.values == Values::OneOf(&["true"]));
     // Places point into the document, not into a source that we do not have.
     attributes.retain(|name, value| {
         !(matches!(name.as_str(), "line" | "col" | "end-line" | "end-col") || is_flag(name) && value == "false")

@@ -1,12 +1,13 @@
 //! The intermediate representation: one tree for every source, its vocabulary, and XML in and out.
 
-mod content;
 mod dom;
 mod escape;
 pub(crate) mod javaml;
+pub(crate) mod operator;
 mod schema;
 mod tree;
 mod verify;
+pub(crate) mod view;
 pub(crate) mod vocabulary;
 mod xml_read;
 mod xml_write;

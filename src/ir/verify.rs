@@ -1,9 +1,15 @@
-//! Checks a tree against the vocabulary.
+//! Checks the shape of a tree against the vocabulary:
+//!
+//! - each attribute is one that its element has, with a value of its type, and none that is required is missing;
+//! - the children are those that the element takes, in their order;
+//! - nesting is within the limit.
+//!
+//! The typed views rely on this. What a tree means is checked by `driver::verify`.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::vocabulary::{VOCABULARY, Values};
+use super::vocabulary::{Child, Element, Values};
 use super::{Ir, MAX_DEPTH, Node, NodeId, Tag, deeper};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 
@@ -54,42 +60,90 @@ fn check_subtree(node: Node<'_>, depth: usize, faults: &mut Vec<(NodeId, String)
 
 fn check_element(node: Node<'_>, faults: &mut Vec<(NodeId, String)>) {
     let tag = node.tag();
-    let element = VOCABULARY.element(node.tag());
-    let mut fault = |node: Node<'_>, message: String| faults.push((node.id(), message));
+    let element = Element::of(tag);
     for (name, value) in node.attrs() {
-        match element.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.values) {
-            None => fault(node, format!("`{tag}` has no attribute `{name}`")),
-            Some(Values::Integer) if value.parse::<i64>().is_err() => {
-                fault(node, format!("`{name}` of `{tag}` must be an integer, not `{value}`"));
-            }
-            Some(Values::OneOf(values)) if !values.contains(&value) => {
-                fault(node, format!("`{name}` of `{tag}` must be one of {}, not `{value}`", values.join(", ")));
-            }
-            Some(_) => {}
-        }
+        let message = match element.values_of(name) {
+            Some(values) if values.allow(value) => continue,
+            Some(values) => format!("`{name}` of `{tag}` must be {}, not `{value}`", described(values)),
+            None => format!("`{tag}` has no attribute `{name}`"),
+        };
+        faults.push((node.id(), message));
     }
     for attribute in element.attributes.iter().filter(|each| each.required && node.attr(each.name).is_none()) {
-        fault(node, format!("`{tag}` lacks its attribute `{}`", attribute.name));
+        faults.push((node.id(), format!("`{tag}` lacks its attribute `{}`", attribute.name)));
     }
-    let automaton = element.automaton();
-    let expected = |state: usize| match automaton.expected(state).collect_vec().as_slice() {
-        [] => "nothing more".to_owned(),
-        many if many.len() > 8 => format!("one of {}, ...", many[..8].iter().join(", ")),
-        few => few.iter().join(" or "),
-    };
-    let mut state = 0;
-    for child in node.children() {
-        match automaton.step(state, child.tag()) {
-            Some(next) => state = next,
-            None => {
-                return fault(
-                    child,
-                    format!("`{}` cannot stand here in `{tag}`; expected {}", child.tag(), expected(state)),
-                );
-            }
+    faults.extend(fault_in_children(node, element.children));
+}
+
+fn described(values: Values) -> String {
+    match values {
+        Values::Text => "text".to_owned(),
+        Values::Integer => "an integer".to_owned(),
+        Values::Count => format!("an integer from 0 to the limit of {}", i32::MAX),
+        Values::Integers => "integers, separated by spaces".to_owned(),
+        Values::OneOf(values) => format!("one of {}", values.join(", ")),
+    }
+}
+
+/// How far the children have got through their rules.
+struct Progress {
+    rest: &'static [Child],
+    /// The first of the rest repeats, and has had a child.
+    has_begun: bool,
+}
+
+impl Progress {
+    /// The position of the first rule that still needs a child.
+    fn needed(&self) -> Option<usize> {
+        (usize::from(self.has_begun)..self.rest.len()).find(|&index| !self.rest[index].optional)
+    }
+
+    /// The rules that may take the next child.
+    fn open(&self) -> &'static [Child] {
+        self.needed().map_or(self.rest, |needed| &self.rest[..=needed])
+    }
+
+    fn expected(&self) -> String {
+        match self.open().iter().flat_map(|rule| rule.tags).collect_vec().as_slice() {
+            [] => "nothing more".to_owned(),
+            many if many.len() > 8 => format!("one of {}, ...", many[..8].iter().join(", ")),
+            few => few.iter().join(" or "),
         }
     }
-    if !automaton.accepts(state) {
-        fault(node, format!("`{tag}` lacks a child; expected {}", expected(state)));
+}
+
+fn fault_in_children(node: Node<'_>, rules: &'static [Child]) -> Option<(NodeId, String)> {
+    let tag = node.tag();
+    let mut progress = Progress { rest: rules, has_begun: false };
+    for child in node.children() {
+        let Some(index) = progress.open().iter().position(|rule| rule.takes(child.tag())) else {
+            let message = format!("`{}` cannot stand here in `{tag}`; expected {}", child.tag(), progress.expected());
+            return Some((child.id(), message));
+        };
+        let repeats = progress.rest[index].repeated;
+        progress = Progress { rest: &progress.rest[index + usize::from(!repeats)..], has_begun: repeats };
+    }
+    progress.needed().map(|_| (node.id(), format!("`{tag}` lacks a child; expected {}", progress.expected())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fault(parent: Tag, children: &[Tag]) -> Option<String> {
+        let mut ir = Ir::new();
+        let id = ir.add(parent, Place::NONE, &[], []);
+        children.iter().for_each(|&tag| _ = ir.add_child(id, tag, Place::NONE, &[]));
+        fault_in_children(ir.node(id), Element::of(parent).children).map(|(_, message)| message)
+    }
+
+    #[test]
+    fn children_keep_their_order_and_number() {
+        assert_eq!(fault(Tag::Machine, &[Tag::State, Tag::State, Tag::Cell]), None);
+        assert_eq!(fault(Tag::Machine, &[]).unwrap(), "`machine` lacks a child; expected state");
+        let late = fault(Tag::Machine, &[Tag::State, Tag::Event, Tag::State]).unwrap();
+        assert_eq!(late, "`state` cannot stand here in `machine`; expected event or cell");
+        assert!(fault(Tag::BinaryExpr, &[Tag::VarRef; 3]).unwrap().ends_with("expected nothing more"));
+        assert!(fault(Tag::BinaryExpr, &[Tag::VarRef]).is_some());
     }
 }

@@ -1,0 +1,18 @@
+//! Verifies what a tree means, by each dialect's own rules. [`Ir::verify`] has checked its shape.
+
+use super::{asm, java};
+use crate::diagnostic::Result;
+use crate::ir::Ir;
+use crate::ir::view::{Unit, View};
+use crate::model::Model;
+
+pub(crate) fn meaning(ir: &Ir) -> Result<()> {
+    ir.root().views().try_for_each(|unit| match unit {
+        Unit::JavaSourceProgram(program) => java::verify(program),
+        Unit::Assembly(assembly) => asm::verify(assembly),
+        Unit::Code(code) => asm::verify_code(code),
+        Unit::Tables(_) => Ok(()),
+        Unit::Model(model) if model.shaped_for().is_some() => Ok(()),
+        Unit::Model(model) => Model::read(model.node()).map(drop),
+    })
+}
