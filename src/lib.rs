@@ -9,13 +9,15 @@ mod emit;
 mod front;
 mod invariant;
 pub mod ir;
+mod job;
 mod model;
 mod passes;
 mod report;
 mod tools;
 
 pub use cli::main;
-pub use driver::library::Pipeline;
+pub use driver::check::Engine;
+pub use driver::library::{Options, Pipeline, check, results};
 /// The DOM that [`ir::Node::to_element`] and [`ir::Ir::add_element`] speak.
 pub use xmltree;
 

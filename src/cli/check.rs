@@ -1,16 +1,18 @@
 //! `pipeline check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::{Exit, Format, text_of};
 use crate::diagnostic::Result;
-use crate::driver::check::{Search, check_paths};
+use crate::driver::check::{Check, Search};
+use crate::driver::manager::{Chain, Manager, Watch};
 use crate::driver::{Context, Settings, back_ends, output};
 use crate::ir::{Ir, Tag};
 use crate::model::verdict::{Report, Verdict};
-use crate::{emit, report};
+use crate::tools::interrupt;
+use crate::{emit, job, report};
 
 #[derive(clap::Args)]
 #[group(id = "check")]
@@ -30,39 +32,66 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: Search,
     #[command(flatten)]
+    chain: Chain,
+    #[command(flatten)]
+    watch: Watch,
+    #[command(flatten)]
     settings: Settings,
 }
 
-pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
-    context.settings = arguments.settings;
-    let (report, source) = check_paths(&arguments.inputs, &arguments.search, arguments.report.is_some(), context)?;
-    if let Some((path, source)) = arguments.report.zip(source) {
-        output::spare_inputs(&path, &arguments.inputs)?;
-        let page = page(&arguments.inputs, &report, source, context)?;
-        output::to_file(&path, |out| out.write_all(page.as_bytes()))?;
+pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
+    let Arguments { inputs, format, report: page, strict, search, chain, watch, settings } = arguments;
+    let stages = chain.stages(matches)?;
+    context.settings = settings;
+    // The page shows a design as the last stage that kept it one left it.
+    let mut shown = None;
+    let mut observe = |ir: &Ir| {
+        let Some(page) = &page else { return Ok(()) };
+        if shown.is_none() || is_design(ir) {
+            shown = Some(ir.clone());
+        }
+        output::try_out(page)
+    };
+    let overrun = |report: Report| {
+        let status = print(&report, format).map_or(Exit::BadInput, |()| Exit::Incomplete);
+        interrupt::exit_now(status as u8)
+    };
+    let mut check = Check { search: &search, manager: &mut Manager::new(watch), context, overrun: &overrun };
+    let report = check.paths(&inputs, &stages, &mut observe)?;
+
+    // The results come first, so that they are not lost if the page cannot be made.
+    let printed = print(&report, format);
+    if let Some((page, shown)) = page.zip(shown) {
+        // A check that was stopped still gets its page.
+        job::current().reprieved(|| write_page(&page, &inputs, &report, shown, context))?;
     }
-    output::to_stdout(|out| match arguments.format {
-        Format::Text => out.write_all(report::text::report(&report).as_bytes()),
-        Format::Json => out.write_all(format!("{:#}\n", report::json::report(&report)).as_bytes()),
-    })?;
+    printed?;
     Ok(match report.verdict() {
         Verdict::Violated => Exit::Violated,
-        _ if arguments.strict && !report.warnings.is_empty() => Exit::Violated,
+        _ if strict && !report.warnings.is_empty() => Exit::Violated,
         Verdict::Incomplete => Exit::Incomplete,
-        _ if arguments.strict && report.count(Verdict::Unchecked) > 0 => Exit::Incomplete,
-        _ => Exit::Done,
+        _ if strict && report.count(Verdict::Unchecked) > 0 => Exit::Incomplete,
+        Verdict::Holds | Verdict::Unchecked => Exit::Done,
     })
 }
 
+fn print(report: &Report, format: Format) -> Result<()> {
+    output::to_stdout(|out| match format {
+        Format::Text => out.write_all(report::text::report(report).as_bytes()),
+        Format::Json => out.write_all(format!("{:#}\n", report::json::report(report)).as_bytes()),
+    })
+}
+
+fn is_design(ir: &Ir) -> bool {
+    ir.root().child(Tag::Tables).is_some()
+}
+
 /// A design is shown as its tables, and anything else as its source.
-fn page(inputs: &[PathBuf], report: &Report, source: Ir, context: &Context) -> Result<String> {
+fn write_page(path: &Path, inputs: &[PathBuf], report: &Report, shown: Ir, context: &Context) -> Result<()> {
     let title = inputs.iter().map(|path| path.file_name().unwrap_or(path.as_os_str()).display()).join(", ");
-    let is_design = source.root().child(Tag::Tables).is_some();
+    let is_design = is_design(&shown);
     let facts = report::html::facts(&title, report, &|source| if is_design { None } else { text_of(source, context) });
-    let files = emit::render(
-        &back_ends::load("report")?,
-        source.into(),
-        vec![("report", minijinja::value::Serde(facts).into())],
-    )?;
-    Ok(files.into_iter().map(|file| file.text).collect())
+    let variables = vec![("report", minijinja::value::Serde(facts).into())];
+    let files = emit::render(&back_ends::load("report")?, shown.into(), variables)?;
+    output::to_file(path, |out| files.iter().try_for_each(|file| out.write_all(file.text.as_bytes())))
 }

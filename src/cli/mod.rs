@@ -8,13 +8,15 @@ mod run;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, MOST_SHOWN, Result};
 use crate::driver::input::Input;
-use crate::driver::{Context, output, with_deep_stacks};
+use crate::driver::{Context, output};
+use crate::job::{self, Job};
 use crate::tools::interrupt;
 
 /// Checks state tables, assembler and Java, and explains each result in terms of the source
@@ -22,11 +24,11 @@ use crate::tools::interrupt;
 #[command(name = "pipeline", version)]
 enum Command {
     /// Read sources, run passes over them, and print the result with a back end
-    Run(run::Arguments),
+    Run(Rewriting<run::Arguments>),
     /// Check the claims of state tables, assembler or Java, and show a counterexample to each that fails
     Check(check::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
-    Infer(infer::Arguments),
+    Infer(Rewriting<infer::Arguments>),
     /// Write a small design to start from, as a workbook or in Markdown
     New(new::Arguments),
     /// List the front ends, the passes with their options, and the back ends
@@ -37,6 +39,26 @@ enum Command {
     Schema(kit::Schema),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+/// The arguments of a command that may be asked to write over what it reads.
+#[derive(clap::Args)]
+#[group(skip)]
+struct Rewriting<A: clap::Args> {
+    /// Let the output replace an input
+    #[arg(long, requires = "output")]
+    in_place: bool,
+    #[command(flatten)]
+    arguments: A,
+}
+
+impl<A: clap::Args> Rewriting<A> {
+    fn settle(self) -> A {
+        if self.in_place {
+            job::current().files.allow_replacing_inputs();
+        }
+        self.arguments
+    }
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -59,23 +81,28 @@ enum Exit {
 pub fn main() -> ExitCode {
     let matches = Command::command().get_matches();
     let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    interrupt::install();
-
-    let mut context = Context::default();
-    let result = with_deep_stacks(|| dispatch(command, &matches, &mut context));
-    let (exit, errors) = result.map_or_else(|errors| (Exit::BadInput, errors.0), |exit| (exit, Vec::new()));
-    show(&[std::mem::take(&mut context.warnings), errors].concat(), &context);
+    let job = Job::new(Arc::default());
+    interrupt::install(Arc::clone(&job.interrupted));
+    let exit = job.run(|| {
+        let mut context = Context::default();
+        let result = dispatch(command, matches.subcommand().map_or(&matches, |(_, own)| own), &mut context);
+        let (exit, errors) = result.map_or_else(|errors| (Exit::BadInput, errors.0), |exit| (exit, Vec::new()));
+        job.reprieved(|| show(&[std::mem::take(&mut context.warnings), errors].concat(), &context));
+        Ok(exit)
+    });
+    let exit = exit.unwrap_or_else(|errors| {
+        show(errors.diagnostics(), &Context::default());
+        Exit::BadInput
+    });
     ExitCode::from(exit as u8)
 }
 
 fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
     let done = |()| Exit::Done;
     match command {
-        Command::Run(arguments) => {
-            run::run(arguments, matches.subcommand_matches("run").unwrap_or(matches), context).map(done)
-        }
-        Command::Check(arguments) => check::run(arguments, context),
-        Command::Infer(arguments) => infer::run(arguments, context),
+        Command::Run(arguments) => run::run(arguments.settle(), matches, context).map(done),
+        Command::Check(arguments) => check::run(arguments, matches, context),
+        Command::Infer(arguments) => infer::run(arguments.settle(), context),
         Command::New(arguments) => new::run(&arguments).map(done),
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),
@@ -91,7 +118,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
 /// A dump may name any path as a source; only a plain file is safe to read again.
 fn text_of(source: diagnostic::Source, context: &Context) -> Option<String> {
     let input = Input::new(source.path());
-    (input.is_stdin() || input.path.is_file()).then(|| input.text(context.settings.encoding).ok()).flatten()
+    input.can_be_read_again().then(|| input.text(context.settings.encoding).ok()).flatten()
 }
 
 fn show(diagnostics: &[Diagnostic], context: &Context) {

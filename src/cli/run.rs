@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::diagnostic::Result;
-use crate::driver::manager::{Manager, Stage, Watch};
+use crate::driver::manager::{Chain, Manager, Watch};
 use crate::driver::{Context, Settings, back_ends, output};
 use crate::emit;
 
@@ -17,12 +17,8 @@ pub(super) struct Arguments {
     /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// Run a pass; passes and filters run in the order given
-    #[arg(long, value_name = "NAME[:key=value,...]")]
-    pass: Vec<String>,
-    /// Run a shell command that reads and writes the XML
-    #[arg(long, value_name = "COMMAND")]
-    filter: Vec<String>,
+    #[command(flatten)]
+    chain: Chain,
     /// xml, a built-in back end, or the path of your own
     #[arg(long, value_name = "BACKEND", default_value = "xml")]
     emit: String,
@@ -36,10 +32,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<()> {
-    let positions = |flag: &str| matches.indices_of(flag).into_iter().flatten();
-    let passes = positions("pass").zip(arguments.pass.iter().map(|spec| Stage::pass(spec)));
-    let filters = positions("filter").zip(arguments.filter.into_iter().map(|command| Ok(Stage::Filter(command))));
-    let stages: Vec<Stage> = passes.merge_by(filters, |a, b| a.0 < b.0).map(|(_, stage)| stage).try_collect()?;
+    let stages = arguments.chain.stages(matches)?;
     let back_end = (arguments.emit != "xml").then(|| back_ends::load(&arguments.emit)).transpose()?;
     let destination = arguments.output.filter(|path| path.as_os_str() != "-");
     let write = |print: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| match &destination {
@@ -50,6 +43,9 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
     context.settings = arguments.settings;
     let mut manager = Manager::new(arguments.watch);
     let mut ir = manager.read(&arguments.inputs, context)?;
+    if let Some(path) = destination.as_ref().filter(|_| back_end.is_none()) {
+        output::try_out(path)?;
+    }
     stages.iter().try_for_each(|stage| manager.run(stage, &mut ir, context))?;
     let back_end = back_end.map(|back_end| back_ends::prepare(back_end, &mut ir, &mut manager, context)).transpose()?;
     manager.check_dumps()?;

@@ -1,7 +1,6 @@
 //! The registry entries and flags for assembler.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -43,8 +42,8 @@ pub(crate) struct AsmOptions {
 
 impl AsmOptions {
     /// Making a model of assembler is a search in itself, which must keep to the limits of the check.
-    pub(super) fn limit(&mut self, states: Option<u64>, deadline: Option<Instant>) {
-        self.budget = Some(Budget { states: states.map(|states| states as usize), deadline });
+    pub(super) fn limit(&mut self, states: Option<u64>, memory: usize) {
+        self.budget = Some(Budget { states: states.map(|states| states as usize), memory: Some(memory) });
     }
 }
 
@@ -91,7 +90,7 @@ impl Host for Outside<'_> {
 
     fn read(&self, path: &str) -> Option<String> {
         let input = Input::new(path);
-        (input.is_stdin() || input.path.is_file()).then(|| input.text(self.context.settings.encoding).ok())?
+        input.can_be_read_again().then(|| input.text(self.context.settings.encoding).ok())?
     }
 
     fn folders(&self) -> &[PathBuf] {

@@ -3,25 +3,33 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar};
 use itertools::Itertools;
 
-use super::manager::Manager;
+use super::manager::{Manager, Stage};
 use super::{Context, asm, back_ends, table};
 use crate::check::{self, Limits};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::{Ir, Tag};
+use crate::job::{self, Allowance, Patience, Stop, memory};
 use crate::model::verdict::Report;
 use crate::model::{Findings, Model};
 use crate::passes::model::{inboxes, range_checks, the_model};
 use crate::passes::shape::{self, Shaped};
-use crate::tools::interrupt::{Guard, INTERRUPTED};
+use crate::tools::interrupt::Guard;
 use crate::tools::{nusmv, spin};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Engine {
+const TO_MODEL: &str = "to-model";
+/// How long the runs to the faults that a stopped search of assembler met may take to be found again.
+const REPRIEVE: Duration = Duration::from_secs(2);
+
+/// The model checker that searches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Engine {
     /// Needs no outside program
     #[default]
     Embedded,
@@ -29,6 +37,16 @@ pub(crate) enum Engine {
     Spin,
     /// Needs NuSMV
     Nusmv,
+}
+
+impl Engine {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Embedded => "embedded",
+            Self::Spin => "spin",
+            Self::Nusmv => "nusmv",
+        }
+    }
 }
 
 /// Which engine searches, and for how long.
@@ -39,13 +57,13 @@ pub(crate) struct Search {
     pub(crate) engine: Engine,
     /// Stop after this many states
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    max_states: Option<u64>,
+    pub(super) max_states: Option<u64>,
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
+    pub(super) timeout: Option<Duration>,
     /// Stop before the search needs more memory than this [default: half of the machine's]
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
-    max_memory: Option<u32>,
+    pub(super) max_memory: Option<u32>,
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, String> {
@@ -53,23 +71,120 @@ fn seconds(text: &str) -> std::result::Result<Duration, String> {
     Duration::try_from_secs_f64(number).map_err(|error| error.to_string())
 }
 
-/// Checks the sources at `paths`, once for each set of options. With `keep_source`, also gives the IR as it was read.
-pub(crate) fn check_paths(
-    paths: &[PathBuf],
-    search: &Search,
-    keep_source: bool,
-    context: &mut Context,
-) -> Result<(Report, Option<Ir>)> {
-    let deadline = search.deadline();
-    let mut all = Report::default();
-    let mut source = None;
-    for (label, options) in asm::configurations(&context.settings.asm.clone()) {
-        context.settings.asm = options;
-        let ir = Manager::default().read(paths, context)?;
-        source = source.or_else(|| keep_source.then(|| ir.clone()));
-        all.add(&label, search.check(ir, deadline, context)?);
+/// One check, from its sources to its report.
+pub(crate) struct Check<'a> {
+    pub(crate) search: &'a Search,
+    pub(crate) manager: &'a mut Manager,
+    pub(crate) context: &'a mut Context,
+    /// Given the report of nothing, on another thread, if some phase goes on long after it must stop.
+    pub(crate) overrun: &'a (dyn Fn(Report) + Sync),
+}
+
+impl Check<'_> {
+    /// Checks the sources at `paths`, once for each set of options. `observe` sees the IR as read and after each stage.
+    pub(crate) fn paths(
+        &mut self,
+        paths: &[PathBuf],
+        stages: &[Stage],
+        observe: &mut dyn FnMut(&Ir) -> Result<()>,
+    ) -> Result<Report> {
+        self.limited(|check, allowance| {
+            let mut all = Report::default();
+            for (label, options) in asm::configurations(&check.context.settings.asm.clone()) {
+                check.context.settings.asm = options;
+                let found = check.prepare(paths, stages, observe).and_then(|ir| check.decide(ir, allowance));
+                all.add(&label, check.unless_stopped(found)?);
+            }
+            Ok(all)
+        })
     }
-    Ok((all, source))
+
+    /// Checks a tree that is read already.
+    pub(crate) fn tree(&mut self, ir: Ir) -> Result<Report> {
+        self.limited(|check, allowance| {
+            let found = check.decide(ir, allowance);
+            check.unless_stopped(found)
+        })
+    }
+
+    fn limited(&mut self, work: impl FnOnce(&mut Self, Allowance) -> Result<Report>) -> Result<Report> {
+        let search = self.search;
+        let overrun = self.overrun;
+        let wanted = search.max_memory.map_or_else(memory::default_limit, |megabytes| (megabytes as usize) << 20);
+        let allowance = Allowance {
+            deadline: search.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            memory: wanted.min(memory::ceiling()),
+        };
+        self.context.settings.asm.limit(search.max_states, allowance.memory);
+        let _guard = Guard::new();
+        job::current().within(allowance, &|stop| overrun(search.nothing(stop)), || work(self, allowance))
+    }
+
+    /// A phase that must stop fails, and that is no fault of the input.
+    fn unless_stopped(&self, found: Result<Report>) -> Result<Report> {
+        match (found, job::must_stop()) {
+            (Err(errors), Some(stop)) if errors.0.iter().all(|error| error.place.line == 0) => {
+                Ok(self.search.nothing(stop))
+            }
+            (found, _) => found,
+        }
+    }
+
+    fn prepare(
+        &mut self,
+        paths: &[PathBuf],
+        stages: &[Stage],
+        observe: &mut dyn FnMut(&Ir) -> Result<()>,
+    ) -> Result<Ir> {
+        job::go_on()?;
+        let mut ir = self.manager.read(paths, self.context)?;
+        observe(&ir)?;
+        for stage in stages {
+            self.manager.run(stage, &mut ir, self.context)?;
+            observe(&ir)?;
+        }
+        Ok(ir)
+    }
+
+    fn model_of(&mut self, mut ir: Ir) -> Result<Model> {
+        match ir.root().children().exactly_one().ok() {
+            Some(design) if design.tag() == Tag::Tables && self.manager.may_bypass(TO_MODEL) => {
+                self.manager.timed(TO_MODEL, || table::model_of(design, self.context))
+            }
+            _ => {
+                self.manager.run_all(&[TO_MODEL], &mut ir, self.context)?;
+                job::current().reprieved(|| Model::read(the_model(&ir)?))
+            }
+        }
+    }
+
+    fn decide(&mut self, ir: Ir, allowance: Allowance) -> Result<Report> {
+        let job = job::current();
+        let is_assembler = ir.root().child(Tag::Assembly).is_some();
+        if is_assembler {
+            job.set_patience(Patience::Long);
+        }
+        let mut model = self.model_of(ir)?;
+        self.manager.check_dumps()?;
+        range_checks::insert(&mut model);
+        model.add_justice_probe();
+        job.set_patience(Patience::Long);
+        let mut report = self.manager.timed("check", || match job.must_stop() {
+            // Making the model was the search. What it met before it stopped is in the model, and little else.
+            Some(_) if is_assembler => job.reprieved(|| {
+                let allowance = Allowance { deadline: Some(Instant::now() + REPRIEVE), ..allowance };
+                let findings = self.search.embedded(&model, allowance, &AtomicBool::new(false))?;
+                model.judge(Engine::Embedded.name(), findings)
+            }),
+            _ => model.judge(self.search.engine.name(), self.search.run(&model, allowance)?),
+        })?;
+        if self.search.max_states.is_some() && self.search.engine != Engine::Embedded {
+            let warning = Diagnostic::warning(Place::NONE, "--max-states does not limit SPIN or NuSMV; --timeout does");
+            self.context.warnings.push(warning);
+        }
+        report.warnings.splice(0..0, std::mem::take(&mut self.context.warnings));
+        Ok(report)
+    }
 }
 
 /// The text that `--emit` gives for `model` with the built-in back end called `target`.
@@ -77,55 +192,26 @@ fn print(model: &Model, target: &str, shape: fn(&Model) -> Result<Shaped>) -> Re
     let mut ir = Ir::new();
     let unit = shape(model)?.write(&mut ir, target);
     ir.append(Ir::ROOT, unit);
-    Ok(crate::emit::render(&back_ends::load(target)?, ir.into(), Vec::new())?
-        .into_iter()
-        .map(|file| file.text)
-        .collect())
+    let files = crate::emit::render(&back_ends::load(target)?, ir.into(), Vec::new())?;
+    Ok(files.into_iter().map(|file| file.text).collect())
 }
 
 impl Search {
-    pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
+    /// The report of a check that was stopped before it had decided anything.
+    fn nothing(&self, stop: Stop) -> Report {
+        Report { engine: self.engine.name(), stopped: Some(stop.message("the check")), ..Report::default() }
     }
 
-    pub(crate) fn check(&self, mut ir: Ir, deadline: Option<Instant>, context: &mut Context) -> Result<Report> {
-        context.settings.asm.limit(self.max_states, deadline);
-        let mut model = match ir.root().children().exactly_one().ok() {
-            Some(design) if design.tag() == Tag::Tables => table::model_of(design, context)?,
-            _ => Manager::default()
-                .run_all(&["to-model"], &mut ir, context)
-                .and_then(|()| Model::read(the_model(&ir)?))?,
-        };
-        drop(ir);
-        range_checks::insert(&mut model);
-        model.add_justice_probe();
-        let _guard = Guard::new();
-        let (name, findings) = match self.engine {
-            Engine::Embedded => ("embedded", self.embedded(&model, deadline)?),
-            Engine::Spin => (
-                "spin",
-                spin::check(&model, &print(&model, "promela", shape::promela::shape)?, self.memory(), deadline)?,
-            ),
-            Engine::Nusmv => {
-                ("nusmv", nusmv::check(&model, &|model| print(model, "nusmv", shape::nusmv::shape), deadline)?)
-            }
-        };
-        if self.max_states.is_some() && self.engine != Engine::Embedded {
-            context
-                .warnings
-                .push(Diagnostic::warning(Place::NONE, "--max-states does not limit SPIN or NuSMV; --timeout does"));
+    fn run(&self, model: &Model, allowance: Allowance) -> Result<Findings> {
+        let Allowance { deadline, memory } = allowance;
+        match self.engine {
+            Engine::Embedded => self.embedded(model, allowance, &job::current().interrupted),
+            Engine::Spin => spin::check(model, &print(model, "promela", shape::promela::shape)?, memory, deadline),
+            Engine::Nusmv => nusmv::check(model, &|model| print(model, "nusmv", shape::nusmv::shape), deadline),
         }
-        let mut report = model.judge(name, findings)?;
-        let earlier: Vec<Diagnostic> = std::mem::take(&mut context.warnings);
-        report.warnings.splice(0..0, earlier);
-        Ok(report)
     }
 
-    fn memory(&self) -> usize {
-        self.max_memory.map_or_else(|| crate::tools::memory::available() / 2, |megabytes| (megabytes as usize) << 20)
-    }
-
-    fn embedded(&self, model: &Model, deadline: Option<Instant>) -> Result<Findings> {
+    fn embedded(&self, model: &Model, allowance: Allowance, interrupted: &AtomicBool) -> Result<Findings> {
         let lowered = (!model.inboxes.is_empty()).then(|| {
             let mut lowered = model.clone();
             inboxes::lower(&mut lowered);
@@ -145,7 +231,8 @@ impl Search {
             }
         };
         let states = self.max_states.map_or(usize::MAX, |most| most as usize);
-        let limits = Limits { states, deadline, memory: self.memory(), interrupted: &INTERRUPTED, progress: &progress };
+        let Allowance { deadline, memory } = allowance;
+        let limits = Limits { states, deadline, memory, interrupted, progress: &progress };
         let findings = check::check(lowered.as_ref().unwrap_or(model), &limits);
         if is_long() {
             bar.finish_and_clear();

@@ -1,24 +1,24 @@
 //! Finds the files that the command line names, and gives each to its front end.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Context;
+use super::manager::{admit, verifies_each};
 use super::registry::{FrontEnd, front_ends};
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source, fail};
 use crate::ir::Ir;
+use crate::job;
 
 const STDIN_NAME: &str = "<stdin>";
 /// The arena counts bytes in 32 bits.
 const LARGEST_FILE: u64 = 2 << 30;
-
-/// Standard input is kept, so that errors can quote it.
-static STDIN: OnceLock<Vec<u8>> = OnceLock::new();
 
 /// A file, or standard input.
 #[derive(Clone)]
@@ -43,21 +43,38 @@ impl Input {
         Place::file(&self.path).source
     }
 
+    /// Whether reading again gives the same bytes. A device or a pipe may give others, or none for ever.
+    pub(crate) fn can_be_read_again(&self) -> bool {
+        job::current().files.in_memory(&self.path).is_some() || self.path.is_file()
+    }
+
     pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
-        let read = |from: &mut dyn Read, size: u64| {
-            let mut bytes = Vec::with_capacity(if size > LARGEST_FILE { 0 } else { size as usize });
-            if size > LARGEST_FILE || from.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-                return Err(std::io::Error::other("it is past the limit of 2 GiB"));
-            }
-            Ok(bytes)
-        };
-        let bytes = match STDIN.get() {
-            Some(bytes) if self.is_stdin() => Ok(bytes.clone()),
-            None if self.is_stdin() => read(&mut std::io::stdin(), 0).map(|bytes| STDIN.get_or_init(|| bytes).clone()),
-            _ => std::fs::File::open(&self.path)
-                .and_then(|mut file| file.metadata().and_then(|about| read(&mut file, about.len()))),
-        };
-        bytes.or_else(|error| fail(Place::file(&self.path), format!("cannot read this file: {error}")))
+        job::go_on()?;
+        let files = &job::current().files;
+        if let Some(bytes) = files.in_memory(&self.path) {
+            return Ok(bytes.to_vec());
+        }
+        let bytes =
+            self.read().or_else(|error| fail(Place::file(&self.path), format!("cannot read this file: {error}")))?;
+        if !self.can_be_read_again() {
+            // Errors quote it, and each `--config` reads it.
+            files.put_in_memory(self.path.clone(), bytes.as_slice().into());
+        }
+        Ok(bytes)
+    }
+
+    fn read(&self) -> io::Result<Vec<u8>> {
+        let file =
+            if self.is_stdin() { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(&self.path)? };
+        let about = file.metadata()?;
+        job::current().files.note_opened(&about);
+        let too_large = || io::Error::other("it is past the limit of 2 GiB");
+        if about.len() > LARGEST_FILE {
+            return Err(too_large());
+        }
+        let mut bytes = Vec::with_capacity(about.len() as usize);
+        let length = file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+        if length as u64 > LARGEST_FILE { Err(too_large()) } else { Ok(bytes) }
     }
 
     /// The text, without its byte order mark, which overrides `encoding`.
@@ -101,7 +118,8 @@ pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Result<Ir> {
         groups.values().filter_map(|(front_end, inputs)| errors.take((front_end.read)(&unique(inputs), context))),
     );
     let ir = errors.or(ir)?;
-    ir.verify()?;
+    job::go_on()?;
+    if verifies_each() { admit(&ir) } else { ir.verify() }?;
     Ok(ir)
 }
 
@@ -118,7 +136,7 @@ pub(crate) fn merge(documents: impl Iterator<Item = Ir>) -> Ir {
 pub(crate) fn classify(path: &Path, from: Option<&str>) -> Result<(&'static FrontEnd, Vec<Input>)> {
     let named = |name: &str| front_ends().find(|front_end| front_end.name == name);
     let takes = |front_end: &FrontEnd, input: &Input| front_end.extensions.contains(&input.extension().as_str());
-    if !path.is_dir() {
+    if !path.is_dir() || job::current().files.in_memory(path).is_some() {
         let input = Input::new(path);
         let is_dump = input.is_stdin() && input.bytes()?.trim_ascii_start().starts_with(b"<");
         let chosen = from

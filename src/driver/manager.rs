@@ -3,17 +3,24 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use clap::ArgMatches;
+use itertools::Itertools;
+
 use super::registry::{Pass, PassOptions, find_pass};
-use super::{Context, input, output};
-use crate::diagnostic::{Place, Result, fail};
+use super::{Context, input, output, verify};
+use crate::diagnostic::{Errors, Place, Result, fail};
 use crate::ir::Ir;
+use crate::job;
 use crate::tools::filter;
 
 /// The names under which reading and filters are dumped and timed.
 const READ: &str = "read";
 const FILTER: &str = "filter";
+/// With this variable set, the meaning of what our own front ends and passes make is verified too.
+const VERIFY_EACH: &str = "PIPELINE_VERIFY_EACH";
 
 /// One stage of a run.
+#[derive(Clone)]
 pub(crate) enum Stage {
     Pass(&'static Pass, PassOptions),
     Filter(String),
@@ -33,8 +40,29 @@ impl Stage {
     }
 }
 
+/// The passes and filters that the user asks for.
+#[derive(clap::Args)]
+pub(crate) struct Chain {
+    /// Run a pass; passes and filters run in the order given
+    #[arg(long, value_name = "NAME[:key=value,...]")]
+    pass: Vec<String>,
+    /// Run a shell command that reads and writes the XML
+    #[arg(long, value_name = "COMMAND")]
+    filter: Vec<String>,
+}
+
+impl Chain {
+    /// The stages, in the order in which `matches` has their flags.
+    pub(crate) fn stages(self, matches: &ArgMatches) -> Result<Vec<Stage>> {
+        let positions = |flag: &str| matches.indices_of(flag).into_iter().flatten();
+        let passes = positions("pass").zip(self.pass.iter().map(|spec| Stage::pass(spec)));
+        let filters = positions("filter").zip(self.filter.into_iter().map(|command| Ok(Stage::Filter(command))));
+        passes.merge_by(filters, |pass, filter| pass.0 < filter.0).map(|(_, stage)| stage).try_collect()
+    }
+}
+
 /// What to show between stages.
-#[derive(Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(crate) struct Watch {
     /// Dump the IR after a pass, after `read`, after each `filter`, or after `all`
     #[arg(long, value_name = "PASS|all")]
@@ -54,6 +82,24 @@ pub(crate) struct Manager {
     done: Vec<&'static str>,
 }
 
+/// Verifies a tree that comes from outside: its shape, and then its meaning.
+pub(crate) fn admit(ir: &Ir) -> Result<()> {
+    ir.verify()?;
+    verify::meaning(ir)
+}
+
+pub(super) fn verifies_each() -> bool {
+    std::env::var_os(VERIFY_EACH).is_some_and(|value| !value.is_empty())
+}
+
+/// Says whose fault some errors are.
+fn blame(mut errors: Errors, culprit: &str) -> Errors {
+    for error in &mut errors.0 {
+        error.message = format!("{culprit}: {}", error.message);
+    }
+    errors
+}
+
 impl Manager {
     pub(crate) fn new(watch: Watch) -> Self {
         Self { watch, done: Vec::new() }
@@ -65,17 +111,19 @@ impl Manager {
     }
 
     pub(crate) fn run(&mut self, stage: &Stage, ir: &mut Ir, context: &mut Context) -> Result<()> {
+        job::go_on()?;
         self.timed(stage.name(), || match stage {
-            Stage::Filter(command) => filter::run(command, ir).map(|filtered| *ir = filtered),
+            Stage::Filter(command) => {
+                let filtered = filter::run(command, ir)?.and_then(|filtered| {
+                    *ir = filtered;
+                    verify::meaning(ir)
+                });
+                filtered.map_err(|errors| blame(errors, &format!("the filter `{command}` wrote invalid IR")))
+            }
             Stage::Pass(pass, options) => {
                 (pass.run)(ir, options, context)?;
-                ir.verify().map_err(|mut errors| {
-                    errors
-                        .0
-                        .iter_mut()
-                        .for_each(|error| error.message = format!("after the pass `{}`: {}", pass.name, error.message));
-                    errors
-                })
+                let verified = if verifies_each() { admit(ir) } else { ir.verify() };
+                verified.map_err(|errors| blame(errors, &format!("after the pass `{}`", pass.name)))
             }
         })?;
         self.after(stage.name(), ir)
@@ -105,9 +153,20 @@ impl Manager {
         }
     }
 
+    pub(crate) fn dumps_after(&self, name: &str) -> bool {
+        self.watch.dump_after.iter().any(|wanted| wanted == name || wanted == "all")
+    }
+
+    /// Whether a stage of this name may be run without writing its result to the tree. If so, it counts as done.
+    pub(crate) fn may_bypass(&mut self, name: &'static str) -> bool {
+        let may = !self.dumps_after(name);
+        self.done.extend(may.then_some(name));
+        may
+    }
+
     fn after(&mut self, name: &'static str, ir: &Ir) -> Result<()> {
         self.done.push(name);
-        if !self.watch.dump_after.iter().any(|wanted| wanted == name || wanted == "all") {
+        if !self.dumps_after(name) {
             return Ok(());
         }
         match &self.watch.dump_dir {

@@ -40,11 +40,3 @@ pub(crate) struct Context {
     /// Printed when the command ends.
     pub(crate) warnings: Vec<Diagnostic>,
 }
-
-/// Runs `work` with the stacks that trees 10,000 deep need. Only the pages that are used cost memory.
-pub(crate) fn with_deep_stacks<T>(work: impl FnOnce() -> T) -> T {
-    const STACK: usize = 256 << 20;
-    // This fails if the pool is set up already, by an earlier call or by a program that uses the library.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global();
-    stacker::grow(STACK, work)
-}

@@ -6,6 +6,7 @@ use super::input::Input;
 use super::{Context, asm, java, table};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::{Ir, Tag};
+use crate::job;
 use crate::passes::{model, shape};
 
 pub(crate) struct FrontEnd {
@@ -82,7 +83,12 @@ pub(crate) fn passes() -> impl Iterator<Item = &'static Pass> {
 
 fn read_dumps(inputs: &[Input], _: &mut Context) -> Result<Ir> {
     let dumps = inputs.iter().map(|input| Ir::from_xml(&input.text(None)?, input.source()));
-    dumps.process_results(|dumps| super::input::merge(dumps))
+    let ir = dumps.process_results(|dumps| super::input::merge(dumps))?;
+    // What a dump was made from is as dear to the user as the dump.
+    let files = &job::current().files;
+    let sources = ir.root().subtree().map(|node| node.place().source).dedup().unique();
+    sources.for_each(|source| files.note_input(source.path()));
+    super::verify::meaning(&ir).map(|()| ir)
 }
 
 fn to_model(ir: &mut Ir, _: &PassOptions, context: &mut Context) -> Result<()> {
@@ -103,7 +109,7 @@ fn abstracted(ir: &mut Ir, options: &PassOptions, context: &mut Context) -> Resu
 }
 
 /// The `key=value` options of one use of a pass.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PassOptions(Vec<(String, String)>);
 
 impl PassOptions {

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::vocabulary::{Child, Element, Values};
 use super::{Ir, MAX_DEPTH, Node, NodeId, Tag, deeper};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
+use crate::job;
 
 const MOST_FAULTS: usize = 20;
 
@@ -30,7 +31,9 @@ impl Ir {
         let units: Vec<Node<'_>> = self.root().children().flat_map(Node::children).collect();
         // Waking the thread pool would cost a small design more than verifying it does.
         if self.root().child(Tag::JavaSourceProgram).is_some() {
-            faults.par_extend(units.into_par_iter().flat_map_iter(faults_under));
+            faults.extend(job::in_parallel(|| {
+                Ok(units.into_par_iter().flat_map_iter(faults_under).collect::<Vec<_>>())
+            })?);
         } else {
             faults.extend(units.into_iter().flat_map(faults_under));
         }

@@ -50,7 +50,7 @@ impl Ir {
         };
         document.with_element(root, |element| match (element.name.as_str(), element.attributes.get("version")) {
             ("java-source-program", _) => document.read_javaml(element),
-            ("ir", Some(version)) if version == VERSION => document.read_dump(),
+            ("ir", Some(version)) if version == VERSION => crate::job::in_parallel(|| document.read_dump()),
             ("ir", version) => {
                 let found = version.map_or("no version".to_owned(), |version| format!("version {version}"));
                 fail(document.place(0), format!("this dump has {found}, and this release reads version {VERSION}"))

@@ -36,7 +36,8 @@ pub(crate) fn preprocess(path: &Path, text: &str, folders: &[PathBuf], macros: &
         command.arg("-I").arg(plain(folder));
     }
     command.args(macros.iter().map(|define| format!("-D{define}"))).arg(copy);
-    let output = run(&mut command, &[], Some(Instant::now() + TIME_LIMIT))?;
+    let output = run(&mut command, &[], Some(Instant::now() + TIME_LIMIT))?.unless_crashed("the C preprocessor")?;
+    crate::job::go_on()?;
     if output.stdout.len() > LARGEST_OUTPUT {
         return fail(
             Place::file(path),
@@ -49,7 +50,7 @@ pub(crate) fn preprocess(path: &Path, text: &str, folders: &[PathBuf], macros: &
     if output.status.is_none() {
         return fail(
             Place::file(path),
-            format!("the C preprocessor was stopped, or ran past the limit of {} s", TIME_LIMIT.as_secs()),
+            format!("the C preprocessor ran past the limit of memory, or of {} s", TIME_LIMIT.as_secs()),
         );
     }
     let messages = String::from_utf8_lossy(&output.stderr);

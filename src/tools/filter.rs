@@ -4,27 +4,29 @@ use std::io::Write;
 use std::process::Command;
 
 use super::process;
-use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
+use crate::diagnostic::{Place, Result, Source, fail};
 use crate::ir::Ir;
+use crate::job;
 
-/// Gives `ir` to the shell command `command`, and reads what it prints.
-pub(crate) fn run(command: &str, ir: &Ir) -> Result<Ir> {
+/// Gives `ir` to the shell command `command`, and reads what it prints. The inner error is one in that output.
+pub(crate) fn run(command: &str, ir: &Ir) -> Result<Result<Ir>> {
+    // A file that the command names is its script or its data.
+    let files = &job::current().files;
+    shlex::split(command).into_iter().flatten().for_each(|word| files.note_input(word));
     let mut dump = Vec::new();
     ir.write_xml(&mut dump).expect("writing to memory cannot fail");
     let output = process::run(Command::new("/bin/sh").args(["-c", command]), &dump, None)?;
     // A filter's own messages are for the user, who may have closed the stream.
     let _ = std::io::stderr().write_all(&output.stderr);
-    if !output.succeeded() {
-        let how = output.status.map_or("it was interrupted".to_owned(), |status| status.to_string());
-        return fail(Place::NONE, format!("the filter `{command}` failed ({how})"));
+    let filter = format!("the filter `{command}`");
+    if let Some(stop) = output.stopped {
+        return fail(Place::NONE, stop.message(&filter));
+    }
+    if let Some(status) = output.status.filter(|status| !status.success()) {
+        return fail(Place::NONE, format!("{filter} failed ({status})"));
     }
     let Ok(text) = str::from_utf8(&output.stdout) else {
-        return fail(Place::NONE, format!("the output of the filter `{command}` is not UTF-8"));
+        return fail(Place::NONE, format!("the output of {filter} is not UTF-8"));
     };
-    Ir::from_xml(text, Source::file("<filter output>")).map_err(|mut errors| {
-        for Diagnostic { message, .. } in &mut errors.0 {
-            *message = format!("the filter `{command}` wrote invalid IR: {message}");
-        }
-        errors
-    })
+    Ok(Ir::from_xml(text, Source::file("<filter output>")))
 }

@@ -2,9 +2,9 @@
 
 pub(crate) mod cpp;
 pub(crate) mod filter;
+pub(crate) mod group;
 pub(crate) mod interrupt;
 pub(crate) mod java;
-pub(crate) mod memory;
 pub(crate) mod nusmv;
 pub(crate) mod process;
 pub(crate) mod spin;

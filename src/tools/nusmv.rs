@@ -84,12 +84,15 @@ fn check_as_printed(
         Command::new(program).args(["-s", "-source", "script"]).current_dir(folder.path()),
         b"quit\n",
         deadline,
-    )?;
+    )?
+    .unless_crashed("NuSMV")?;
     let text = String::from_utf8_lossy(&output.stdout);
-    if output.status.is_some() && !text.contains(&format!("{MARK}end")) {
+    if let Some(status) = output.status
+        && !text.contains(&format!("{MARK}end"))
+    {
         let said =
             String::from_utf8_lossy(&output.stderr).lines().filter(|line| !line.trim().is_empty()).take(6).join("\n");
-        let error = Diagnostic::error(Place::NONE, format!("NuSMV could not take this model: {said}"));
+        let error = Diagnostic::error(Place::NONE, format!("NuSMV could not take this model ({status}): {said}"));
         return Err(error.hint("`pipeline run --emit nusmv` shows what it was given").into());
     }
     // The last section is the end mark, or was cut off.
@@ -114,7 +117,7 @@ fn check_as_printed(
     Ok(Findings {
         answers: claims.iter().copied().enumerate().map(answer).collect(),
         states: states.unwrap_or_default() as u64,
-        stopped: output.status.is_none().then(process::why_ended),
+        stopped: output.stopped.map(|stop| stop.message("the search")),
         ..Findings::default()
     })
 }

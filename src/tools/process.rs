@@ -1,15 +1,16 @@
-//! Finds and runs an outside program, and ends it and its children at a time limit or Ctrl-C.
+//! Finds and runs an outside program, and ends it and its children when the job must stop.
 
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::interrupt::{Guard, INTERRUPTED};
+use super::group::Group;
+use super::interrupt::{Guard, Litter};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::job::Stop;
 
 /// A program that users install themselves.
 pub(crate) struct Program {
@@ -40,8 +41,10 @@ impl Program {
 
 /// What a program left.
 pub(crate) struct Output {
-    /// `None` if it was ended at the deadline or by Ctrl-C.
+    /// `None` if it was ended before it had finished.
     pub(crate) status: Option<ExitStatus>,
+    /// Why it was ended.
+    pub(crate) stopped: Option<Stop>,
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: Vec<u8>,
 }
@@ -49,6 +52,18 @@ pub(crate) struct Output {
 impl Output {
     pub(crate) fn succeeded(&self) -> bool {
         self.status.is_some_and(|status| status.success())
+    }
+
+    /// Fails if the program died of a signal that was not ours. What it printed until then cannot be trusted.
+    pub(crate) fn unless_crashed(self, program: &str) -> Result<Self> {
+        // A shell reports its child's signal as 128 plus the signal's number.
+        let is_crash = |status: &ExitStatus| status.signal().is_some() || matches!(status.code(), Some(129..=159));
+        let Some(status) = self.status.filter(is_crash) else { return Ok(self) };
+        let errors = String::from_utf8_lossy(&self.stderr);
+        let last_words = errors.lines().rfind(|line| !line.trim().is_empty());
+        let said = last_words.map_or(String::new(), |line| format!(", after saying: {}", line.trim()));
+        let error = Diagnostic::error(Place::NONE, format!("{program} crashed or was killed ({status}){said}"));
+        Err(error.hint("that is a fault of the program or a want of memory, not a result about your source").into())
     }
 
     /// All that it printed: standard output, then standard error.
@@ -60,31 +75,21 @@ impl Output {
 /// Runs `command` with `input` on its standard input. Only a failure to start it is an error.
 pub(crate) fn run(command: &mut Command, input: &[u8], deadline: Option<Instant>) -> Result<Output> {
     let _guard = Guard::new();
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let name = command.get_program().display().to_string();
-    let mut child =
-        command.spawn().map_err(|error| Diagnostic::error(Place::NONE, format!("cannot start `{name}`: {error}")))?;
-    let stdin = child.stdin.take();
-    let stdout = child.stdout.take();
-    let stderr = child.stderr.take();
+    let mut group = Group::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let stdin = group.child.stdin.take();
+    let stdout = group.child.stdout.take();
+    let stderr = group.child.stderr.take();
     Ok(thread::scope(|scope| {
         // A program may stop reading early; its exit status says whether that was a fault.
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
         let stdout = scope.spawn(|| drain(stdout));
         let stderr = scope.spawn(|| drain(stderr));
-        let start = Instant::now();
-        let status = loop {
-            match child.try_wait() {
-                Ok(None) if !INTERRUPTED.load(SeqCst) && deadline.is_none_or(|deadline| Instant::now() < deadline) => {
-                    thread::sleep((start.elapsed() / 50).clamp(Duration::from_micros(300), Duration::from_millis(20)));
-                }
-                ended => break ended.ok().flatten(),
-            }
-        };
-        // SAFETY: `kill` takes no pointers. The group is the child's own, so this also ends whatever it started.
-        unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
-        let _ = child.wait();
-        Output { status, stdout: stdout.join().unwrap_or_default(), stderr: stderr.join().unwrap_or_default() }
+        let ending = group.wait(deadline);
+        // The pipes stay open until the program's own children are gone too.
+        drop(group);
+        let stdout = stdout.join().expect("reading a pipe does not panic");
+        let stderr = stderr.join().expect("reading a pipe does not panic");
+        Output { status: ending.ok(), stopped: ending.err(), stdout, stderr }
     }))
 }
 
@@ -98,6 +103,7 @@ fn drain(pipe: Option<impl Read>) -> Vec<u8> {
 /// A temporary folder, removed when dropped, also after Ctrl-C.
 pub(crate) struct Scratch {
     folder: tempfile::TempDir,
+    _litter: Litter,
     _guard: Guard,
 }
 
@@ -105,11 +111,9 @@ impl Scratch {
     pub(crate) fn new() -> Result<Self> {
         let _guard = Guard::new();
         let folder = tempfile::Builder::new().prefix("pipeline-").tempdir();
-        Ok(Self {
-            folder: folder
-                .map_err(|error| Diagnostic::error(Place::NONE, format!("cannot make a temporary folder: {error}")))?,
-            _guard,
-        })
+        let folder = folder
+            .map_err(|error| Diagnostic::error(Place::NONE, format!("cannot make a temporary folder: {error}")))?;
+        Ok(Self { _litter: Litter::new(folder.path()), folder, _guard })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -126,14 +130,4 @@ impl Scratch {
         })?;
         Ok(path)
     }
-}
-
-/// Why a program was ended before it had finished.
-pub(crate) fn why_ended() -> String {
-    if INTERRUPTED.load(SeqCst) {
-        "the search was interrupted"
-    } else {
-        "the search stopped at the time limit (--timeout)"
-    }
-    .to_owned()
 }

@@ -69,6 +69,7 @@ pub(crate) fn check(model: &Model, source: &str, memory: usize, deadline: Option
     let gcc = GCC.locate()?;
     let folder = Scratch::new()?;
     folder.write(SOURCE, source)?;
+    folder.write("main.c", include_str!("pan_main.c"))?;
     let megabytes = (memory >> 20).max(64);
     let mut session = Session {
         spin,
@@ -110,6 +111,13 @@ fn failure(program: &str, text: &str) -> Halt {
             .hint("`pipeline run --emit promela` shows what it was given; the embedded engine has none of its limits")
             .into(),
     )
+}
+
+fn refusal(program: &str, output: &process::Output) -> Halt {
+    match output.status {
+        Some(status) if output.text().trim().is_empty() => failure(program, &format!("it said nothing ({status})")),
+        _ => failure(program, &output.text()),
+    }
 }
 
 impl Session {
@@ -177,13 +185,22 @@ impl Session {
     }
 
     fn run(&self, program: impl Into<PathBuf>, arguments: &[&str]) -> Attempt<process::Output> {
-        let mut command = Command::new(program.into());
+        let program: PathBuf = program.into();
+        let name = if program.starts_with(self.folder.path()) {
+            "SPIN's pan".to_owned()
+        } else {
+            format!("`{}`", program.display())
+        };
+        let mut command = Command::new(program);
         let output = process::run(
             command.args(arguments).current_dir(self.folder.path()).env("TMPDIR", self.folder.path()),
             &[],
             self.deadline,
         )?;
-        if output.status.is_none() { Err(Halt::Stopped(process::why_ended())) } else { Ok(output) }
+        match output.stopped {
+            Some(stop) => Err(Halt::Stopped(stop.message("the search"))),
+            None => Ok(output.unless_crashed(&name)?),
+        }
     }
 
     /// Has SPIN write pan's source, for the assertions or for the formulas.
@@ -193,7 +210,7 @@ impl Session {
         let output =
             self.run(&self.spin, &[&preprocessor, if has_formulas { "-DLTL" } else { "-ULTL" }, "-a", SOURCE])?;
         if !output.succeeded() || output.text().contains("Error:") {
-            return Err(failure("SPIN", &output.text()));
+            return Err(refusal("SPIN", &output));
         }
         // pan refuses a breadth-first search with hidden variables. Ours are constant tables, which no search can harm.
         let header = std::fs::read_to_string(self.folder.path().join("pan.h")).unwrap_or_default();
@@ -219,10 +236,11 @@ impl Session {
         let memory = format!("-DMEMLIM={}", self.megabytes);
         let name = format!("{pan:?}");
         let level = if self.states > WORTH_OPTIMISING && pan == Pan::Cycles { "-O1" } else { "-O0" };
-        let output = self
-            .run(&self.gcc, &[&["-w", level, "-DNOREDUCE", &vector, &memory, "-o", &name, "pan.c"], kind].concat())?;
+        let options = ["-w", level, "-DNOREDUCE", &vector, &memory, "-o", &name];
+        let sources = ["-Dmain=pan_main", "pan.c", "main.c", "-pthread"];
+        let output = self.run(&self.gcc, &[&options[..], &sources, kind].concat())?;
         self.built.push(pan);
-        if output.succeeded() { Ok(()) } else { Err(failure("gcc", &output.text())) }
+        if output.succeeded() { Ok(()) } else { Err(refusal("gcc", &output)) }
     }
 
     /// Runs pan, again with a larger state vector or depth for as long as it asks for one.

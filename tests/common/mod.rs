@@ -15,7 +15,10 @@ pub fn root() -> &'static Path {
 /// The command, started in the root of the repository, with the tests' NuSMV.
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_pipeline"));
-    command.current_dir(root()).env("PIPELINE_NUSMV", root().join("tests/tools/nusmv"));
+    command
+        .current_dir(root())
+        .env("PIPELINE_NUSMV", root().join("tests/tools/nusmv"))
+        .env("PIPELINE_VERIFY_EACH", "1");
     command
 }
 

@@ -3,7 +3,7 @@
 use crate::common::root;
 
 const LAYERS: [&str; 7] =
-    ["diagnostic", "ir", "front analysis model", "passes emit check invariant", "tools report", "driver", "cli"];
+    ["diagnostic job", "ir", "front analysis model", "passes emit check invariant", "tools report", "driver", "cli"];
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.split(' ').any(|name| name == module))

@@ -1,11 +1,10 @@
 //! A breadth-first search of the machine's states, which learns the rows that a model is made of.
 
-use std::time::Instant;
-
 use indexmap::IndexMap;
 
 use super::machine::{Action, CellId, Machine, Row, Run, Scratch, Set, Stop, Store, TASK_LINE, ValueId};
 use crate::diagnostic::{Errors, Result};
+use crate::job;
 
 /// The search stops at this many states, unless it is given another number.
 const MOST_STATES: usize = 4_000_000;
@@ -26,7 +25,8 @@ pub(crate) struct RowId(pub(crate) u32);
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Budget {
     pub(crate) states: Option<usize>,
-    pub(crate) deadline: Option<Instant>,
+    /// In bytes.
+    pub(crate) memory: Option<usize>,
 }
 
 impl Budget {
@@ -44,8 +44,8 @@ impl Budget {
         } else if space.rows.len() > MOST_ROWS {
             Some(format!("the search of the code stopped at the limit of {MOST_ROWS} different steps"))
         } else {
-            let is_late = done.is_multiple_of(1024) && self.deadline.is_some_and(|deadline| Instant::now() > deadline);
-            is_late.then(|| "the search of the code ran out of time (--timeout)".to_owned())
+            let full = self.memory.filter(|most| space.bytes() > *most).map(job::Stop::Memory);
+            job::must_stop().or(full).map(|stop| stop.message("the search of the code"))
         }
     }
 }
@@ -147,6 +147,14 @@ impl Space {
             next += 1;
         }
         Errors(space.store.errors.iter().cloned().collect()).or(space)
+    }
+
+    /// About how much memory the search holds, and the model that is made of it will.
+    fn bytes(&self) -> usize {
+        const PER_STATE: usize = 96;
+        const PER_ROW: usize = 1024;
+        let per_run = size_of::<[ValueId; RUN]>() + 24;
+        self.states.len() * PER_STATE + self.runs.len() * per_run + self.rows.len() * PER_ROW
     }
 
     pub(crate) fn initial(&self) -> Vec<ValueId> {

@@ -168,6 +168,7 @@ impl Observer<'_> {
     }
 
     fn read(&self, path: &Path, ending: Option<String>, context: &mut Context) -> Findings {
+        crate::job::current().files.note_input(path);
         let ours = ProbeTrace::open(path, self.points)?;
         let theirs = DaikonTrace { path, names: &self.names, is_cut: false.into() };
         let trace: &dyn Trace = ours.as_ref().map_or(&theirs, |ours| ours);

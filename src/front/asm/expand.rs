@@ -151,6 +151,7 @@ impl<'a> Expander<'a> {
 
     fn spend(&mut self, statement: &Statement, depth: usize) -> Result<()> {
         self.spent = (self.spent.0 + 1, self.spent.1 + statement.text.len());
+        crate::job::go_on()?;
         if depth > DEEPEST {
             fail(statement.place, format!("macros, repeats and includes nest past the limit of {DEEPEST}"))
         } else if self.spent.0 > MOST_STATEMENTS || self.spent.1 > MOST_BYTES {

@@ -57,7 +57,10 @@ impl<'a> Cutter<'a> {
         for line in text.lines() {
             number += 1;
             if let Some((next, path)) = marker(line) {
-                (source, number) = (Source::file(&path), next.saturating_sub(1));
+                // A header that holds only macros has no statement, and is an input all the same.
+                crate::job::current().files.note_input(&path);
+                source = Source::file(&path);
+                number = next.saturating_sub(1);
                 continue;
             }
             let statement = |cutter: &mut Self, text: &str| {

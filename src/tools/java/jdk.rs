@@ -1,8 +1,9 @@
 //! Compiles and runs Java with the user's own JDK.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,8 @@ use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::emit::OutputFile;
-use crate::tools::interrupt::{Guard, INTERRUPTED};
+use crate::tools::group::Group;
+use crate::tools::interrupt::Guard;
 use crate::tools::process::{self, Scratch};
 
 /// A folder of classes, and the JDK that made them.
@@ -93,22 +95,16 @@ impl Build {
 /// The status is `None` if it was ended at the time limit or by Ctrl-C.
 pub(crate) fn run_program(java: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
     let _guard = Guard::new();
-    let start = Instant::now();
-    let mut child = java
-        .stdout(std::io::stderr())
-        .spawn()
-        .map_err(|error| Diagnostic::error(Place::NONE, format!("cannot start `java`: {error}")))?;
-    while let Ok(status) = child.try_wait() {
-        // Ctrl-C has done its work once the program has stopped; what it did until then is still reported.
-        if INTERRUPTED.swap(false, SeqCst) || limit.is_some_and(|limit| start.elapsed() > limit) {
-            break;
-        } else if status.is_some() {
-            return Ok(status);
-        }
-        std::thread::sleep(Duration::from_millis(5));
+    // A process group that is not in the foreground cannot read the terminal, so we read it for the program.
+    let input = if std::io::stdin().is_terminal() { Stdio::piped() } else { Stdio::inherit() };
+    let mut group = Group::start(java.stdin(input).stdout(std::io::stderr()))?;
+    if let Some(mut pipe) = group.child.stdin.take() {
+        std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut pipe));
     }
-    let _ = child.kill().and_then(|()| child.wait());
-    Ok(None)
+    let ending = group.wait(limit.and_then(|limit| Instant::now().checked_add(limit)));
+    // Ctrl-C has done its work once the program has stopped; what it did until then is still reported.
+    crate::job::current().interrupted.store(false, SeqCst);
+    Ok(ending.ok())
 }
 
 /// The jar of the Daikon that DAIKONDIR names.

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
 use crate::diagnostic::{Place, Result, fail};
-use crate::tools::interrupt::INTERRUPTED;
 use crate::tools::process::{self, Program};
 
 pub(crate) const Z3: Program =
@@ -30,7 +28,7 @@ pub(crate) fn solve(z3: &Path, scripts: &[String], deadline: Instant) -> Result<
         .collect();
     let output =
         process::run(Command::new(z3).args(["-smt2", "-in", "-memory:2000"]), input.as_bytes(), Some(deadline))?;
-    if INTERRUPTED.load(SeqCst) {
+    if crate::job::must_stop().is_some() {
         return fail(Place::NONE, "the proof was interrupted");
     }
     let text = String::from_utf8_lossy(&output.stdout);
