@@ -8,7 +8,7 @@ mod read;
 use super::Context;
 use super::registry::{FrontEnd, Pass, PassOptions};
 use crate::diagnostic::{Place, Result, fail};
-use crate::ir::Ir;
+use crate::ir::{Ir, view};
 use crate::passes::java::{attach, checks, extract_loops, instrument, label_loops, parenthesize, to_model};
 
 /// The flags that `run` and `check` take for Java.
@@ -23,7 +23,7 @@ pub(crate) struct JavaOptions {
 }
 
 pub(super) const FRONT_ENDS: &[FrontEnd] =
-    &[FrontEnd { name: "java", summary: "Java 21, with comments and JML", extensions: &["java"], read: read::read }];
+    &[FrontEnd { name: "java", summary: "Java 25, with comments and JML", extensions: &["java"], read: read::read }];
 
 pub(super) const PASSES: &[Pass] = &[
     Pass {
@@ -124,6 +124,6 @@ pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
     to_model::run(ir, entry.as_deref(), range, &mut context.warnings)
 }
 
-pub(super) fn verify(_: crate::ir::view::JavaSourceProgram<'_>) -> Result<()> {
-    Ok(())
+pub(super) fn verify(program: view::JavaSourceProgram<'_>) -> Result<()> {
+    crate::analysis::java::verify::verify(program)
 }

@@ -12,7 +12,7 @@ use super::render::apply_rule;
 use super::rules::Rules;
 use crate::diagnostic::Place;
 use crate::ir::javaml::is_expression;
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::{Attr, Node, Tag, view};
 
 /// Builds text from the rules for the nodes around one.
 struct Printer<'a> {
@@ -33,8 +33,8 @@ pub(super) fn install(environment: &mut Environment<'static>, rules: &Arc<Rules>
         ("java_commas", |printer, node| printer.commas(node), ""),
         ("java_statement", |printer, node| printer.item(node), ";"),
         ("java_modifiers", |printer, node| printer.modifiers(node), ""),
-        ("java_comment", |printer, node| printer.put(&verbatim::comment(node)), ""),
-        ("java_literal", |printer, node| printer.put(&verbatim::literal(node)), ""),
+        ("java_comment", |printer, node| printer.put_if(node.view().map(verbatim::comment), "a comment"), ""),
+        ("java_literal", |printer, node| printer.put_if(verbatim::literal(node), "a string or a character"), ""),
     ];
     for (name, print, otherwise) in functions {
         let rules = rules.clone();
@@ -59,6 +59,10 @@ impl Printer<'_> {
         Ok(())
     }
 
+    fn put_if(&mut self, text: Option<String>, wanted: &str) -> Printed {
+        self.put(&text.ok_or_else(|| Error::new(ErrorKind::InvalidOperation, format!("this function takes {wanted}")))?)
+    }
+
     fn apply(&mut self, node: Node<'_>) -> Printed {
         self.put(&apply_rule(self.environment, self.rules, self.origin.other(node), "", None)?)
     }
@@ -80,7 +84,8 @@ impl Printer<'_> {
 
     /// The statements or members of `parent`, a line each, keeping the blank lines that the source had.
     fn lines(&mut self, parent: Node<'_>) -> Printed {
-        let is_braced = !matches!(parent.tag(), Tag::JavaClassFile | Tag::SwitchBlock);
+        let is_bare = is_unbraced(parent);
+        let is_braced = parent.tag() != Tag::JavaClassFile && !is_bare;
         let is_body = |node: &Node<'_>| parent.tag() == Tag::Constructor && node.tag() == Tag::Block;
         let children = parent.children().skip(matches!(parent.tag(), Tag::Switch | Tag::SwitchExpr).into());
         let own = children.clone().filter(|child| !is_header(child.tag()) && !is_body(child));
@@ -105,7 +110,7 @@ impl Printer<'_> {
             previous = Some(item);
             owner = if trails { owner } else { previous };
         }
-        self.put(if self.text.is_empty() || parent.tag() == Tag::SwitchBlock { "" } else { "\n" })
+        self.put(if self.text.is_empty() || is_bare { "" } else { "\n" })
     }
 
     /// The children of `parent`, with commas between those that are not comments.
@@ -165,7 +170,14 @@ fn is_remark(node: Node<'_>) -> bool {
 }
 
 fn is_line_comment(node: Node<'_>) -> bool {
-    node.tag() == Tag::Comment && node.attr(Attr::Kind) == Some("line")
+    node.view().map(view::Comment::kind) == Some(view::CommentKind::Line)
+}
+
+/// Whether the items of a list stand among those of the list around it.
+fn is_unbraced(list: Node<'_>) -> bool {
+    list.tag() == Tag::SwitchBlock
+        || list.view().is_some_and(view::Class::implicit)
+        || list.parent().is_some_and(|outer| outer.tag() == Tag::Prologue)
 }
 
 fn is_header(tag: Tag) -> bool {

@@ -8,7 +8,9 @@ use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
 use crate::front::java::parse_jml;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
-use crate::ir::{Attr, Ir, Node, Tag};
+use crate::ir::operator::Typing;
+use crate::ir::view::{Expr, FieldAccess};
+use crate::ir::{Ir, Node, Tag};
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<=", ">=", "<", ">"];
 
@@ -84,10 +86,12 @@ impl Line<'_> {
     fn jml(&self, line: &str) -> Option<String> {
         let mut ir = Ir::new();
         let text = self.translate(Some(line.trim_end_matches(" (elementwise)")).filter(|line| line.len() < 2000)?)?;
-        let claim = parse_jml(&mut ir, &text, Place::NONE)?;
-        let is_claim = |node: Node<'_>| {
-            COMPARISONS.contains(&node.text(Attr::Op))
-                || matches!(node.text(Attr::Op), "||" | "&&" | "forall" | "exists")
+        let claim = parse_jml(&mut ir, &text, Place::NONE).ok()?;
+        let is_claim = |node: Node<'_>| match node.view() {
+            Some(Expr::BinaryExpr(binary)) => {
+                matches!(binary.op().typing(), Typing::Order | Typing::Equality | Typing::Logic)
+            }
+            other => matches!(other, Some(Expr::QuantifiedExpr(_))),
         };
         // Daikon's claims are only about the samples in which each of their parts has a value.
         let is_never_null = |array: &str| {
@@ -102,7 +106,7 @@ impl Line<'_> {
             };
             let array = match node.tag() {
                 Tag::ArrayRef => node.first()?,
-                Tag::FieldAccess if node.text(Attr::Field) == "length" => node.first()?,
+                Tag::FieldAccess if node.view().map(FieldAccess::field) == Some("length") => node.first()?,
                 _ => continue,
             };
             let array = text_of(array);

@@ -1,7 +1,6 @@
 //! Daikon's trace format, version 2.0, in and out.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Write};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -9,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::{Names, daikon_name};
 use super::sample::{Sample, Trace};
-use super::trace::unreadable;
+use super::trace::{unpacked, unreadable};
 use crate::analysis::java::points::{Point, Watched};
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Place, Result, fail};
@@ -83,8 +82,8 @@ impl DaikonTrace<'_> {
 
 impl Trace for DaikonTrace<'_> {
     fn each(&self, visit: &mut dyn FnMut(usize, &Sample)) -> Result<()> {
-        let file = File::open(self.path).map_err(|error| unreadable(self.path, &error))?;
-        let mut lines = BufReader::new(file)
+        let mut lines = unpacked(self.path)
+            .map_err(|error| unreadable(self.path, &error))?
             .split(b'\n')
             .zip(1..)
             .map(|(line, number)| -> Result<(String, u32)> {

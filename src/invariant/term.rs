@@ -3,7 +3,8 @@
 use super::sample::Sample;
 use crate::analysis::java::points::Watched;
 use crate::analysis::java::ty::Ty;
-use crate::ir::javaml::operator::{Precedence, precedence};
+use crate::ir::operator::{Precedence, Side};
+use crate::ir::view::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Op {
@@ -25,14 +26,15 @@ pub(super) fn outcome(ordering: std::cmp::Ordering) -> u8 {
 }
 
 impl Op {
-    fn spelling(self) -> &'static str {
+    fn operator(self) -> BinaryOp {
+        use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
         match self {
-            Self::Add => "+",
-            Self::Sub => "-",
-            Self::Mul => "*",
-            Self::Rem => "%",
-            Self::Is(outcomes) => ["<", "==", "<=", ">", "!=", ">="][usize::from(outcomes - 1)],
-            Self::Or => "||",
+            Self::Add => BinaryOp::Add,
+            Self::Sub => BinaryOp::Sub,
+            Self::Mul => BinaryOp::Mul,
+            Self::Rem => BinaryOp::Rem,
+            Self::Is(outcomes) => [Lt, Eq, Le, Gt, Ne, Ge][usize::from(outcomes - 1)],
+            Self::Or => BinaryOp::Or,
         }
     }
 }
@@ -181,20 +183,19 @@ impl Term {
             Self::Element(column, at) => format!("{}[{}]", name(column), text(at)),
             Self::Null(column, _, is) => format!("{} {} null", name(column), if *is { "==" } else { "!=" }),
             Self::Real(outcomes, left, right) => {
-                format!("{} {} {}", name(left), Op::Is(*outcomes).spelling(), right.as_ref().map_or("0.0", name))
+                format!("{} {} {}", name(left), Op::Is(*outcomes).operator(), right.as_ref().map_or("0.0", name))
             }
             Self::Binary(op, _, left, right) => {
-                let level = |term: &Self| {
-                    if let Self::Binary(op, ..) = term { precedence(op.spelling()) } else { Precedence::Primary }
+                let op = op.operator();
+                let operand = |term: &Self, side: Side| {
+                    let own = if let Self::Binary(own, ..) = term {
+                        own.operator().precedence()
+                    } else {
+                        Precedence::Primary
+                    };
+                    if op.encloses(side, own) { format!("({})", text(term)) } else { text(term) }
                 };
-                let side =
-                    |term: &Self, is_loose: bool| if is_loose { format!("({})", text(term)) } else { text(term) };
-                format!(
-                    "{} {} {}",
-                    side(left, level(left) < level(self)),
-                    op.spelling(),
-                    side(right, level(right) <= level(self))
-                )
+                format!("{} {op} {}", operand(left, Side::Left), operand(right, Side::Right))
             }
             Self::Quantified(all, range, body) => {
                 let Range { low: (low, from), high: (high, to) } = &**range;

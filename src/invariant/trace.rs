@@ -1,8 +1,10 @@
 //! Reads the file that `Probe.java` writes.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
 
 use super::sample::{Sample, Trace};
 use crate::analysis::java::points::{Point, fingerprint};
@@ -27,9 +29,8 @@ impl<'a> ProbeTrace<'a> {
     pub(crate) fn open(path: &Path, points: &'a [Point]) -> Result<Option<Self>> {
         let mut start = Vec::new();
         let unreadable = |error| unreadable(path, &error);
-        let file = File::open(path).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        file.take((HEADER + WINDOW) as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let mut file = unpacked(path).map_err(unreadable)?;
+        file.by_ref().take((HEADER + WINDOW) as u64).read_to_end(&mut start).map_err(unreadable)?;
         let Some((header, window)) = start.split_at_checked(HEADER).filter(|(header, _)| header[22..] == [0; 10])
         else {
             return Ok(None);
@@ -42,7 +43,8 @@ impl<'a> ProbeTrace<'a> {
         }
         let written = number(8, 8);
         let used = number(16, 4) as usize;
-        let is_cut = size < written.saturating_add((HEADER + WINDOW) as u64);
+        let is_cut = start.len() < HEADER + WINDOW
+            || io::copy(&mut file.take(written), &mut io::sink()).map_err(unreadable)? < written;
         let shortfall = match (header[20], header[21]) {
             _ if is_cut => Some("the trace is cut off"),
             (_, 1) => Some("the trace reached its limit of 2 GiB, or could not be written"),
@@ -89,8 +91,8 @@ impl<'a> ProbeTrace<'a> {
 impl Trace for ProbeTrace<'_> {
     fn each(&self, visit: &mut dyn FnMut(usize, &Sample)) -> Result<()> {
         let open = || {
-            let mut file = File::open(&self.path)?;
-            file.seek(SeekFrom::Start((HEADER + WINDOW) as u64))?;
+            let mut file = unpacked(&self.path)?;
+            io::copy(&mut file.by_ref().take((HEADER + WINDOW) as u64), &mut io::sink())?;
             Ok(BufReader::with_capacity(WINDOW, file.take(self.written).chain(&*self.window)))
         };
         let mut bytes = open().map_err(|error| unreadable(&self.path, &error))?.bytes().map_while(io::Result::ok);
@@ -100,6 +102,25 @@ impl Trace for ProbeTrace<'_> {
         }
         if bytes.next().is_some() { fail(Place::file(&self.path), "this trace is damaged") } else { Ok(()) }
     }
+}
+
+/// Ends where its gzipped bytes break off, as those of a program that was killed do.
+struct Unzipped(MultiGzDecoder<BufReader<File>>);
+
+impl Read for Unzipped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0
+            .read(buffer)
+            .or_else(|error| if error.kind() == io::ErrorKind::UnexpectedEof { Ok(0) } else { Err(error) })
+    }
+}
+
+/// The bytes of a trace, which may be gzipped, as Chicory leaves it.
+pub(super) fn unpacked(path: &Path) -> io::Result<Box<dyn BufRead>> {
+    const GZIP: [u8; 3] = [0x1f, 0x8b, 0x08];
+    let mut file = BufReader::new(File::open(path)?);
+    let is_packed = file.fill_buf()?.starts_with(&GZIP);
+    Ok(if is_packed { Box::new(BufReader::new(Unzipped(MultiGzDecoder::new(file)))) } else { Box::new(file) })
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -39,7 +39,13 @@ impl Ir {
         locate: &dyn Fn(NodeId) -> Place,
     ) -> Result<NodeId> {
         let id = self.add(Tag::Ir, Place::NONE, &[], []);
-        let unknown = |what: &str, name: &str| Diagnostic::error(locate(id), format!("the IR has no {what} `{name}`"));
+        let at = || {
+            Some(locate(id))
+                .filter(|at| *at != Place::NONE)
+                .or_else(|| stated_place(element, inherited))
+                .unwrap_or(inherited)
+        };
+        let unknown = |what: &str, name: &str| Diagnostic::error(at(), format!("the IR has no {what} `{name}`"));
         let tags = Tag::ALL.iter().map(|tag| tag.name());
         let tag = Tag::from_name(&element.name)
             .ok_or_else(|| unknown("element", &element.name).suggest(&element.name, tags))?;
@@ -60,7 +66,7 @@ impl Ir {
                     self.append(id, child);
                 }
                 XMLNode::Text(text) | XMLNode::CData(text) if !text.trim().is_empty() => {
-                    return fail(locate(id), format!("`{tag}` holds text, but the IR keeps all text in attributes"));
+                    return fail(at(), format!("`{tag}` holds text, but the IR keeps all text in attributes"));
                 }
                 _ => {}
             }

@@ -1,8 +1,10 @@
 //! What the Java dialect means beyond its vocabulary, and how a plain JavaML document is brought up to it.
 
+pub(crate) mod annotation;
 pub(crate) mod claim;
 pub(crate) mod operator;
 pub(crate) mod text;
+mod views;
 
 use xmltree::{Element, XMLNode};
 

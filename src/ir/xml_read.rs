@@ -171,7 +171,7 @@ impl Document<'_> {
         self.add_places(program, Place::NONE, &mut 0);
         javaml::upgrade(program);
         let mut ir = Ir::new();
-        let id = ir.add_located(program, Place::NONE, &|_| self.place(0))?;
+        let id = ir.add_element(program)?;
         ir.append(Ir::ROOT, id);
         ir.verify()?;
         Ok(ir)

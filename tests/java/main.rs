@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod daikon;
+mod damage;
 mod infer;
 mod jdk;
 mod logic;

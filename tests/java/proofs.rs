@@ -66,6 +66,21 @@ fn no_false_claim_is_proved() {
 }
 
 #[test]
+fn a_z3_that_dies_is_reported_as_dead() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let source = folder.write("A.java", "class A { void m(int x, int y) { assert x + y > x; assert x - y < x; } }");
+    for (ending, said) in [("kill -SEGV $$", "died with signal: 11"), ("exit 7", "died with exit status: 7")] {
+        let z3 = folder.write("z3", format!("#!/bin/sh\ncat >/dev/null\necho unknown\necho end of script\n{ending}\n"));
+        std::fs::set_permissions(&z3, std::fs::Permissions::from_mode(0o755)).unwrap();
+        assert_contains(
+            &run(command().args(["run", &source, "--pass", "prove"]).env("PIPELINE_Z3", z3)).refused(),
+            said,
+        );
+    }
+}
+
+#[test]
 fn a_mark_or_a_contradiction_proves_nothing() {
     let folder = Folder::new();
     let source = folder.write("A.java", "class A {\n//@ requires x > 0; // proved\n//@ ensures \\result > 0; // proved\nint m(int x) { return x; }\n//@ requires x > 0 && x < 0;\nvoid n(int x) { assert x == 9; } }");

@@ -42,7 +42,18 @@ fn jml_becomes_assertions_and_prints_back() {
     let invariant = "loop-invariant";
     assert_eq!(
         kinds,
-        ["class-invariant", "requires", "ensures", invariant, invariant, invariant, "decreases", "assume", "assert"]
+        [
+            "class-invariant",
+            "requires",
+            "ensures",
+            invariant,
+            invariant,
+            invariant,
+            "decreases",
+            "assume",
+            "assert",
+            "assert"
+        ]
     );
     assert_contains(&tree, "</assertion><method name=\"max\">");
     assert_contains(&tree, "</assertion><loop kind=\"for\">");
@@ -65,6 +76,21 @@ fn jml_becomes_assertions_and_prints_back() {
     }
     let folder = Folder::new();
     assert_eq!(pipeline(&["run", &folder.write("Specified.java", &printed), "--emit", "java"]).exits(0), printed);
+}
+
+#[test]
+fn java_25_prints_back_as_it_was_written() {
+    for name in ["Compact.java", "Prologue.java"] {
+        let path = format!("corpus/java/syntax25/{name}");
+        assert_eq!(pipeline(&["run", &path, "--emit", "java"]).exits(0), std::fs::read_to_string(&path).unwrap());
+    }
+}
+
+#[test]
+fn an_error_in_javaml_is_shown_at_its_element() {
+    let folder = Folder::new();
+    let text = "<java-source-program>\n<java-class-file>\n<class name='A' colour='red'/></java-class-file></java-source-program>";
+    assert_contains(&pipeline(&["run", &folder.write("a.xml", text)]).refused(), "a.xml:3:");
 }
 
 #[test]
@@ -102,7 +128,9 @@ fn every_bad_file_is_reported_with_its_place() {
         ("class A { String s = \"open; }", "1:22", "not closed"),
         ("class A { /* open", "1:11", "never closed"),
         ("class A { void f() { a + b; } }", "1:22", "not a statement"),
-        ("class A { void f() { int x; this(1); } }", "1:29", "first statement of a constructor"),
+        ("class A { void f() { int x; this(1); } }", "1:29", "statement of a constructor"),
+        ("class A {} } ", "1:12", "a declaration"),
+        ("class A {} int f() {}", "1:12", "outside every class"),
         ("class A { int... x; }", "1:14", "`...`"),
         ("class A { static static int x; }", "1:18", "repeats"),
         ("class A {} import b.C;", "1:12", "then its imports"),
@@ -133,7 +161,12 @@ fn mangled_files_are_refused_or_printed_but_never_crash() {
     }
     let errors = pipeline(&["run", &folder.path("")]).refused();
     let good = (0..900).map(|index| folder.path(&format!("F{index}.java"))).filter(|path| !errors.contains(path));
-    pipeline(&["run".to_owned(), "--emit=java".to_owned()].into_iter().chain(good).collect::<Vec<_>>()).exits(0);
+    let print = |files: &[String]| pipeline(&[&["run".to_owned(), "--emit=java".to_owned()], files].concat());
+    // Some files parse and have no meaning, such as one with a `yield` outside every `switch`.
+    let mut good: Vec<String> = good.collect();
+    let senseless = print(&good).stderr;
+    good.retain(|path| !senseless.contains(path));
+    print(&good).exits(0);
 }
 
 #[test]

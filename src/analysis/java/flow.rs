@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::literal::integer as literal;
 use super::shape::{self, changed_by, initializer, is_class, jump_target, unparenthesized};
-use super::ty::{Ty, literal};
+use super::ty::Ty;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::{Attr, Ir, Node, NodeId, Tag, deeper};
 

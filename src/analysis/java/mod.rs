@@ -1,7 +1,22 @@
 //! Analyses of Java: names, definite assignment, program points, and a small language that methods are lowered to.
 
 pub(crate) mod flow;
+pub(crate) mod literal;
 pub(crate) mod points;
 pub(crate) mod program;
 pub(crate) mod shape;
 pub(crate) mod ty;
+pub(crate) mod verify;
+
+/// A program with one file for each text.
+#[cfg(test)]
+pub(crate) fn parsed(texts: &[&str]) -> crate::ir::Ir {
+    use crate::diagnostic::{Place, Source};
+    use crate::ir::{Ir, Tag};
+    let mut ir = Ir::new();
+    let program = ir.add_child(Ir::ROOT, Tag::JavaSourceProgram, Place::NONE, &[]);
+    for text in texts {
+        ir.graft(program, crate::front::java::parse_file(text, Source::file("A.java")).unwrap());
+    }
+    ir
+}

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::flow::{Answer, Flow, constant_initializer};
+use super::literal::integer as literal;
 use super::shape::{self, changed_by, is_class, is_loop, is_routine, is_static};
-use super::ty::{Ty, literal};
+use super::ty::Ty;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};

@@ -5,6 +5,7 @@ use std::iter::successors;
 use itertools::Itertools;
 
 use crate::ir::javaml::claim::Claim;
+use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, Tag};
 
 /// Every source file of the document.
@@ -72,6 +73,21 @@ pub(crate) fn parameters(routine: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     list.into_iter().flat_map(|list| list.all(Tag::FormalArgument)).filter(|formal| formal.text(Attr::Name) != "this")
 }
 
+/// The parameters of a method, constructor, lambda or quantifier, or the components of a record.
+pub(crate) fn formals(routine: Node<'_>) -> impl Iterator<Item = view::FormalArgument<'_>> {
+    parameters(routine).filter_map(view::FormalArgument::cast)
+}
+
+/// Whether an expression stands where only its effect counts.
+pub(crate) fn is_statement(expression: Node<'_>) -> bool {
+    expression.parent().is_some_and(|holder| match holder.tag() {
+        Tag::Block | Tag::SwitchBlock | Tag::TrueCase | Tag::FalseCase => true,
+        Tag::Loop | Tag::DoLoop | Tag::Init | Tag::Update => true,
+        Tag::SwitchRule => holder.parent().is_some_and(|switch| switch.tag() == Tag::Switch),
+        _ => false,
+    })
+}
+
 /// The value that a field or local variable is declared with.
 pub(crate) fn initializer(variable: Node<'_>) -> Option<Node<'_>> {
     variable.last().filter(|last| matches!(variable.tag(), Tag::Field | Tag::LocalVariable) && last.tag() != Tag::Type)
@@ -107,7 +123,7 @@ pub(crate) fn loop_body(looping: Node<'_>) -> Option<Node<'_>> {
     looping.children().find(|part| !matches!(part.tag(), Tag::Init | Tag::Test | Tag::Iterable | Tag::Update))
 }
 
-fn is_remark(node: Node<'_>) -> bool {
+pub(crate) fn is_remark(node: Node<'_>) -> bool {
     matches!(node.tag(), Tag::Comment | Tag::Assertion)
 }
 
@@ -142,7 +158,7 @@ pub(crate) fn is_written(assertion: Node<'_>) -> bool {
 
 /// What a `break`, `continue`, `yield` or `return` leaves or repeats.
 pub(crate) fn jump_target(jump: Node<'_>) -> Option<Node<'_>> {
-    let mut around = jump.ancestors();
+    let mut around = jump.ancestors().take_while(|outer| outer.tag() != Tag::Lambda && !is_class(*outer));
     match (jump.tag(), jump.attr(Attr::Targetname)) {
         (Tag::Return, _) => owner_of(jump),
         (Tag::Yield, _) => around.find(|node| node.tag() == Tag::SwitchExpr),

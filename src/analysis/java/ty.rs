@@ -108,27 +108,3 @@ impl std::fmt::Display for Ty {
         }
     }
 }
-
-/// The value and type of an integer or character literal.
-pub(crate) fn literal(node: Node<'_>) -> Option<(i64, Ty)> {
-    let text = node.text(Attr::Value);
-    if node.tag() == Tag::LiteralChar {
-        let value = match text.strip_prefix('\\') {
-            None => text.chars().next()? as i64,
-            Some(code) if code.starts_with('u') => i64::from_str_radix(code.trim_start_matches('u'), 16).ok()?,
-            Some(code) => i64::from_str_radix(code, 8)
-                .ok()
-                .or_else(|| Some(b"\x08\t\n\x0c\r \"'\\"["btnfrs\"'\\".find(code)?].into()))?,
-        };
-        return Some((value, Ty::Char));
-    }
-    let text = (node.tag() == Tag::LiteralNumber).then(|| text.replace('_', "").to_lowercase())?;
-    let (text, ty) = text.strip_suffix('l').map_or((&*text, Ty::Int), |digits| (digits, Ty::Long));
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x', ..] => (&text[2..], 16),
-        [b'0', b'b', ..] => (&text[2..], 2),
-        [b'0', ..] => (text, 8),
-        _ => (text, 10),
-    };
-    Some((ty.wrap(i128::from_str_radix(digits, radix).ok()? as i64), ty))
-}

@@ -176,7 +176,7 @@ impl Observer<'_> {
         if ours.is_none() && findings.iter().all(|finding| finding.samples == 0) {
             return fail(
                 Place::file(path),
-                "this has no sample of the sources; it must be a trace of them, and not compressed",
+                "this has no sample of the sources; it must be a trace of them, plain or gzipped",
             );
         }
         if let Some(kept) = &self.run.keep_trace {

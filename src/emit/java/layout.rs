@@ -1,7 +1,8 @@
 //! Indents Java text by its brackets and wraps its long lines, so that rules need only say where lines end.
 
 use super::verbatim::characters;
-use crate::ir::javaml::operator::{Precedence, precedence};
+use crate::ir::operator::Precedence;
+use crate::ir::view::BinaryOp;
 
 const WIDTH: usize = 120;
 const INDENT: usize = 4;
@@ -216,9 +217,7 @@ fn operator_break(text: &str) -> Option<(usize, usize)> {
         "extends" | "implements" | "permits" | "throws" => Some((0, 0)),
         "=" | "+=" | "->" => Some((word.len() + 1, 2)),
         "?" | ":" => Some((0, 3 + Precedence::Conditional as usize)),
-        _ => {
-            Some(precedence(word)).filter(|&level| level > Precedence::Implication).map(|level| (0, 3 + level as usize))
-        }
+        _ => BinaryOp::from_spelling(word).filter(|op| !op.is_jml()).map(|op| (0, 3 + op.precedence() as usize)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Prints comments and literals as they were spelled, escaping only what would let their text become code.
 
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::Node;
+use crate::ir::view::{Comment, CommentKind, Element};
 
 /// The character that `text` starts with once Unicode escapes are translated, and its length. `None` for the
 /// character is a `\u` that is no escape, which javac refuses even in a comment.
@@ -30,12 +31,12 @@ pub(super) fn characters(mut text: &str) -> impl Iterator<Item = (Option<char>, 
     })
 }
 
-pub(super) fn comment(node: Node<'_>) -> String {
-    let text = node.text(Attr::Text);
-    let (open, close) = match node.text(Attr::Kind) {
-        "line" => ("//", ""),
-        "doc" if !text.starts_with('/') => ("/**", "*/"),
-        _ => ("/*", "*/"),
+pub(super) fn comment(comment: Comment<'_>) -> String {
+    let text = comment.text();
+    let (open, close) = match comment.kind() {
+        CommentKind::Line => ("//", ""),
+        CommentKind::Doc if !text.starts_with('/') => ("/**", "*/"),
+        CommentKind::Doc | CommentKind::Block => ("/*", "*/"),
     };
     let is_line = close.is_empty();
     if !text.contains("\\u") && if is_line { !text.contains(['\n', '\r']) } else { !text.contains("*/") } {
@@ -55,13 +56,18 @@ pub(super) fn comment(node: Node<'_>) -> String {
     printed + close
 }
 
-pub(super) fn literal(node: Node<'_>) -> String {
-    let value = node.text(Attr::Value);
-    let is_block = node.flag(Attr::TextBlock);
-    let (quote, delimiter) = match node.tag() {
-        Tag::LiteralChar => ('\'', "'"),
-        _ => ('"', if is_block { "\"\"\"" } else { "\"" }),
-    };
+/// `None` unless the node is a string or a character.
+pub(super) fn literal(node: Node<'_>) -> Option<String> {
+    Some(match node.element() {
+        Element::LiteralChar(character) => quoted(character.value(), '\'', "'"),
+        Element::LiteralString(string) if string.text_block() => quoted(string.value(), '"', "\"\"\""),
+        Element::LiteralString(string) => quoted(string.value(), '"', "\""),
+        _ => return None,
+    })
+}
+
+fn quoted(value: &str, quote: char, delimiter: &str) -> String {
+    let is_block = delimiter.len() > 1;
     let mut printed = String::with_capacity(value.len() + 2) + delimiter;
     if is_block && !value.trim_start_matches([' ', '\t', '\x0C']).starts_with('\n') {
         printed.push('\n');

@@ -51,7 +51,7 @@ impl<'s> Builder<'s> {
         if let Some(&call) = self.constructor_calls.first() {
             self.refuse(
                 self.place_of(call),
-                "a call of `this` or `super` must be the first statement of a constructor",
+                "a call of `this` or `super` must be a statement of a constructor, once and in no inner block",
             );
         }
         self.fault.map_or(Ok(()), Err)

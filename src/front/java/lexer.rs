@@ -16,6 +16,7 @@ pub(crate) struct Position {
 
 impl Position {
     pub const FIRST: Position = Position { line: 1, column: 1 };
+    pub const LAST: Position = Position { line: u32::MAX, column: 0 };
 
     /// Where `text` ends if it starts here.
     pub fn after(self, text: &str) -> Position {
@@ -81,7 +82,8 @@ impl<'s> Text<'s> {
                 && let Some((low, after)) = code_unit(written, end)
                 && let Some(Ok(pair)) = char::decode_utf16([unit, low]).next()
             {
-                (character, end) = (Some(pair), after);
+                character = Some(pair);
+                end = after;
             }
             translated.push_str(&written[copied..at]);
             translated.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
@@ -182,7 +184,8 @@ impl Cursor<'_> {
         let Position { mut line, mut column } = self.position;
         for (at, &byte) in (self.offset..).zip(&self.bytes[self.offset..to]) {
             if byte == b'\n' || byte == b'\r' && self.bytes.get(at + 1) != Some(&b'\n') {
-                (line, column) = (line + 1, 1);
+                line += 1;
+                column = 1;
             } else {
                 // A continuation byte is part of the character before it.
                 column += u32::from(byte & 0xC0 != 0x80);

@@ -1,7 +1,7 @@
-//! The Java front end: all of Java 21, with comments and JML, as extended JavaML.
+//! The Java front end: all of Java 25, with comments and JML, as extended JavaML.
 
 mod build;
-mod jml;
+pub(crate) mod jml;
 mod lexer;
 mod retag;
 mod token;
@@ -14,6 +14,7 @@ lalrpop_util::lalrpop_mod!(
 
 use itertools::Itertools;
 use lalrpop_util::ParseError;
+use logos::Logos;
 
 use self::build::Builder;
 use self::lexer::{Comment, Position, SyntaxError, Text, Token};
@@ -21,13 +22,49 @@ use self::token::Kind;
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
 use crate::ir::{Attr, Ir, NodeId};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    Java,
+    /// Java whose expressions may be JML's, as in a ghost declaration.
+    JmlCode,
+    JmlExpression,
+}
+
+/// The kind of token that `text` is, if it is just one.
+fn lone_token(text: &str) -> Option<Kind> {
+    let (kind, span) = Kind::lexer(text).spanned().next()?;
+    kind.ok().filter(|_| span == (0..text.len()))
+}
+
+pub(crate) fn is_identifier(text: &str) -> bool {
+    lone_token(text) == Some(Kind::Ident)
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    matches!(lone_token(text), Some(Kind::Integer | Kind::Floating))
+}
+
+/// Whether `text` is a primitive type or `void`.
+pub(crate) fn is_primitive(text: &str) -> bool {
+    lone_token(text) == Some(Kind::Primitive)
+}
+
 /// A document whose root holds the one `java-class-file` for `written`, to be grafted under a program.
 pub(crate) fn parse_file(written: &str, source: Source) -> Result<Ir> {
+    parse_unit(written, source, Language::Java)
+}
+
+/// As [`parse_file`], for code that JML declares.
+pub(crate) fn parse_jml_code(written: &str) -> Result<Ir> {
+    parse_unit(written, Source::default(), Language::JmlCode)
+}
+
+fn parse_unit(written: &str, source: Source, language: Language) -> Result<Ir> {
     let mut ir = Ir::new();
     let text = Text::new(written);
     let parsed = text
         .lex(Position::FIRST)
-        .and_then(|(tokens, comments)| parse(&mut ir, source, &text, tokens, &comments, false));
+        .and_then(|(tokens, comments)| parse(&mut ir, source, &text, tokens, &comments, language));
     let file = parsed.map_err(|error| Diagnostic::error(place(source, error.start, error.end), error.message))?;
     let has_wide_name = || ir.node(file).subtree().flat_map(|node| node.attrs()).any(|(_, value)| !value.is_ascii());
     if text.has_escapes() && written.is_ascii() && has_wide_name() {
@@ -38,14 +75,16 @@ pub(crate) fn parse_file(written: &str, source: Source) -> Result<Ir> {
     Ok(ir)
 }
 
-/// One JML expression, all of whose nodes are placed at `place`, or `None` if `written` is not one.
-pub(crate) fn parse_jml(ir: &mut Ir, written: &str, place: Place) -> Option<NodeId> {
+/// One JML expression, all of whose nodes are placed at `place`, or why `written` is not one.
+pub(crate) fn parse_jml(ir: &mut Ir, written: &str, place: Place) -> std::result::Result<NodeId, String> {
     let text = Text::new(written);
-    let (tokens, _) = text.lex(Position::FIRST).ok()?;
-    let expression = parse(ir, place.source, &text, tokens, &[], true).ok()?;
+    let parsed = text
+        .lex(Position::FIRST)
+        .and_then(|(tokens, _)| parse(ir, place.source, &text, tokens, &[], Language::JmlExpression));
+    let expression = parsed.map_err(|error| error.message.replace("the file ends", "the clause ends"))?;
     let nodes = ir.node(expression).subtree().map(|node| node.id()).collect_vec();
     nodes.into_iter().for_each(|id| ir.set_place(id, place));
-    Some(expression)
+    Ok(expression)
 }
 
 fn place(source: Source, start: Position, end: Position) -> Place {
@@ -58,16 +97,16 @@ fn parse(
     text: &Text,
     tokens: Vec<Token>,
     comments: &[Comment],
-    jml: bool,
+    language: Language,
 ) -> std::result::Result<NodeId, SyntaxError> {
-    if jml && tokens.is_empty() {
+    if language == Language::JmlExpression && tokens.is_empty() {
         return Err(SyntaxError {
             start: Position::FIRST,
             end: Position::FIRST,
             message: "expected an expression".into(),
         });
     }
-    let tokens = retag::retag(text, tokens, jml)?;
+    let tokens = retag::retag(text, tokens, language)?;
     let mut builder = Builder::new(ir, source, text, &tokens, comments);
     let stream = tokens.iter().enumerate().map(|(index, token)| (index, (token.kind, index), index + 1));
     let (at, expected) = match grammar::UnitParser::new().parse(&mut builder, stream) {

@@ -1,5 +1,6 @@
 //! Settles, by looking ahead, what keeps Java from being LR(1): casts, lambdas, generics, patterns and contextual words.
 
+use super::Language;
 use super::lexer::{SyntaxError, Text, Token};
 use super::token::Kind::{self, *};
 
@@ -7,8 +8,27 @@ use super::token::Kind::{self, *};
 const MAX_TYPE_DEPTH: usize = 255;
 
 /// Gives `tokens` their final kinds, fusing some and inserting markers that have no text.
-pub(crate) fn retag(text: &Text, tokens: Vec<Token>, jml: bool) -> std::result::Result<Vec<Token>, SyntaxError> {
-    let tokens = fuse(text, tokens);
+pub(crate) fn retag(
+    text: &Text,
+    tokens: Vec<Token>,
+    language: Language,
+) -> std::result::Result<Vec<Token>, SyntaxError> {
+    let jml = language == Language::JmlExpression;
+    let mut tokens = fuse(text, if jml { super::jml::enclose_quantifiers(tokens) } else { tokens });
+    if language == Language::Java {
+        let is_jml =
+            |token: &&Token| matches!(token.kind, Implies | Follows | Equivalent | Old | Result | Quantifier | JmlWord);
+        if let Some(token) = tokens.iter().find(is_jml) {
+            return Err(SyntaxError::at(
+                token,
+                format!("`{}` is JML: it belongs in a `//@` comment", text.word(token)),
+            ));
+        }
+    } else {
+        for token in tokens.iter_mut().filter(|token| token.kind == JmlWord) {
+            token.kind = if text.word(token) == "\\bigint" { Primitive } else { Ident };
+        }
+    }
     let mut runs = tokens.chunk_by(|one, next| one.kind == GreaterJoined && next.kind == GreaterJoined);
     if let Some(run) = runs.find(|run| run.len() >= MAX_TYPE_DEPTH) {
         return Err(SyntaxError::at(&run[0], format!("type arguments nest past the limit of {MAX_TYPE_DEPTH}")));
@@ -25,14 +45,7 @@ pub(crate) fn retag(text: &Text, tokens: Vec<Token>, jml: bool) -> std::result::
         type_end: 0,
     };
     for at in 0..retagger.tokens.len() {
-        let token = retagger.tokens[at];
-        if !jml && matches!(token.kind, Implies | Equivalent | Old | Result | Quantifier) {
-            return Err(SyntaxError::at(
-                &token,
-                format!("`{}` is JML: it belongs in a `//@` comment", text.word(&token)),
-            ));
-        }
-        if let (true, 0) = (jml, at) {
+        if jml && at == 0 {
             retagger.mark(at, JmlAhead);
         }
         retagger.step(at);
@@ -231,6 +244,8 @@ impl Retagger<'_> {
             "sealed" if continues_modifiers(next) => Sealed,
             "permits" if self.frame.declaring.is_some() && matches!(previous, Ident | Greater) => Permits,
             "yield" if starts && self.yields(at + 1) => Yield,
+            "_" if at < self.type_end && matches!(previous, LParen | Comma) => Unnamed,
+            "module" if previous == Import && next == Ident => Module,
             "open" if at_top && self.is_word(at + 1, "module") => Open,
             "module" if at_top && next == Ident && matches!(self.kind(at + 2), Dot | LBrace) => {
                 self.frame.declaring = Some(Module);
@@ -284,6 +299,7 @@ impl Retagger<'_> {
                 LParen => self.after_parentheses(end),
                 _ => return None,
             };
+            self.type_end = after;
             if self.frame.in_switch_label && self.is_word(after, "when") {
                 self.tokens[after].kind = When;
             }

@@ -1,4 +1,4 @@
-//! The tokens of Java 21 and JML, as logos recognises them.
+//! The tokens of Java 25 and JML, as logos recognises them.
 
 use logos::{Lexer, Logos};
 
@@ -204,8 +204,9 @@ pub(crate) enum Kind {
     #[token("~")]
     Not,
     #[token("==>")]
-    #[token("<==")]
     Implies,
+    #[token("<==")]
+    Follows,
     #[token("<==>")]
     #[token("<=!=>")]
     Equivalent,
@@ -215,7 +216,17 @@ pub(crate) enum Kind {
     Result,
     #[token("\\forall")]
     #[token("\\exists")]
+    #[token("\\sum")]
+    #[token("\\product")]
+    #[token("\\max")]
+    #[token("\\min")]
+    #[token("\\num_of")]
     Quantifier,
+    /// Any other word after a backslash, such as `\nothing` or `\bigint`.
+    #[regex(r"\\[a-zA-Z_]+")]
+    JmlWord,
+    /// `_` as a whole component of a record pattern.
+    Unnamed,
     /// A `>` that touches the next `>`: half of a shift, or the end of type arguments.
     GreaterJoined,
     /// `[` and `]` with nothing between.

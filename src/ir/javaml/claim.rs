@@ -1,6 +1,7 @@
 //! The kinds of `assertion` that Java has, and how JML spells each.
 
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::Node;
+use crate::ir::view::{Assertion, AssertionStatus};
 
 /// What a Java `assertion` says, in the order in which those about one method or loop are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,7 +33,7 @@ const CLAIMS: [(Claim, &str, &[&str]); 9] = [
 impl Claim {
     /// The claim of an `assertion` node of a kind that Java has.
     pub fn of(node: Node<'_>) -> Option<Self> {
-        (node.tag() == Tag::Assertion).then(|| Self::from_kind(node.text(Attr::Kind)))?
+        Self::from_kind(node.view::<Assertion<'_>>()?.kind())
     }
 
     pub fn from_kind(kind: &str) -> Option<Self> {
@@ -52,6 +53,13 @@ impl Claim {
         CLAIMS[self as usize].2[0]
     }
 
+    /// Whether `words` are one of its keywords, after any modifiers.
+    pub fn is_spelled(self, words: &str) -> bool {
+        let mut words = words.rsplit(' ');
+        words.next().is_some_and(|last| CLAIMS[self as usize].2.contains(&last))
+            && words.all(super::annotation::is_modifier)
+    }
+
     /// Whether it stands among statements, not members.
     pub fn is_statement(self) -> bool {
         self > Claim::Ensures
@@ -62,15 +70,20 @@ impl Claim {
 /// guess from being read back as the author's word.
 pub(crate) struct Marker {
     pub claim: Claim,
-    pub status: &'static str,
+    pub status: AssertionStatus,
 }
 
 impl Marker {
+    pub fn written(claim: Claim) -> Self {
+        Self { claim, status: AssertionStatus::Written }
+    }
+
     /// The marker in `remark`, after a clause whose keyword means `claim`.
     pub fn read(remark: &str, claim: Claim) -> Option<Self> {
         let remark = remark.trim();
-        let status = ["observed", "proved", "refuted"].into_iter().find(|status| remark.starts_with(status))?;
-        let claim = match (claim, &remark[status.len()..]) {
+        let statuses = [AssertionStatus::Observed, AssertionStatus::Proved, AssertionStatus::Refuted];
+        let status = statuses.into_iter().find(|status| remark.starts_with(status.spelling()))?;
+        let claim = match (claim, &remark[status.spelling().len()..]) {
             (_, "") => claim,
             (Claim::Assert, " before the loop") => Claim::LoopPre,
             (Claim::Assert, " after the loop") => Claim::LoopPost,

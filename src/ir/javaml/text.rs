@@ -2,63 +2,88 @@
 
 use itertools::Itertools;
 
-use super::operator::{Precedence, precedence_of};
-use crate::ir::{Attr, Node, Tag, deeper};
+use super::operator::needs_parentheses;
+use crate::ir::view::{self, Element, Expr, View, expr_of_model, expr_of_tables};
+use crate::ir::{Node, deeper};
 
-/// One line of Java or JML, with `...` for what holds statements or makes objects.
+const OMITTED: &str = "...";
+
+/// One line of Java or JML for an expression or a part of one, with `...` for what holds statements or makes objects.
 pub(crate) fn text_of(node: Node<'_>) -> String {
-    let bound = |child: Node<'_>| {
-        let own = precedence_of(child);
-        let outer = precedence_of(node);
-        let is_inner_side = child.previous().is_some() != (outer == Precedence::Implication);
-        let is_loose = node.tag() == Tag::BinaryExpr && (own < outer || own == outer && is_inner_side);
-        let text = deeper(|| text_of(child));
-        if is_loose { format!("({text})") } else { text }
-    };
-    let parts =
-        node.children().filter(|child| !matches!(child.tag(), Tag::Comment | Tag::Block)).map(bound).collect_vec();
-    let op = node.text(Attr::Op);
-    let name = node.text(Attr::Name);
-    match (node.tag(), &parts[..]) {
-        (Tag::VarRef | Tag::VarSet | Tag::FormalArgument, _) => name.to_owned(),
-        (Tag::Type, _) => {
-            name.to_owned() + &"[]".repeat(node.integer(Attr::Dimensions).unwrap_or(0).clamp(0, 255) as usize)
+    if let Some(expr) = node.view() {
+        return deeper(|| expression(expr));
+    }
+    match node.element() {
+        Element::VarSet(variable) => variable.name().to_owned(),
+        Element::FieldSet(field) => format!("{}.{}", operand(field.owner()), field.field()),
+        Element::Type(ty) => ty.name().to_owned() + &"[]".repeat(ty.rank()),
+        Element::TypePattern(pattern) => format!("{} {}", text_of(pattern.ty().node()), pattern.name()),
+        Element::ArrayInitializer(list) => {
+            let values = list.node().views::<view::Initializer<'_>>();
+            format!("{{{}}}", values.map(|value| text_of(value.node())).join(", "))
         }
-        (Tag::LiteralNumber | Tag::LiteralBoolean, _) => node.text(Attr::Value).to_owned(),
-        (Tag::LiteralChar, _) => format!("'{}'", node.text(Attr::Value)),
-        (Tag::LiteralString, _) => format!("\"{}\"", node.text(Attr::Value).replace('\n', "\\n")),
-        (Tag::NewArray, [ty, rest @ ..]) => format!("new {ty}{}", rest.concat()),
-        (Tag::DimExpr, [.., length]) => format!("[{length}]"),
-        (Tag::ArrayInitializer, _) => format!("{{{}}}", parts.join(", ")),
-        (Tag::LiteralNull, _) => "null".to_owned(),
-        (Tag::This | Tag::Super, _) => node.tag().to_string(),
-        (Tag::ResultRef, _) => "\\result".to_owned(),
-        (Tag::OldExpr, [value]) => format!("\\old({value})"),
-        (Tag::Paren, [value]) => format!("({value})"),
-        (Tag::UnaryExpr, [value]) if node.flag(Attr::Post) => format!("{value}{op}"),
-        (Tag::UnaryExpr, [value]) => format!("{op}{value}"),
-        (Tag::BinaryExpr | Tag::AssignmentExpr, [left, right]) => format!("{left} {op} {right}"),
-        (Tag::ConditionalExpr, [test, then, otherwise]) => format!("{test} ? {then} : {otherwise}"),
-        (Tag::CastExpr, [ty, value]) => format!("({ty}) {value}"),
-        (Tag::InstanceofTest, [value, ty]) => format!("{value} instanceof {ty}"),
-        (Tag::ArrayRef, [array, index]) => format!("{array}[{index}]"),
-        (Tag::FieldAccess | Tag::FieldSet, [owner]) => format!("{owner}.{}", node.text(Attr::Field)),
-        (Tag::Send, [owner, .., arguments]) => format!("{owner}.{}({arguments})", node.text(Attr::Message)),
-        (Tag::Send, [arguments]) => format!("{}({arguments})", node.text(Attr::Message)),
-        (
-            Tag::Base
-            | Tag::Offset
-            | Tag::Lvalue
-            | Tag::Target
-            | Tag::Arguments
-            | Tag::FormalArguments
-            | Tag::Assertion,
-            _,
-        ) => parts.join(", "),
-        (Tag::QuantifiedExpr, _) => {
-            let ty = node.subtree().find(|part| part.tag() == Tag::Type).map_or(String::new(), text_of);
-            format!("(\\{op} {ty} {})", parts.join("; "))
+        Element::Assertion(assertion) => expression(assertion.expr()),
+        Element::Base(base) => operand(base.expr()),
+        Element::Offset(offset) => expression(offset.expr()),
+        _ => OMITTED.to_owned(),
+    }
+}
+
+fn operand(expr: Expr<'_>) -> String {
+    let text = text_of(expr.node());
+    if needs_parentheses(expr) { format!("({text})") } else { text }
+}
+
+fn expression(expr: Expr<'_>) -> String {
+    match expr {
+        Expr::VarRef(variable) => variable.name().to_owned(),
+        Expr::LiteralNumber(number) => number.value().to_owned(),
+        Expr::LiteralBoolean(truth) => truth.value().to_string(),
+        Expr::LiteralChar(character) => format!("'{}'", character.value()),
+        Expr::LiteralString(string) => format!("\"{}\"", string.value().replace('\n', "\\n")),
+        Expr::LiteralNull(_) => "null".to_owned(),
+        Expr::This(_) => "this".to_owned(),
+        Expr::Super(_) => "super".to_owned(),
+        Expr::ResultRef(_) => "\\result".to_owned(),
+        Expr::OldExpr(old) => format!("\\old({})", operand(old.expr())),
+        Expr::Paren(paren) => format!("({})", operand(paren.expr())),
+        Expr::UnaryExpr(unary) if unary.is_postfix() => format!("{}{}", operand(unary.operand()), unary.op()),
+        Expr::UnaryExpr(unary) => format!("{}{}", unary.op(), operand(unary.operand())),
+        Expr::BinaryExpr(binary) => format!("{} {} {}", operand(binary.left()), binary.op(), operand(binary.right())),
+        Expr::AssignmentExpr(assignment) => {
+            let target = text_of(assignment.lvalue().target().node());
+            format!("{target} {} {}", assignment.op(), operand(assignment.value()))
         }
-        _ => "...".to_owned(),
+        Expr::ConditionalExpr(choice) => {
+            format!("{} ? {} : {}", operand(choice.condition()), operand(choice.then()), operand(choice.otherwise()))
+        }
+        Expr::CastExpr(cast) => format!("({}) {}", text_of(cast.ty().node()), operand(cast.operand())),
+        Expr::InstanceofTest(test) => {
+            format!("{} instanceof {}", operand(test.operand()), text_of(test.against().node()))
+        }
+        Expr::ArrayRef(element) => format!("{}[{}]", operand(element.base().expr()), operand(element.offset().expr())),
+        Expr::FieldAccess(access) => match access.owner() {
+            view::FieldAccessOwner::Type(ty) => format!("{}.{}", text_of(ty.node()), access.field()),
+            view::FieldAccessOwner::Expr(owner) => format!("{}.{}", operand(owner), access.field()),
+        },
+        Expr::Send(call) => {
+            let target = call.target().map_or(String::new(), |target| operand(target.expr()) + ".");
+            format!("{target}{}({})", call.message(), call.arguments().node().views().map(operand).join(", "))
+        }
+        Expr::NewArray(array) => {
+            let sizes = array.dim_exprs().map(|size| format!("[{}]", operand(size.expr()))).join("");
+            let open = "[]".repeat(array.dimensions().saturating_sub(array.dim_exprs().count()));
+            let values = array.array_initializer().map_or(String::new(), |list| text_of(list.node()));
+            format!("new {}{sizes}{open}{values}", text_of(array.ty().node()))
+        }
+        Expr::QuantifiedExpr(quantifier) => {
+            let formals = quantifier.formal_arguments().node().views::<view::FormalArgument<'_>>();
+            let ty = formals.clone().find_map(|formal| formal.written_type()).map(|ty| text_of(ty.node()));
+            let names = formals.map(|formal| formal.name()).join(", ");
+            let parts = quantifier.node().views().map(operand).join("; ");
+            format!("(\\{} {} {names}; {parts})", quantifier.op(), ty.as_deref().unwrap_or(OMITTED))
+        }
+        Expr::New(_) | Expr::Lambda(_) | Expr::MethodRef(_) | Expr::SwitchExpr(_) => OMITTED.to_owned(),
+        Expr::TemporalExpr(_) | expr_of_tables!() | expr_of_model!() => OMITTED.to_owned(),
     }
 }

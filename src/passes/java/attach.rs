@@ -24,7 +24,7 @@ pub(crate) fn record(ir: &mut Ir, source: &Ir, points: &[Point], findings: Vec<O
         let samples = finding.samples.to_string();
         let observation = ir.add_child(list, Tag::Observation, place, &[(Attr::Kind, kind), (Attr::Samples, &samples)]);
         for jml in finding.jml {
-            let Some(expression) = parse_jml(ir, &jml, place) else {
+            let Ok(expression) = parse_jml(ir, &jml, place) else {
                 return fail(place, format!("the inferred claim `{jml}` is not JML"));
             };
             let assertion =

@@ -206,6 +206,9 @@ impl Checker<'_> {
             {
                 Some("it quantifies over what is not an integer")
             }
+            Tag::QuantifiedExpr if !matches!(part.text(Attr::Op), "forall" | "exists") => {
+                Some("it has a sum or the like")
+            }
             Tag::QuantifiedExpr if shape::quantifier_ends(part).is_none() => {
                 Some("a quantifier's range does not give both ends")
             }

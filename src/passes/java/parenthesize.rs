@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::ir::javaml::operator::{Precedence, ends_in_lambda, precedence_of};
+use crate::ir::javaml::operator::needs_parentheses;
+use crate::ir::view::Type;
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
 enum Repair {
@@ -52,14 +53,14 @@ fn repair(node: Node<'_>) -> Option<Repair> {
         // `new int[1][0]` would be one array of two dimensions.
         Tag::NewArray => (parent.tag() == Tag::Base && node.child(Tag::ArrayInitializer).is_none())
             .then_some(Repair::Enclose(Tag::Paren)),
-        _ => needs_parentheses(node, parent).then_some(Repair::Enclose(Tag::Paren)),
+        _ => needs_parentheses(node.view()?).then_some(Repair::Enclose(Tag::Paren)),
     }
 }
 
 fn share_declaration(one: Node<'_>, other: Node<'_>) -> bool {
     let rank = |variable: Node<'_>| {
-        let dimensions = variable.child(Tag::Type).and_then(|ty| ty.integer(Attr::Dimensions));
-        dimensions.unwrap_or(0) - variable.integer(Attr::Brackets).unwrap_or(0)
+        let dimensions = variable.views().next().map_or(0, Type::rank);
+        dimensions as i64 - variable.integer(Attr::Brackets).unwrap_or(0)
     };
     let shared = |variable: Node<'_>| {
         let modifiers = variable
@@ -69,48 +70,8 @@ fn share_declaration(one: Node<'_>, other: Node<'_>) -> bool {
             .children()
             .filter(|part| matches!(part.tag(), Tag::Annotation | Tag::Type))
             .flat_map(Node::subtree);
-        let names = parts.filter(|part| part.tag() != Tag::Dimension).map(|part| (Attr::Name, part.text(Attr::Name)));
+        let names = parts.filter_map(|part| Some((Attr::Name, part.attr(Attr::Name)?)));
         modifiers.chain(names).map(|(name, value)| (name, value.to_owned())).collect::<Vec<_>>()
     };
     one.tag() == other.tag() && rank(one) == rank(other) && shared(one) == shared(other)
-}
-
-fn needs_parentheses(node: Node<'_>, parent: Node<'_>) -> bool {
-    let own = precedence_of(node);
-    if own == Precedence::Primary {
-        return false;
-    }
-    let is_first = node.previous().is_none();
-    let sign = leading_sign(node);
-    match parent.tag() {
-        Tag::BinaryExpr => {
-            let level = precedence_of(parent);
-            let is_inner_side = is_first == (level == Precedence::Implication);
-            // After `x instanceof A`, a `<` would open type arguments.
-            own < level || own == level && (is_inner_side || node.tag() == Tag::InstanceofTest)
-        }
-        Tag::InstanceofTest => own < Precedence::Relation,
-        Tag::ConditionalExpr if is_first => own <= Precedence::Conditional,
-        Tag::ConditionalExpr => node.next().is_none() && node.tag() == Tag::AssignmentExpr,
-        Tag::UnaryExpr if parent.flag(Attr::Post) => own < Precedence::Postfix,
-        // `- -x` must not become `--x`.
-        Tag::UnaryExpr => own < Precedence::Prefix || sign.is_some_and(|sign| parent.text(Attr::Op).ends_with(sign)),
-        // `(Integer) -x` would subtract.
-        Tag::CastExpr => {
-            let is_primitive = parent.first().is_some_and(|ty| ty.flag(Attr::Primitive));
-            own < Precedence::Prefix && !ends_in_lambda(node) || sign.is_some() && !is_primitive
-        }
-        Tag::Target | Tag::Base | Tag::FieldAccess | Tag::FieldSet | Tag::MethodRef => own < Precedence::Postfix,
-        Tag::Case | Tag::AnnotationArgument | Tag::DefaultValue => own < Precedence::Conditional,
-        _ => false,
-    }
-}
-
-fn leading_sign(node: Node<'_>) -> Option<char> {
-    let text = match node.tag() {
-        Tag::UnaryExpr if !node.flag(Attr::Post) => node.text(Attr::Op),
-        Tag::LiteralNumber => node.text(Attr::Value),
-        _ => "",
-    };
-    text.chars().next().filter(|first| matches!(first, '+' | '-'))
 }

@@ -1,5 +1,6 @@
 //! Runs z3 on a batch of scripts.
 
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -32,15 +33,17 @@ pub(crate) fn solve(z3: &Path, scripts: &[String], deadline: Instant) -> Result<
         return fail(Place::NONE, "the proof was interrupted");
     }
     let text = String::from_utf8_lossy(&output.stdout);
-    if output.status.is_some() && !text.contains(END) && !output.text().contains("out of memory") {
-        return fail(
-            Place::NONE,
-            format!(
-                "`{}` did not answer as z3 does: {}",
-                z3.display(),
-                output.text().lines().next().unwrap_or("it printed nothing")
-            ),
-        );
+    let is_cut_short = text.matches(END).count() < scripts.len();
+    let is_out_of_memory = output.text().contains("out of memory");
+    if let Some(status) =
+        output.status.filter(|status| (is_cut_short || status.signal().is_some()) && !is_out_of_memory)
+    {
+        let printed = output.text();
+        let last = printed.lines().rfind(|line| !line.trim().is_empty() && *line != END);
+        let said = last.map_or("it printed nothing".to_owned(), |line| format!("its last line was `{line}`"));
+        let fault =
+            if status.success() { "did not answer as z3 does".to_owned() } else { format!("died with {status}") };
+        return fail(Place::NONE, format!("`{}` {fault}, and left questions open; {said}", z3.display()));
     }
     for (answer, printed) in
         answers.iter_mut().zip(text.split_inclusive(END).filter_map(|printed| printed.strip_suffix(END)))

@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::lower::{Lowered, Lowerer, Purpose, unsupported};
 use super::{Action, Expr, Fault, Kind, Op};
+use crate::analysis::java::literal::integer as literal;
 use crate::analysis::java::shape::{self, changed_by};
-use crate::analysis::java::ty::{Ty, literal};
+use crate::analysis::java::ty::Ty;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
 use crate::ir::{Attr, Node, Tag, deeper};
@@ -350,6 +351,9 @@ impl<'a> Lowerer<'a> {
 
     fn quantified(&mut self, node: Node<'a>) -> Lowered<Expr> {
         let is_all = node.text(Attr::Op) == "forall";
+        if !is_all && node.text(Attr::Op) != "exists" {
+            return unsupported(node, "this quantifier");
+        }
         let mut variables = Vec::new();
         for formal in shape::parameters(node) {
             let Some(ty) = Ty::declared(formal).filter(Ty::is_integral) else {

@@ -76,6 +76,9 @@ impl<'a> Lowerer<'a> {
             numbers: 0,
             size: 0,
         };
+        if let Some(prologue) = routine.child(Tag::Prologue) {
+            return unsupported(prologue, "a statement before `super` or `this`");
+        }
         let call = routine.child(Tag::ThisCall).or(routine.child(Tag::SuperCall));
         if let Some(change) = call.into_iter().flat_map(Node::subtree).find_map(shape::changed_by) {
             return unsupported(change, "an assignment before the object exists");

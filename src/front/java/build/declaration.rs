@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Builder, Span};
+use super::{Builder, Span, end, start};
 use crate::diagnostic::Place;
 use crate::front::java::lexer::Position;
 use crate::front::java::token::Kind;
+use crate::ir::view::Type;
 use crate::ir::{Attr, NodeId, Tag};
 
 /// Each modifier and its attribute, in the customary order.
@@ -69,9 +70,40 @@ impl Builder<'_> {
                 self.refuse(self.place_of(after), "a file has its one `package`, then its imports, then its types");
             }
         }
-        let comments = self.take_comments(Position::FIRST, Position { line: u32::MAX, column: 0 });
+        let is_compact = items.iter().any(|&item| matches!(self.tag(item), Tag::Method | Tag::Field));
+        let items = if is_compact { self.with_implicit_class(items) } else { items };
+        let comments = self.take_comments(Position::FIRST, Position::LAST);
         let items = self.merge(comments, items, None);
         self.ir.add(Tag::JavaClassFile, Place::whole(self.source), &[], items)
+    }
+
+    /// The items of a compact source file, with its members in the class that Java gives them (JLS 8.1.8).
+    fn with_implicit_class(&mut self, mut items: Vec<NodeId>) -> Vec<NodeId> {
+        let header = items.iter().take_while(|&&item| matches!(self.tag(item), Tag::PackageDecl | Tag::Import)).count();
+        let members = items.split_off(header);
+        let is_main =
+            |&member: &NodeId| self.tag(member) == Tag::Method && self.ir.node(member).attr(Attr::Name) == Some("main");
+        let has_package =
+            items.iter().chain(&members).any(|&item| matches!(self.tag(item), Tag::PackageDecl | Tag::ModuleDecl));
+        if (has_package || !members.iter().any(is_main))
+            && let Some(&stray) = members.iter().find(|&&member| matches!(self.tag(member), Tag::Method | Tag::Field))
+        {
+            let message = "this is outside every class, which needs a file with a `main` and no package; is there a `}` too many?";
+            self.refuse(self.place_of(stray), message);
+        }
+        let place = self.between(start(self.place_of(members[0])), end(self.place_of(members[members.len() - 1])));
+        let after_header = items.last().map_or(Position::FIRST, |&last| end(self.place_of(last)));
+        let comments = self.take_comments(after_header, Position::LAST);
+        let members = self.merge(comments, members, Some(false));
+        let stem = std::path::Path::new(self.source.path()).file_stem().and_then(|stem| stem.to_str());
+        let name = stem.filter(|stem| crate::front::java::is_identifier(stem)).unwrap_or("Main");
+        items.push(self.ir.add(
+            Tag::Class,
+            place,
+            &[(Attr::Name, name), (Attr::Implicit, "true"), (Attr::Final, "true")],
+            members,
+        ));
+        items
     }
 
     pub fn import(&mut self, span: Span, is_static: bool, name: String, on_demand: bool) -> NodeId {
@@ -150,11 +182,18 @@ impl Builder<'_> {
 
     /// As in JavaML, the call of another constructor stands before the body.
     pub fn constructor(&mut self, span: Span, mut parts: Vec<NodeId>, body: NodeId) -> NodeId {
-        let first = self.ir.node(body).children().find(|item| item.tag() != Tag::Comment).map(|item| item.id());
-        if let Some(call) = first.filter(|first| self.constructor_calls.contains(first)) {
-            self.constructor_calls.retain(|&other| other != call);
-            parts
-                .extend(self.ir.node(body).children().map(|item| item.id()).take_while_inclusive(|&item| item != call));
+        let items = self.ir.node(body).children().map(|item| item.id()).collect_vec();
+        if let Some(at) = items.iter().position(|item| self.constructor_calls.contains(item)) {
+            self.constructor_calls.retain(|&other| other != items[at]);
+            let before = items[..at].iter().copied();
+            if before.clone().all(|item| self.tag(item) == Tag::Comment) {
+                parts.extend(before);
+            } else {
+                let place = self.between(start(self.place_of(items[0])), end(self.place_of(items[at - 1])));
+                let block = self.ir.add(Tag::Block, place, &[(Attr::Implicit, "true")], before);
+                parts.push(self.wrap(Tag::Prologue, block));
+            }
+            parts.push(items[at]);
         }
         parts.push(body);
         self.named(Tag::Constructor, span.clone(), span.start, parts)
@@ -210,6 +249,10 @@ impl Builder<'_> {
         variables
     }
 
+    fn type_name(&self, ty: NodeId) -> &str {
+        self.ir.node(ty).view().map(Type::name).expect("the grammar gives a type here")
+    }
+
     pub fn primitive(&mut self, token: usize) -> NodeId {
         self.add(Tag::Type, token..token + 1, &[(Attr::Name, self.word(token)), (Attr::Primitive, "true")], [])
     }
@@ -224,7 +267,7 @@ impl Builder<'_> {
     ) -> NodeId {
         let outer = self.ir.node(qualifier);
         if annotations.is_empty() && outer.child(Tag::TypeArguments).is_none() {
-            let name = format!("{}.{}", outer.text(Attr::Name), self.word(span.start));
+            let name = format!("{}.{}", self.type_name(qualifier), self.word(span.start));
             self.ir.set(qualifier, Attr::Name, &name);
             arguments.into_iter().for_each(|arguments| self.ir.append(qualifier, arguments));
             return self.extend(qualifier, span.end);
@@ -298,7 +341,7 @@ impl Builder<'_> {
             _ => Attr::Name,
         };
         for &ty in &types {
-            let name = self.ir.node(ty).text(Attr::Name).to_owned();
+            let name = self.type_name(ty).to_owned();
             self.ir.unset(ty, Attr::Name);
             self.ir.set(ty, attr, &name);
             self.ir.set_tag(ty, tag);

@@ -2,7 +2,7 @@
 
 use super::{Builder, Dimension, Span};
 use crate::front::java::token::Kind;
-use crate::ir::javaml::operator::precedence;
+use crate::ir::view::BinaryOp;
 use crate::ir::{Attr, NodeId, Tag};
 
 impl Builder<'_> {
@@ -34,16 +34,20 @@ impl Builder<'_> {
         }
     }
 
-    pub fn binary(&mut self, left: NodeId, op: &str, right: NodeId) -> NodeId {
-        self.join(Tag::BinaryExpr, &[(Attr::Op, op)], [left, right])
+    pub fn operator(&self, token: usize) -> BinaryOp {
+        BinaryOp::from_spelling(self.word(token)).expect("the grammar takes only the tokens of operators here")
+    }
+
+    pub fn binary(&mut self, left: NodeId, op: BinaryOp, right: NodeId) -> NodeId {
+        self.join(Tag::BinaryExpr, &[(Attr::Op, op.spelling())], [left, right])
     }
 
     /// Nests a flat run of left-associative operators by precedence.
-    pub fn nest(&mut self, first: NodeId, rest: Vec<(&str, NodeId)>) -> NodeId {
-        let mut waiting: Vec<(NodeId, &str)> = Vec::new();
+    pub fn nest(&mut self, first: NodeId, rest: Vec<(BinaryOp, NodeId)>) -> NodeId {
+        let mut waiting: Vec<(NodeId, BinaryOp)> = Vec::new();
         let mut right = first;
         for (op, operand) in rest {
-            while let Some((left, tighter)) = waiting.pop_if(|(_, before)| precedence(before) >= precedence(op)) {
+            while let Some((left, tighter)) = waiting.pop_if(|(_, before)| before.precedence() >= op.precedence()) {
                 right = self.binary(left, tighter, right);
             }
             waiting.push((right, op));
@@ -107,13 +111,13 @@ impl Builder<'_> {
                 });
             }
             let name = names.into_iter().rev().collect::<Option<Vec<_>>>().map(|names| names.join("."));
-            if name.is_none() {
-                self.refuse(
-                    self.place_of(owner),
-                    format!("only the name of a type can stand before `.{}`", self.word(keyword)),
-                );
+            let place = self.place_of(owner);
+            match name {
+                Some(name) => owner = self.ir.add(Tag::Type, place, &[(Attr::Name, &name)], []),
+                None => {
+                    self.refuse(place, format!("only the name of a type can stand before `.{}`", self.word(keyword)))
+                }
             }
-            owner = self.ir.add(Tag::Type, self.place_of(owner), &[(Attr::Name, &name.unwrap_or_default())], []);
         }
         self.add(Tag::FieldAccess, first..keyword + 1, &[(Attr::Field, self.word(keyword))], [owner])
     }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Builder, Span, end, start};
 use crate::front::java::lexer::Position;
+use crate::ir::view::Expr;
 use crate::ir::{Attr, Node, NodeId, Tag};
 
 /// A statement with its labels, after the token that introduces it.
@@ -13,8 +14,8 @@ impl Builder<'_> {
     /// Checks that an expression may stand as a statement.
     pub fn effect(&mut self, expression: NodeId) -> NodeId {
         let node = self.ir.node(expression);
-        let acts = matches!(node.tag(), Tag::AssignmentExpr | Tag::Send | Tag::New | Tag::ThisCall | Tag::SuperCall);
-        if !acts && !matches!(node.attr(Attr::Op), Some("++" | "--")) {
+        let is_constructor_call = matches!(node.tag(), Tag::ThisCall | Tag::SuperCall);
+        if !is_constructor_call && !node.view().is_some_and(Expr::has_effect) {
             self.refuse(node.place(), "this is not a statement: expected an assignment, a call, `++`, `--` or `new`");
         }
         expression
