@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
+use crate::analysis::asm::code;
 use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::Level;
+use crate::analysis::asm::port::Port;
 use crate::diagnostic::{Place, Result, Source, fail};
 use crate::front::asm::{Host, Unit};
-use crate::ir::{Attr, Ir, Tag};
+use crate::ir::view::{self, View};
+use crate::ir::{Attr, Ir, Node, Tag};
 use crate::{passes, tools};
 
 /// The flags that `run` and `check` take for assembler.
@@ -27,8 +31,8 @@ pub(crate) struct AsmOptions {
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
     defines: Vec<String>,
     /// How much of the machine the model keeps [default: register]
-    #[arg(long, value_parser = ["logic", "register"])]
-    level: Option<String>,
+    #[arg(long, value_parser = level())]
+    level: Option<Level>,
     /// How many tasks to model, whatever `##tasks` says
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
     tasks: Option<u8>,
@@ -50,6 +54,11 @@ impl AsmOptions {
 /// The macros of one `--config`.
 #[derive(Clone)]
 struct Configuration(Vec<String>);
+
+fn level() -> impl TypedValueParser<Value = Level> {
+    let names = PossibleValuesParser::new(Level::ALL.iter().map(|level| level.spelling()));
+    names.try_map(|name| Level::from_spelling(&name).ok_or("there is no such level"))
+}
 
 fn define(text: &str) -> std::result::Result<String, String> {
     let is_named = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
@@ -123,7 +132,7 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
         };
         let unit = unit.read(&mut ir, &Outside { input, text, context }, &mut warnings)?;
         // The options go into the tree, so that a dump is complete.
-        options.level.iter().for_each(|level| ir.set(unit, Attr::Level, level));
+        options.level.iter().for_each(|level| ir.set(unit, Attr::Level, level.spelling()));
         if let Some(tasks) = options.tasks.filter(|_| is_last) {
             ir.add_child(unit, Tag::AsmTasks, Place::whole(*source), &[(Attr::Count, &tasks.to_string())]);
         }
@@ -134,9 +143,9 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
 
 /// Replaces the assembler in `ir` by one `model`.
 pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
-    let recorded = ir.root().all(Tag::Assembly).find_map(|unit| unit.attr(Attr::Level));
-    let is_logic = context.settings.asm.level.as_deref().or(recorded) == Some("logic");
-    passes::asm::to_model(ir, if is_logic { Level::Logic } else { Level::Register }, context.settings.asm.budget)
+    let options = &context.settings.asm;
+    let recorded = ir.root().views().find_map(view::Assembly::level);
+    passes::asm::to_model(ir, options.level.or(recorded).unwrap_or(Level::Register), options.budget)
 }
 
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.
@@ -160,10 +169,14 @@ pub(super) fn configurations(options: &AsmOptions) -> Vec<(String, AsmOptions)> 
     options.configurations.iter().map(run).collect()
 }
 
-pub(super) fn verify(_: crate::ir::view::Assembly<'_>) -> Result<()> {
-    Ok(())
+/// The units of a document name each other's labels and variables, so the first stands for all.
+pub(super) fn verify(unit: view::Assembly<'_>) -> Result<()> {
+    let siblings = std::iter::successors(Some(unit.node()), |node| node.next());
+    let is_first =
+        std::iter::successors(unit.node().previous(), |node| node.previous()).all(|node| node.tag() != Tag::Assembly);
+    if is_first { Port::link(&siblings.filter_map(Node::view).collect_vec()).map(drop) } else { Ok(()) }
 }
 
-pub(super) fn verify_code(_: crate::ir::view::Code<'_>) -> Result<()> {
-    Ok(())
+pub(super) fn verify_code(unit: view::Code<'_>) -> Result<()> {
+    code::verify(unit)
 }

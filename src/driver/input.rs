@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::Context;
 use super::manager::{admit, verifies_each};
-use super::registry::{FrontEnd, front_ends};
+use super::registry::{FrontEnd, IR, front_ends};
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source, fail};
 use crate::ir::Ir;
 use crate::job;
@@ -119,7 +119,8 @@ pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Result<Ir> {
     );
     let ir = errors.or(ir)?;
     job::go_on()?;
-    if verifies_each() { admit(&ir) } else { ir.verify() }?;
+    // A dump may name what a source beside it defines, so its meaning is verified in the whole.
+    if groups.contains_key(IR.name) || verifies_each() { admit(&ir) } else { ir.verify() }?;
     Ok(ir)
 }
 
@@ -140,7 +141,7 @@ pub(crate) fn classify(path: &Path, from: Option<&str>) -> Result<(&'static Fron
         let input = Input::new(path);
         let is_dump = input.is_stdin() && input.bytes()?.trim_ascii_start().starts_with(b"<");
         let chosen = from
-            .or(is_dump.then_some("ir"))
+            .or(is_dump.then_some(IR.name))
             .map_or_else(|| front_ends().find(|front_end| takes(front_end, &input)), named);
         let Some(front_end) = chosen else {
             input.bytes()?;

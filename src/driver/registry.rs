@@ -26,7 +26,7 @@ pub(crate) struct Pass {
     pub(crate) run: fn(&mut Ir, &PassOptions, &mut Context) -> Result<()>,
 }
 
-const IR: FrontEnd =
+pub(super) const IR: FrontEnd =
     FrontEnd { name: "ir", summary: "An IR dump, or a plain JavaML document", extensions: &["xml"], read: read_dumps };
 
 const PASSES: &[Pass] = &[
@@ -88,7 +88,7 @@ fn read_dumps(inputs: &[Input], _: &mut Context) -> Result<Ir> {
     let files = &job::current().files;
     let sources = ir.root().subtree().map(|node| node.place().source).dedup().unique();
     sources.for_each(|source| files.note_input(source.path()));
-    super::verify::meaning(&ir).map(|()| ir)
+    Ok(ir)
 }
 
 fn to_model(ir: &mut Ir, _: &PassOptions, context: &mut Context) -> Result<()> {

@@ -5,6 +5,7 @@ mod common;
 
 mod board;
 mod corpus;
+mod dumps;
 mod emulator;
 mod forms;
 mod generating;

@@ -76,7 +76,7 @@ fn survivors(source: &[&str], tagged: &str, spared: &[&[&str]]) -> (usize, Vec<S
 }
 
 #[test]
-fn freertos_port() {
+fn slow_freertos_port() {
     // Neither saves nor restores: setting the timer, and reading why a trap came.
     let spared: [&[&str]; 3] = [
         &["lw a0, pullMachineTimerCompareRegister", "call xTaskIncrementTick"],
@@ -99,7 +99,7 @@ fn freertos_port() {
 }
 
 #[test]
-fn corpus_rv32() {
+fn slow_corpus_rv32() {
     // Neither saves nor restores: the request for a dispatch, and the idle loop's count.
     let spared: [&[&str]; 3] = [
         &["sw zero, reqflg, t1", "lw t0, schedtsk"],
@@ -114,7 +114,7 @@ fn corpus_rv32() {
 }
 
 #[test]
-fn corpus_cortex_m() {
+fn slow_corpus_cortex_m() {
     // Neither saves nor restores: pending PendSV, and the request for a dispatch.
     let spared: [&[&str]; 3] = [
         &["ldr r0, =3758157060", "cpsie i", "pop {r4, pc}"],

@@ -37,7 +37,7 @@ fn one_command_checks_several_sets_of_macros() {
 }
 
 #[test]
-fn spin_and_nusmv_give_the_same_verdicts() {
+fn slow_spin_and_nusmv_give_the_same_verdicts() {
     // The formulas are left to the logic level, where the three engines are compared on them.
     let sound = without_formulas(CORTEX_M);
     let faulty = changed(&sound, "ldmia   r0!, {r4-r11, lr}", "ldmia r0!, {r4-r11, lr}; mov r4, r5");

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Base, Label, Value, Word};
 use crate::diagnostic::Place;
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::view::{self, AsmOperand, AsmTag, AsmTermPart, AsmValue, AssemblyItem, View};
 
 /// Which half of an address an operand asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +117,7 @@ pub(crate) struct Program {
 #[derive(Default)]
 struct Section<'a> {
     last: Option<usize>,
-    waiting: Vec<Node<'a>>,
+    waiting: Vec<view::AsmLabel<'a>>,
     /// The labels of the run of data that is being laid out, each with the distance from it.
     data: Vec<(&'a str, i64)>,
 }
@@ -126,19 +126,19 @@ struct Section<'a> {
 type Scope<'a> = FxHashMap<&'a str, usize>;
 
 impl Program {
-    pub(crate) fn read(units: &[Node<'_>]) -> Self {
+    pub(crate) fn read(units: &[view::Assembly<'_>]) -> Self {
         let mut program = Self::default();
         let mut words = Vec::new();
         let scopes: Vec<Scope<'_>> =
             units.iter().enumerate().map(|(index, unit)| program.lay_out(*unit, index, &mut words)).collect();
         // A tag that calls a name a C function overrides a weak definition of it.
-        let tagged = units.iter().flat_map(|unit| unit.all(Tag::AsmCall));
-        let functions: FxHashSet<&str> = tagged.map(|call| call.text(Attr::Name)).collect();
+        let tagged = units.iter().flat_map(|unit| unit.node().views());
+        let functions: FxHashSet<&str> = tagged.map(view::AsmCall::name).collect();
         let mut index = 0;
         for (unit, scope) in units.iter().zip(&scopes) {
-            for node in unit.all(Tag::AsmInstruction) {
+            for node in unit.node().views::<view::AsmInstruction<'_>>() {
                 let mut names = Names { program: &mut program, scope, functions: &functions, here: Some(index) };
-                let operands = node.children().map(|operand| names.operand(operand)).collect();
+                let operands = node.operands().map(|operand| names.operand(operand)).collect();
                 program.instructions[index].operands = operands;
                 index += 1;
             }
@@ -146,7 +146,7 @@ impl Program {
         for (unit, label, offset, size, node) in words {
             let symbol = program.symbol(label);
             let mut names = Names { program: &mut program, scope: &scopes[unit], functions: &functions, here: None };
-            if let Operand::Term(term) = names.operand(node) {
+            if let Operand::Term(term) = names.value(node) {
                 program.constants.insert((symbol, offset), (term, size));
             }
         }
@@ -155,32 +155,29 @@ impl Program {
 
     fn lay_out<'a>(
         &mut self,
-        unit: Node<'a>,
+        unit: view::Assembly<'a>,
         number: usize,
-        words: &mut Vec<(usize, &'a str, i64, usize, Node<'a>)>,
+        words: &mut Vec<(usize, &'a str, i64, usize, AsmValue<'a>)>,
     ) -> Scope<'a> {
         let mut sections: FxHashMap<&str, Section<'a>> = FxHashMap::default();
         let mut scope = Scope::default();
         let mut current = ".text";
         let mut unified = false;
-        for node in unit.children() {
+        for item in unit.items() {
             let section = sections.entry(current).or_default();
-            match node.tag() {
-                Tag::AsmSection => current = node.text(Attr::Name),
-                Tag::AsmCpu => self.embedded |= node.flag(Attr::Embedded),
-                Tag::AsmDirective if node.text(Attr::Name) == ".syntax" => {
-                    unified = node.text(Attr::Text).ends_with("unified")
+            match item {
+                AssemblyItem::AsmSection(node) => current = node.name(),
+                AssemblyItem::AsmTag(AsmTag::AsmCpu(node)) => self.embedded |= node.embedded(),
+                AssemblyItem::AsmDirective(node) if node.name() == ".syntax" => {
+                    unified = node.text().ends_with("unified")
                 }
-                Tag::AsmDirective if node.text(Attr::Name).contains("align") => section.data.clear(),
-                Tag::AsmLabel => section.waiting.push(node),
-                Tag::AsmData => {
+                AssemblyItem::AsmDirective(node) if node.name().contains("align") => section.data.clear(),
+                AssemblyItem::AsmLabel(node) => section.waiting.push(node),
+                AssemblyItem::AsmData(node) => {
                     section.last = None;
-                    section.data.extend(section.waiting.drain(..).map(|label| (label.text(Attr::Name), 0)));
-                    match node
-                        .integer(Attr::Size)
-                        .filter(|_| current.starts_with(".text") || current.contains("rodata"))
-                    {
-                        Some(size) => node.children().for_each(|word| {
+                    section.data.extend(section.waiting.drain(..).map(|label| (label.name(), 0)));
+                    match node.size().filter(|_| current.starts_with(".text") || current.contains("rodata")) {
+                        Some(size) => node.values().for_each(|word| {
                             // Only the nearest labels are followed, which keeps a long table's cost linear.
                             for (label, offset) in section.data.iter_mut().rev().take(4) {
                                 words.push((number, *label, *offset, size as usize, word));
@@ -190,31 +187,31 @@ impl Program {
                         None => section.data.clear(),
                     }
                 }
-                Tag::AsmInstruction => {
+                AssemblyItem::AsmInstruction(node) => {
                     let index = self.instructions.len();
                     if let Some(last) = section.last.replace(index) {
                         self.instructions[last].next = Some(index);
                     }
                     section.data.clear();
                     for label in section.waiting.drain(..) {
-                        let name = label.text(Attr::Name);
-                        let global = label.flag(Attr::Global);
+                        let name = label.name();
+                        let global = label.global();
                         scope.insert(name, index);
                         if self.labels.get(name).is_none_or(|other| global && !other.global) {
                             self.labels.insert(name.to_owned(), CodeLabel { index, place: label.place(), global });
                         }
                     }
                     self.instructions.push(Instruction {
-                        mnemonic: node.text(Attr::Mnemonic).to_owned(),
+                        mnemonic: node.mnemonic().to_owned(),
                         operands: Vec::new(),
-                        text: node.text(Attr::Text).to_owned(),
+                        text: node.text().to_owned(),
                         place: node.place(),
-                        via: node.attr(Attr::Via).map(str::to_owned),
+                        via: node.via().map(str::to_owned),
                         next: None,
                         unified,
                     });
                 }
-                _ => {}
+                AssemblyItem::AsmTag(_) | AssemblyItem::AsmDirective(_) => {}
             }
         }
         scope
@@ -259,32 +256,45 @@ impl Names<'_> {
         }
     }
 
-    fn operand(&mut self, node: Node<'_>) -> Operand {
-        let mut inner = |child: Option<Node<'_>>| Box::new(child.map_or(Operand::Opaque, |child| self.operand(child)));
-        match node.tag() {
-            Tag::AsmLiteral => Operand::Literal(inner(node.first())),
-            Tag::AsmUpdated => Operand::Updated(inner(node.first())),
-            Tag::AsmIndexed => Operand::Indexed { offset: inner(node.first()), base: inner(node.last()) },
-            Tag::AsmShift => Operand::Shift { name: node.text(Attr::Name).to_owned(), amount: inner(node.first()) },
-            Tag::AsmMemory => Operand::Memory {
-                parts: node.children().map(|part| self.operand(part)).collect(),
-                writeback: node.flag(Attr::Writeback),
-            },
-            Tag::AsmList => {
-                let range = |range: Node<'_>| (range.text(Attr::First).to_owned(), range.text(Attr::Last).to_owned());
-                Operand::List(node.children().map(range).collect())
+    fn operand(&mut self, operand: AsmOperand<'_>) -> Operand {
+        match operand {
+            AsmOperand::AsmTerm(term) => self.term(term),
+            AsmOperand::AsmOpaque(_) => Operand::Opaque,
+            AsmOperand::AsmLiteral(literal) => Operand::Literal(self.value(literal.value()).into()),
+            AsmOperand::AsmUpdated(updated) => Operand::Updated(self.term(updated.base()).into()),
+            AsmOperand::AsmIndexed(indexed) => {
+                Operand::Indexed { offset: self.value(indexed.offset()).into(), base: self.term(indexed.base()).into() }
             }
-            Tag::AsmTerm => Operand::Term(Term {
-                name: node.attr(Attr::Name).map(str::to_owned),
-                label: node.attr(Attr::Name).map(|name| self.label(name)),
-                offset: node.integer(Attr::Value).unwrap_or_default(),
-                part: node.attr(Attr::Part).map(|part| match part {
-                    "hi" | "pcrel_hi" | "upper16" => Part::High,
-                    "pcrel_lo" => Part::PcLow,
-                    _ => Part::Low,
-                }),
-            }),
-            _ => Operand::Opaque,
+            AsmOperand::AsmShift(shift) => {
+                Operand::Shift { name: shift.name().to_owned(), amount: self.value(shift.amount()).into() }
+            }
+            AsmOperand::AsmMemory(memory) => Operand::Memory {
+                parts: memory.operands().map(|part| self.operand(part)).collect(),
+                writeback: memory.writeback(),
+            },
+            AsmOperand::AsmList(list) => {
+                Operand::List(list.ranges().map(|range| (range.first().to_owned(), range.last().to_owned())).collect())
+            }
         }
+    }
+
+    fn value(&mut self, value: AsmValue<'_>) -> Operand {
+        match value {
+            AsmValue::AsmTerm(term) => self.term(term),
+            AsmValue::AsmOpaque(_) => Operand::Opaque,
+        }
+    }
+
+    fn term(&mut self, term: view::AsmTerm<'_>) -> Operand {
+        Operand::Term(Term {
+            name: term.name().map(str::to_owned),
+            label: term.name().map(|name| self.label(name)),
+            offset: term.value().unwrap_or(0),
+            part: term.part().map(|part| match part {
+                AsmTermPart::Hi | AsmTermPart::PcrelHi | AsmTermPart::Upper16 => Part::High,
+                AsmTermPart::Lo | AsmTermPart::Lower16 => Part::Low,
+                AsmTermPart::PcrelLo => Part::PcLow,
+            }),
+        })
     }
 }

@@ -1,11 +1,18 @@
 //! The conditions, effects and formulas of tags, with their names resolved and their types checked.
 
+use itertools::Itertools;
+
 use super::cpu::Cpu;
 use super::program::Program;
-use super::tags::{Domain, Tags};
+use super::tags::{Domain, Tags, find_label};
 use super::value::Reg;
-use crate::diagnostic::{Diagnostic, Result, fail};
-use crate::ir::{Attr, Node, Tag, deeper};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::ir::deeper;
+use crate::ir::operator::Typing;
+use crate::ir::view::{
+    self, ArgumentsItem, AssignOp, BinaryOp, EffectStmt, Expr, FieldAccessOwner, LvalueTarget, TemporalOp, UnaryOp,
+    View, expr_of_java, expr_of_model, expr_of_tables,
+};
 
 /// How a term that names a task says that there is none.
 pub(crate) const NULL: i64 = -1;
@@ -37,18 +44,24 @@ pub(crate) enum Term {
     Masked,
     /// The `asm_line`.
     Line,
-    Unary(String, Box<Term>),
-    Binary(String, Box<Term>, Box<Term>),
-    Temporal(String, Vec<Term>),
+    Not(Box<Term>),
+    /// The operator is one that models have.
+    Binary(BinaryOp, Box<Term>, Box<Term>),
+    Temporal(TemporalOp, Box<Term>, Option<Box<Term>>),
 }
 
 impl Term {
-    pub(crate) fn binary(op: &str, left: Self, right: Self) -> Self {
-        Self::Binary(op.to_owned(), Box::new(left), Box::new(right))
+    pub(crate) fn binary(op: BinaryOp, left: Self, right: Self) -> Self {
+        Self::Binary(op, Box::new(left), Box::new(right))
     }
 
-    pub(crate) fn at(line: usize) -> Self {
-        Self::binary("==", Self::Line, Self::Constant(Type::Integer, line as i64))
+    fn at(line: usize) -> Self {
+        Self::binary(BinaryOp::Eq, Self::Line, Self::Constant(Type::Integer, line as i64))
+    }
+
+    /// Whether this is not 0, or not null.
+    pub(super) fn is_set(self, of: Type) -> Self {
+        Self::binary(BinaryOp::Ne, self, Self::Constant(of, if of == Type::Task { NULL } else { 0 }))
     }
 }
 
@@ -74,6 +87,13 @@ pub(crate) struct Rule {
     pub(crate) effect: Vec<Assignment>,
 }
 
+/// Whether an effect can assign to registers. That of a C handler cannot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Registers {
+    Assignable,
+    Hidden,
+}
+
 /// The names that tags can use.
 pub(super) struct Scope<'a> {
     pub(super) tags: &'a Tags,
@@ -81,176 +101,244 @@ pub(super) struct Scope<'a> {
     pub(super) cpu: &'a dyn Cpu,
 }
 
+fn no_such_operator<T>(place: Place, op: impl std::fmt::Display) -> Result<T> {
+    fail(place, format!("tags have no operator `{op}`"))
+}
+
 impl Scope<'_> {
-    /// The `guard` and the `effect` under a tag. Only an entry or a call has registers to assign.
-    pub(super) fn rule(&self, tag: Node<'_>) -> Result<Rule> {
-        let guard = tag.child(Tag::Guard).and_then(Node::first).map(|guard| self.condition(guard)).transpose()?;
-        let statements = tag.all(Tag::Effect).flat_map(Node::children);
-        let effect = statements
-            .map(|statement| self.assignment(statement, tag.tag() != Tag::AsmEvent))
-            .collect::<Result<_>>()?;
+    pub(super) fn rule(
+        &self,
+        guard: Option<view::Guard<'_>>,
+        effect: Option<view::Effect<'_>>,
+        registers: Registers,
+    ) -> Result<Rule> {
+        let guard = guard.map(|guard| self.condition(guard.expr())).transpose()?;
+        let assignment = |statement: EffectStmt<'_>| match statement.node().view() {
+            Some(assignment) => self.assignment(assignment, registers),
+            None => fail(statement.place(), "the effect of a tag can only assign, as in `x ← 1`"),
+        };
+        let effect = effect.into_iter().flat_map(view::Effect::statements).map(assignment).try_collect()?;
         Ok(Rule { guard, effect })
     }
 
-    pub(super) fn condition(&self, node: Node<'_>) -> Result<Term> {
-        if let Some(temporal) = node.subtree().find(|node| node.tag() == Tag::TemporalExpr) {
-            return fail(temporal.place(), "only a `##check` can hold a temporal operator");
+    pub(super) fn condition(&self, expr: Expr<'_>) -> Result<Term> {
+        Self::refuse_temporal(expr)?;
+        self.formula(expr)
+    }
+
+    fn refuse_temporal(expr: Expr<'_>) -> Result<()> {
+        match expr.node().descendants::<view::TemporalExpr<'_>>().next() {
+            Some(temporal) => fail(temporal.place(), "only a `##check` can hold a temporal operator"),
+            None => Ok(()),
         }
-        self.formula(node)
     }
 
-    pub(super) fn formula(&self, node: Node<'_>) -> Result<Term> {
-        self.typed(node, Type::Truth)
+    pub(super) fn formula(&self, expr: Expr<'_>) -> Result<Term> {
+        self.typed(expr, Type::Truth)
     }
 
-    fn assignment(&self, node: Node<'_>, has_registers: bool) -> Result<Assignment> {
-        let (Tag::AssignmentExpr, Some(left), Some(right)) =
-            (node.tag(), node.first().and_then(Node::first), node.last())
-        else {
-            return fail(node.place(), "the effect of a tag can only assign, as in `x ← 1`");
-        };
-        let name = left.text(Attr::Name);
-        let register = self.cpu.register(name).filter(|_| has_registers && self.tags.variable(name).is_none());
-        let (target, domain) = match register {
-            Some(register) => (Target::Register(register), Domain::Word),
-            None => match self.term(left)?.0 {
-                Term::Variable(index) => (Target::Variable(index), self.tags.variables[index].domain),
-                Term::Member(task, index) => (Target::Member(*task, index), self.tags.members[index].domain),
-                _ => return fail(left.place(), "only a tagged variable or member can be assigned"),
-            },
-        };
-        let all =
-            |of: Type, first: i64, last: i64| (of, (first..=last).map(|value| Term::Constant(of, value)).collect());
-        let last_task = self.tags.tasks as i64 - 1;
-        let (of, choices) = match (right.tag(), right.text(Attr::Set), domain) {
-            (Tag::AnyOf, "task", Domain::Task { .. } | Domain::Word) => all(Type::Task, 0, last_task),
-            (Tag::AnyOf, "value", Domain::Task { nullable }) => {
-                all(Type::Task, if nullable { NULL } else { 0 }, last_task)
+    fn assignment(&self, assignment: view::AssignmentExpr<'_>, registers: Registers) -> Result<Assignment> {
+        if assignment.op() != AssignOp::Set {
+            return no_such_operator(assignment.place(), assignment.op());
+        }
+        assignment
+            .node()
+            .descendants()
+            .try_for_each(|part: view::TemporalExpr<'_>| Self::refuse_temporal(Expr::TemporalExpr(part)))?;
+        let (target, domain) = self.target(assignment.lvalue().target(), registers)?;
+        let value = assignment.value();
+        let (of, choices) = match (value.node().view(), domain) {
+            (Some(any), _) => self.choices(any, domain)?,
+            (None, Domain::Task { .. }) => (Type::Task, vec![self.typed(value, Type::Task)?]),
+            (None, Domain::Range(..)) => (Type::Integer, vec![self.typed(value, Type::Integer)?]),
+            (None, Domain::Word | Domain::Context | Domain::Fixed(_) | Domain::Of(_)) => {
+                self.term(value).map(|(term, of)| (of, vec![term]))?
             }
-            (Tag::AnyOf, "value", Domain::Range(low, high)) => all(Type::Integer, low, high),
-            (Tag::AnyOf, set, _) => {
-                let hint =
-                    "write `any task` for a pointer to a task, or `any value` for all that the variable's tag allows";
-                return Err(Diagnostic::error(right.place(), format!("`any {set}` does not fit here"))
-                    .hint(hint)
-                    .into());
-            }
-            (.., Domain::Task { .. }) => (Type::Task, vec![self.typed(right, Type::Task)?]),
-            (.., Domain::Range(..)) => (Type::Integer, vec![self.typed(right, Type::Integer)?]),
-            _ => self.term(right).map(|(term, of)| (of, vec![term]))?,
         };
         Ok(Assignment { target, of, choices })
     }
 
-    fn typed(&self, node: Node<'_>, wanted: Type) -> Result<Term> {
-        match (self.term(node)?, wanted) {
+    fn target(&self, target: LvalueTarget<'_>, registers: Registers) -> Result<(Target, Domain)> {
+        let refusal = || fail(target.place(), "only a tagged variable or member can be assigned");
+        let name = match target {
+            LvalueTarget::VarSet(variable) => Some(variable.name()),
+            LvalueTarget::Expr(expr) => expr.node().view().map(view::VarRef::name),
+            LvalueTarget::FieldSet(_) => None,
+        };
+        let may_be_register = |name: &&str| registers == Registers::Assignable && self.tags.variable(name).is_none();
+        if let Some(register) = name.filter(may_be_register).and_then(|name| self.cpu.register(name)) {
+            return Ok((Target::Register(register), Domain::Word));
+        }
+        let (term, _) = match target {
+            LvalueTarget::VarSet(variable) => self.name(variable.name(), variable.place())?,
+            LvalueTarget::Expr(expr) => self.term(expr)?,
+            LvalueTarget::FieldSet(_) => return refusal(),
+        };
+        match term {
+            Term::Variable(index) => Ok((Target::Variable(index), self.tags.variables[index].domain)),
+            Term::Member(task, index) => Ok((Target::Member(*task, index), self.tags.members[index].domain)),
+            _ => refusal(),
+        }
+    }
+
+    /// The values of `any task` or `any value`.
+    fn choices(&self, any: view::AnyOf<'_>, domain: Domain) -> Result<(Type, Vec<Term>)> {
+        let last_task = self.tags.tasks as i64 - 1;
+        let (of, values) = match (any.set(), domain) {
+            ("task", Domain::Task { .. } | Domain::Word) => (Type::Task, 0..=last_task),
+            ("value", Domain::Task { nullable }) => (Type::Task, if nullable { NULL } else { 0 }..=last_task),
+            ("value", Domain::Range(low, high)) => (Type::Integer, low..=high),
+            (set, _) => {
+                let error = Diagnostic::error(any.place(), format!("`any {set}` does not fit here"));
+                let hint =
+                    "write `any task` for a pointer to a task, or `any value` for all that the variable's tag allows";
+                return Err(error.hint(hint).into());
+            }
+        };
+        Ok((of, values.map(|value| Term::Constant(of, value)).collect()))
+    }
+
+    fn typed(&self, expr: Expr<'_>, wanted: Type) -> Result<Term> {
+        match (self.term(expr)?, wanted) {
             ((term, found), _) if found == wanted => Ok(term),
             ((Term::Constant(Type::Integer, 0), _), Type::Task) => Ok(Term::Constant(Type::Task, NULL)),
             ((Term::Constant(Type::Truth, truth), _), Type::Integer) => Ok(Term::Constant(Type::Integer, truth)),
-            ((term, Type::Integer), Type::Truth) => Ok(Term::binary("!=", term, Term::Constant(Type::Integer, 0))),
-            ((term, Type::Task), Type::Truth) => Ok(Term::binary("!=", term, Term::Constant(Type::Task, NULL))),
+            ((term, found @ (Type::Integer | Type::Task)), Type::Truth) => Ok(term.is_set(found)),
             ((_, found), _) => {
-                fail(node.place(), format!("this is {}, where {} is needed", found.name(), wanted.name()))
+                fail(expr.place(), format!("this is {}, where {} is needed", found.name(), wanted.name()))
             }
         }
     }
 
-    fn term(&self, node: Node<'_>) -> Result<(Term, Type)> {
-        deeper(|| self.shallow(node))
-    }
-
-    fn shallow(&self, node: Node<'_>) -> Result<(Term, Type)> {
-        let op = node.text(Attr::Op);
-        let children: Vec<Node<'_>> = node.children().collect();
-        Ok(match (node.tag(), children.as_slice()) {
-            (Tag::LiteralNumber, _) if let Some(value) = node.integer(Attr::Value) => {
-                (Term::Constant(Type::Integer, value), Type::Integer)
-            }
-            (Tag::LiteralBoolean, _) => (Term::Constant(Type::Truth, node.flag(Attr::Value).into()), Type::Truth),
-            (Tag::VarRef | Tag::VarSet, _) => self.name(node)?,
-            (Tag::FieldAccess, [task]) => {
-                let name = node.text(Attr::Field);
-                let Some(index) = self.tags.members.iter().position(|member| member.name == name) else {
-                    let error = Diagnostic::error(node.place(), format!("no tag declares the member `{name}`"));
-                    return Err(error.hint(format!("add `##member tcb.{name} OFFSET : LOW..HIGH`")).into());
-                };
-                let task = self.typed(*task, Type::Task)?;
-                (Term::Member(Box::new(task), index), Self::type_of(node, self.tags.members[index].domain)?)
-            }
-            (Tag::Send, _) if node.text(Attr::Message) == "at" => (Term::at(self.line(node)?), Type::Truth),
-            (Tag::UnaryExpr, [operand]) => {
-                let of = if op == "!" { Type::Truth } else { Type::Integer };
-                match self.typed(*operand, of)? {
-                    Term::Constant(_, value) if op == "-" => (Term::Constant(of, value.wrapping_neg()), of),
-                    operand => (Term::Unary(op.to_owned(), Box::new(operand)), of),
-                }
-            }
-            (Tag::BinaryExpr, [left, right]) => {
-                let (operands, result) = match op {
-                    "&&" | "||" | "==>" | "<==>" => (Type::Truth, Type::Truth),
-                    "<" | "<=" | ">" | ">=" => (Type::Integer, Type::Truth),
-                    "==" | "!=" => return self.equality(op, *left, *right),
-                    _ => (Type::Integer, Type::Integer),
-                };
-                (Term::binary(op, self.typed(*left, operands)?, self.typed(*right, operands)?), result)
-            }
-            (Tag::TemporalExpr, operands) => {
-                let operands = operands.iter().map(|operand| self.formula(*operand)).collect::<Result<_>>()?;
-                (Term::Temporal(op.to_owned(), operands), Type::Truth)
-            }
-            _ => return fail(node.place(), "a tag cannot hold this kind of expression"),
+    fn term(&self, expr: Expr<'_>) -> Result<(Term, Type)> {
+        let constant = |of: Type, value: i64| Ok((Term::Constant(of, value), of));
+        deeper(|| match expr {
+            Expr::LiteralNumber(number) => match number.decimal() {
+                Some(value) => constant(Type::Integer, value),
+                None => fail(number.place(), format!("`{}` is not a whole number of 64 bits", number.value())),
+            },
+            Expr::LiteralBoolean(truth) => constant(Type::Truth, truth.value().into()),
+            Expr::VarRef(variable) => self.name(variable.name(), variable.place()),
+            Expr::FieldAccess(access) => self.member(access),
+            Expr::Send(call) => Ok((Term::at(self.line(call)?), Type::Truth)),
+            Expr::UnaryExpr(unary) => self.unary(unary),
+            Expr::BinaryExpr(binary) => self.binary(binary),
+            Expr::TemporalExpr(temporal) => Ok((self.temporal(temporal)?, Type::Truth)),
+            Expr::ConditionalExpr(_) | Expr::ArrayRef(_) | Expr::AssignmentExpr(_) => Self::foreign(expr.place()),
+            expr_of_java!() | expr_of_tables!() | expr_of_model!() => Self::foreign(expr.place()),
         })
     }
 
-    fn equality(&self, op: &str, left: Node<'_>, right: Node<'_>) -> Result<(Term, Type)> {
-        // The side that is no literal decides the type, so that `runtsk = 0` means what it does in C.
-        let (first, second) = if left.tag() == Tag::LiteralNumber { (right, left) } else { (left, right) };
-        let (first, of) = self.term(first)?;
-        Ok((Term::binary(op, first, self.typed(second, of)?), Type::Truth))
+    fn foreign<T>(place: Place) -> Result<T> {
+        fail(place, "a tag cannot hold this kind of expression")
     }
 
-    fn type_of(node: Node<'_>, domain: Domain) -> Result<Type> {
+    fn member(&self, access: view::FieldAccess<'_>) -> Result<(Term, Type)> {
+        let name = access.field();
+        let Some(index) = self.tags.members.iter().position(|member| member.name == name) else {
+            let error = Diagnostic::error(access.place(), format!("no tag declares the member `{name}`"));
+            return Err(error.hint(format!("add `##member tcb.{name} OFFSET : LOW..HIGH`")).into());
+        };
+        let task = match access.owner() {
+            FieldAccessOwner::Expr(owner) => self.typed(owner, Type::Task)?,
+            FieldAccessOwner::Type(owner) => return Self::foreign(owner.place()),
+        };
+        Ok((Term::Member(Box::new(task), index), Self::type_of(self.tags.members[index].domain, access.place())?))
+    }
+
+    fn unary(&self, unary: view::UnaryExpr<'_>) -> Result<(Term, Type)> {
+        let number = || self.typed(unary.operand(), Type::Integer);
+        Ok(match unary.op() {
+            UnaryOp::Not => (Term::Not(Box::new(self.formula(unary.operand())?)), Type::Truth),
+            UnaryOp::Plus => (number()?, Type::Integer),
+            UnaryOp::Minus => match number()? {
+                Term::Constant(of, value) if value != i64::MIN => (Term::Constant(of, -value), of),
+                operand => (Term::binary(BinaryOp::Sub, Term::Constant(Type::Integer, 0), operand), Type::Integer),
+            },
+            op @ (UnaryOp::Complement | UnaryOp::Increment | UnaryOp::Decrement) => {
+                return no_such_operator(unary.place(), op);
+            }
+        })
+    }
+
+    fn binary(&self, binary: view::BinaryExpr<'_>) -> Result<(Term, Type)> {
+        let op = binary.op();
+        if crate::model::Op::from_name(op.spelling()).is_none() {
+            return no_such_operator(binary.place(), op);
+        }
+        let (operands, result) = match op.typing() {
+            Typing::Logic => (Type::Truth, Type::Truth),
+            Typing::Order => (Type::Integer, Type::Truth),
+            Typing::Arithmetic => (Type::Integer, Type::Integer),
+            Typing::Equality => return Ok((self.equality(binary)?, Type::Truth)),
+            Typing::Shift | Typing::Bitwise => return no_such_operator(binary.place(), op),
+        };
+        Ok((Term::binary(op, self.typed(binary.left(), operands)?, self.typed(binary.right(), operands)?), result))
+    }
+
+    fn equality(&self, binary: view::BinaryExpr<'_>) -> Result<Term> {
+        // The side that is no literal decides the type, so that `runtsk = 0` means what it does in C.
+        let mut sides = [binary.left(), binary.right()];
+        if matches!(sides[0], Expr::LiteralNumber(_)) {
+            sides.reverse();
+        }
+        let (first, of) = self.term(sides[0])?;
+        Ok(Term::binary(binary.op(), first, self.typed(sides[1], of)?))
+    }
+
+    fn temporal(&self, temporal: view::TemporalExpr<'_>) -> Result<Term> {
+        let op = temporal.op();
+        if op.has_two_operands() != temporal.right().is_some() {
+            let count = if op.has_two_operands() { "two operands" } else { "one operand" };
+            return fail(temporal.place(), format!("`{op}` takes {count}"));
+        }
+        let left = self.formula(temporal.left())?;
+        let right = temporal.right().map(|right| self.formula(right)).transpose()?;
+        Ok(Term::Temporal(op, Box::new(left), right.map(Box::new)))
+    }
+
+    fn type_of(domain: Domain, place: Place) -> Result<Type> {
         match domain {
             Domain::Range(..) => Ok(Type::Integer),
             Domain::Task { .. } => Ok(Type::Task),
-            _ => fail(
-                node.place(),
-                "only what is tagged with a range, `task` or `task?` can stand in a condition or an effect",
-            ),
+            Domain::Word | Domain::Context | Domain::Fixed(_) | Domain::Of(_) => {
+                fail(place, "only what is tagged with a range, `task` or `task?` can stand in a condition or an effect")
+            }
         }
     }
 
-    fn name(&self, node: Node<'_>) -> Result<(Term, Type)> {
-        let name = node.text(Attr::Name);
-        Ok(match name {
-            _ if let Some(index) = self.tags.variable(name) => {
-                (Term::Variable(index), Self::type_of(node, self.tags.variables[index].domain)?)
-            }
-            _ if let Some(task) = self.tags.task_named(name) => (Term::Constant(Type::Task, task), Type::Task),
-            "self" => (Term::Current, Type::Task),
-            "masked" => (Term::Masked, Type::Truth),
-            "asm_line" => (Term::Line, Type::Integer),
+    fn name(&self, name: &str, place: Place) -> Result<(Term, Type)> {
+        if let Some(index) = self.tags.variable(name) {
+            return Ok((Term::Variable(index), Self::type_of(self.tags.variables[index].domain, place)?));
+        }
+        if let Some(task) = self.tags.task_named(name) {
+            return Ok((Term::Constant(Type::Task, task), Type::Task));
+        }
+        match name {
+            "self" => Ok((Term::Current, Type::Task)),
+            "masked" => Ok((Term::Masked, Type::Truth)),
+            "asm_line" => Ok((Term::Line, Type::Integer)),
             _ => {
-                let error = Diagnostic::error(node.place(), format!("no tag declares `{name}`"));
-                let known =
-                    self.tags.variables.iter().map(|variable| variable.name.as_str()).chain(["null", "self", "masked"]);
-                return Err(error
+                let declared = self.tags.variables.iter().map(|variable| variable.name.as_str());
+                Err(Diagnostic::error(place, format!("no tag declares `{name}`"))
                     .hint(format!("add `##extern {name} : 0..1`, with its range or `task?`"))
-                    .suggest(name, known)
-                    .into());
+                    .suggest(name, declared.chain(["null", "self", "masked"]))
+                    .into())
             }
-        })
+        }
     }
 
-    fn line(&self, call: Node<'_>) -> Result<usize> {
-        let argument = call
-            .child(Tag::Arguments)
-            .and_then(Node::first)
-            .filter(|only| only.next().is_none() && only.tag() == Tag::VarRef);
-        let Some(argument) = argument else { return fail(call.place(), "`at` takes one label, or `task`") };
-        match argument.text(Attr::Name) {
+    /// The `asm_line` that `at(LABEL)` or `at(task)` asks for.
+    fn line(&self, call: view::Send<'_>) -> Result<usize> {
+        if call.message() != "at" || call.target().is_some() {
+            return Self::foreign(call.place());
+        }
+        let Ok(ArgumentsItem::Expr(Expr::VarRef(label))) = call.arguments().items().exactly_one() else {
+            return fail(call.place(), "`at` takes one label, or `task`");
+        };
+        match label.name() {
             "task" if !self.program.labels.contains_key("task") => Ok(0),
-            name => Ok(super::tags::find_label(self.program, name, argument.place())? + 1),
+            name => Ok(find_label(self.program, name, label.place())? + 1),
         }
     }
 }

@@ -78,7 +78,7 @@ impl Builder<'_> {
             &[
                 (Attr::Name, linear.name.as_deref()),
                 (Attr::Value, value.as_deref()),
-                (Attr::Part, linear.part.as_deref()),
+                (Attr::Part, linear.part.map(|part| part.spelling())),
             ],
             [],
         )

@@ -10,6 +10,7 @@ use super::lines::{Cutter, Statement};
 use super::macros::{self, Macro, arguments, first_label, first_word, operation, unquote};
 use super::syntax::{self, Expr, Operand};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
+use crate::ir::view::BinaryOp;
 
 const DEEPEST: usize = 100;
 const MOST_STATEMENTS: usize = 500_000;
@@ -297,7 +298,7 @@ impl<'a> Expander<'a> {
         let mut value = self.expression(text, statement.place)?;
         // The location counter of this line means something else at the symbol's uses.
         value.substitute(&mut |name| {
-            (name == ".").then(|| Expr::Binary("*".to_owned(), Expr::name(".").into(), Expr::Number(1).into()))
+            (name == ".").then(|| Expr::Binary(BinaryOp::Mul, Expr::name(".").into(), Expr::Number(1).into()))
         });
         if value.size() > LARGEST_SYMBOL {
             return fail(

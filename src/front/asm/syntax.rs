@@ -3,6 +3,9 @@
 use lalrpop_util::{ParseError, lalrpop_mod};
 use logos::Logos;
 
+use crate::ir::operator::Typing;
+use crate::ir::view::{AsmTermPart, BinaryOp};
+
 lalrpop_mod!(
     #[allow(clippy::all)]
     grammar,
@@ -22,16 +25,17 @@ pub(crate) enum Token<'t> {
     #[regex("(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)[uU]?[lL]{0,2}", |lexer| number(lexer.slice()))]
     #[regex(r"'[ -\[\]-~]'?", |lexer| i64::from(lexer.slice().as_bytes()[1]))]
     Number(i64),
-    #[regex("%(pcrel_)?(hi|lo)", |lexer| &lexer.slice()[1..])]
-    PercentPart(&'t str),
-    #[regex(":(upper|lower)16:", |lexer| lexer.slice().trim_matches(':'))]
-    ColonPart(&'t str),
-    #[regex("[*/%]|<<|>>")]
-    Product(&'t str),
-    #[regex("[|&^]")]
-    Bitwise(&'t str),
-    #[regex("==|!=|<>|<=?|>=?")]
-    Compare(&'t str),
+    #[regex("%(pcrel_)?(hi|lo)", |lexer| AsmTermPart::from_spelling(&lexer.slice()[1..]))]
+    PercentPart(AsmTermPart),
+    #[regex(":(upper|lower)16:", |lexer| AsmTermPart::from_spelling(lexer.slice().trim_matches(':')))]
+    ColonPart(AsmTermPart),
+    #[regex("[*/%]|<<|>>", |lexer| BinaryOp::from_spelling(lexer.slice()))]
+    Product(BinaryOp),
+    #[regex("[|&^]", |lexer| BinaryOp::from_spelling(lexer.slice()))]
+    Bitwise(BinaryOp),
+    #[regex("==|!=|<=?|>=?", |lexer| BinaryOp::from_spelling(lexer.slice()))]
+    #[token("<>", |_| BinaryOp::Ne)]
+    Compare(BinaryOp),
     #[token("&&")]
     And,
     #[token("||")]
@@ -80,8 +84,8 @@ pub(crate) enum Expr {
     Number(i64),
     Name(String),
     Group(Box<Expr>),
-    Binary(String, Box<Expr>, Box<Expr>),
-    Part(String, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Part(AsmTermPart, Box<Expr>),
 }
 
 #[derive(Clone, Debug)]
@@ -100,7 +104,7 @@ pub(crate) enum Operand {
 pub(super) struct Linear {
     pub(super) name: Option<String>,
     pub(super) value: i64,
-    pub(super) part: Option<String>,
+    pub(super) part: Option<AsmTermPart>,
 }
 
 impl Expr {
@@ -137,40 +141,29 @@ impl Expr {
             Self::Number(value) => return Some(Linear { value: *value, ..Linear::default() }),
             Self::Name(name) => return Some(Linear { name: Some(name.clone()), ..Linear::default() }),
             Self::Group(inner) => return inner.linear(),
-            Self::Part(part, inner) => return Some(Linear { part: Some(part.clone()), ..plain(inner)? }),
-            Self::Binary(op, left, right) => (op.as_str(), plain(left)?, plain(right)?),
+            Self::Part(part, inner) => return Some(Linear { part: Some(*part), ..plain(inner)? }),
+            Self::Binary(op, left, right) => (*op, plain(left)?, plain(right)?),
         };
         let name = match (op, left.name, right.name) {
-            ("+" | "-", name, None) | ("+", None, name) => name,
+            (BinaryOp::Add | BinaryOp::Sub, name, None) | (BinaryOp::Add, None, name) => name,
             (_, None, None) => None,
             _ => return None,
         };
-        let a = left.value;
-        let b = right.value;
-        // In GNU as a comparison that holds is -1, but `&&`, `||` and `!` give 1.
-        let truth = |holds: bool| -i64::from(holds);
-        let value = match op {
-            "+" => a.wrapping_add(b),
-            "-" => a.wrapping_sub(b),
-            "*" => a.wrapping_mul(b),
-            "/" => a.checked_div(b)?,
-            "%" => a.checked_rem(b)?,
-            "<<" => a.unbounded_shl(b.try_into().ok()?),
-            ">>" => (a as u64).unbounded_shr(b.try_into().ok()?) as i64,
-            "|" => a | b,
-            "&" => a & b,
-            "^" => a ^ b,
-            "==" => truth(a == b),
-            "!=" | "<>" => truth(a != b),
-            "<" => truth(a < b),
-            "<=" => truth(a <= b),
-            ">" => truth(a > b),
-            ">=" => truth(a >= b),
-            "&&" => (a != 0 && b != 0).into(),
-            "||" => (a != 0 || b != 0).into(),
-            _ => (b == 0).into(),
-        };
-        Some(Linear { name, value, part: None })
+        Some(Linear { name, value: apply(op, left.value, right.value)?, part: None })
+    }
+}
+
+/// An operator as GNU as has it: numbers wrap at 64 bits, `>>` has no sign, and a comparison that holds is -1.
+fn apply(op: BinaryOp, left: i64, right: i64) -> Option<i64> {
+    match (op, op.typing()) {
+        (BinaryOp::Add, _) => Some(left.wrapping_add(right)),
+        (BinaryOp::Sub, _) => Some(left.wrapping_sub(right)),
+        (BinaryOp::Mul, _) => Some(left.wrapping_mul(right)),
+        (BinaryOp::Shl, _) => Some(left.unbounded_shl(right.try_into().ok()?)),
+        (_, Typing::Shift) => Some((left as u64).unbounded_shr(right.try_into().ok()?) as i64),
+        (_, Typing::Arithmetic | Typing::Bitwise) => op.apply(left, right),
+        (_, Typing::Order | Typing::Equality) => op.apply(left, right).map(|truth| -truth),
+        (_, Typing::Logic) => op.apply((left != 0).into(), (right != 0).into()),
     }
 }
 
@@ -214,5 +207,28 @@ pub(super) fn expression(text: &str) -> Result<Expr, String> {
     match <[Operand; 1]>::try_from(operands(text)?) {
         Ok([Operand::Term(expr)]) => Ok(expr),
         _ => Err(format!("`{text}` is not one expression")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operators_bind_and_compute_as_in_gnu_as() {
+        let cases = [
+            ("1 + 2 | 4", 7),
+            ("2 + 1 << 2", 6),
+            ("3 > 2", -1),
+            ("1 <> 1", 0),
+            ("!5", 0),
+            ("!0", 1),
+            ("4 && 2", 1),
+            ("-8 >> 60", 15),
+        ];
+        for (text, value) in cases {
+            assert_eq!(expression(text).unwrap().constant(), Some(value), "{text}");
+        }
+        assert_eq!(expression("1 / 0").unwrap().constant(), None);
     }
 }

@@ -8,6 +8,7 @@ use super::lines::Statement;
 use super::syntax;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::expr::Text;
+use crate::ir::view::{AsmContentHolds as Holds, AsmEntryKind};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 /// Each tag, with how it is written.
@@ -208,11 +209,9 @@ impl Reader<'_> {
     fn entry(&mut self, text: &str) -> Result<Vec<NodeId>> {
         let (mut all, children) = self.rule(text)?;
         let mut attrs = take_flags(&mut all, &[Attr::Masked, Attr::Unmasked, Attr::Remasks, Attr::Optional]);
-        let [name, kind @ ("call" | "trap" | "interrupt" | "pendsv" | "start" | "exit"), options @ ..] = all.as_slice()
-        else {
-            return Err(self.malformed());
-        };
-        attrs.insert(0, (Attr::Kind, (*kind).to_owned()));
+        let [name, kind, options @ ..] = all.as_slice() else { return Err(self.malformed()) };
+        let kind = AsmEntryKind::from_spelling(kind).ok_or_else(|| self.malformed())?;
+        attrs.insert(0, (Attr::Kind, kind.to_string()));
         for option in options.chunks(2) {
             attrs.push(match option {
                 ["cause", number] => (Attr::Cause, self.number(number)?),
@@ -252,15 +251,20 @@ impl Reader<'_> {
             .unwrap_or("word")
             .strip_suffix("running")
             .map_or((kind.unwrap_or("word"), false), |kind| (kind.trim(), true));
-        let holds = |what: &str| (Attr::Holds, what.to_owned());
+        let holds = |what: Holds| (Attr::Holds, what.to_string());
         let mut attrs = match kind {
-            "task?" => vec![holds("task-or-null")],
-            "task" | "word" | "context" | "stack" | "entry" | "argument" => vec![holds(kind)],
+            "task?" => vec![holds(Holds::TaskOrNull)],
+            "task" => vec![holds(Holds::Task)],
+            "word" => vec![holds(Holds::Word)],
+            "context" => vec![holds(Holds::Context)],
+            "stack" => vec![holds(Holds::Stack)],
+            "entry" => vec![holds(Holds::Entry)],
+            "argument" => vec![holds(Holds::Argument)],
             _ if let Some(target) = kind.strip_prefix('&') => {
-                vec![holds("address"), (Attr::Target, target.trim().to_owned())]
+                vec![holds(Holds::Address), (Attr::Target, target.trim().to_owned())]
             }
             _ if let Some((low, high)) = kind.split_once("..") => {
-                vec![holds("range"), (Attr::Low, self.number(low)?), (Attr::High, self.number(high)?)]
+                vec![holds(Holds::Range), (Attr::Low, self.number(low)?), (Attr::High, self.number(high)?)]
             }
             _ => return Err(self.malformed()),
         };

@@ -180,20 +180,15 @@ impl<'a> Cells<'a> {
                     .all_tasks()
                     .fold(of_null, |others, task| is(task).choose(self.variable(Cell::Member(task, *index)), others))
             }
-            Term::Unary(op, operand) => match op.as_str() {
-                "!" => inner(operand).negated(),
-                "-" => Expr::Int(0).binary(Op::Sub, inner(operand)),
-                _ => inner(operand),
-            },
+            Term::Not(operand) => inner(operand).negated(),
             Term::Binary(op, left, right) => {
-                Op::from_name(op).map_or(Expr::FALSE, |op| inner(left).binary(op, inner(right)))
+                let op = Op::from_name(op.spelling()).expect("a term has only the operators of models");
+                inner(left).binary(op, inner(right))
             }
-            Term::Temporal(op, operands) => match (Temporal::from_name(op), operands.as_slice()) {
-                (Some(op), [first, rest @ ..]) => {
-                    Expr::Temporal(op, inner(first).into(), rest.first().map(|second| inner(second).into()))
-                }
-                _ => Expr::FALSE,
-            },
+            Term::Temporal(op, left, right) => {
+                let op = Temporal::from_name(op.spelling()).expect("models have every temporal operator");
+                Expr::Temporal(op, inner(left).into(), right.as_ref().map(|right| inner(right).into()))
+            }
         }
     }
 }

@@ -8,10 +8,11 @@ use super::table::{Group, Table};
 use crate::analysis::asm::diagnosis;
 use crate::analysis::asm::explore::{Failure, Interrupts, RowId, Space};
 use crate::analysis::asm::machine::{Cell, CellId, Check, Effect, Level, Machine, Stop, TASK_LINE, ValueId};
-use crate::analysis::asm::tags::Formula;
+use crate::analysis::asm::tags::{Formula, FormulaKind};
 use crate::analysis::asm::term::{Term, Type};
 use crate::analysis::asm::value::{Base, Value};
 use crate::diagnostic::{Errors, Place, Result};
+use crate::ir::view::{BinaryOp, TemporalOp};
 use crate::model::{Assertion, Expr, Form, Label, Model, Process, ProcessId, Step, Stmt};
 
 const UNIVERSAL: &str =
@@ -177,26 +178,22 @@ impl<'a> Claims<'a> {
                 Assertion::new("reach", format!("{name} is reachable"), *place, Form::Reach, cells.at(index + 1));
             model.assertions.push(reasoned(REACHABILITY, assertion));
         }
-        for (name, Formula { form, term, place }) in &tags.checks {
-            let (form, reason) = match form.as_str() {
-                "reach" => (Form::Reach, REACHABILITY),
-                "ltl" => (Form::Ltl, UNIVERSAL),
-                _ => (Form::Ctl, if is_universal(term, true) { UNIVERSAL } else { NEITHER }),
+        for (name, Formula { kind, term, expects_failure, place }) in &tags.checks {
+            let (kind, form, reason) = match kind {
+                FormulaKind::Reach => ("reach", Form::Reach, REACHABILITY),
+                FormulaKind::Ltl => ("ltl", Form::Ltl, UNIVERSAL),
+                FormulaKind::Ctl => ("ctl", Form::Ctl, if is_universal(term, true) { UNIVERSAL } else { NEITHER }),
             };
-            let kind = if form == Form::Reach {
-                "reach"
-            } else if form == Form::Ltl {
-                "ltl"
-            } else {
-                "ctl"
-            };
-            model.assertions.push(reasoned(reason, Assertion::new(kind, name, *place, form, cells.term(term))));
+            let assertion = Assertion::new(kind, name, *place, form, cells.term(term));
+            model.assertions.push(reasoned(reason, Assertion { expect_failure: *expects_failure, ..assertion }));
         }
         model.justice.extend(tags.justice.iter().map(|(condition, place)| (cells.term(condition), *place)));
         for scenario in tags.scenarios.iter().filter(|scenario| scenario.limit.is_none()) {
             let events = tags.events.iter().filter(|event| event.name == scenario.name).map(|event| &event.rule);
-            let entries =
-                tags.entries.iter().filter(|entry| entry.name == scenario.name || entry.kind.name() == scenario.name);
+            let entries = tags
+                .entries
+                .iter()
+                .filter(|entry| entry.name == scenario.name || entry.kind.spelling() == scenario.name);
             let is_possible = events
                 .chain(entries.map(|entry| &entry.rule))
                 .map(|rule| rule.guard.as_ref().map_or(Expr::TRUE, |guard| cells.term(guard)));
@@ -265,7 +262,8 @@ impl<'a> Claims<'a> {
             .all_tasks()
             .filter(|task| space.failures.is_empty() && space.stopped.is_none() && !has_run(*task));
         let claim = |task: crate::analysis::asm::value::Task| {
-            let runs = self.cells.term(&Term::binary("==", Term::Current, Term::Constant(Type::Task, task.0.into())));
+            let runs =
+                self.cells.term(&Term::binary(BinaryOp::Eq, Term::Current, Term::Constant(Type::Task, task.0.into())));
             let message = "no switch to this task was checked; a tag such as `##call FUNCTION : VARIABLE ← any task` says how one is chosen";
             Assertion {
                 undecided: true,
@@ -288,15 +286,23 @@ fn check_of(space: &Space, failure: Failure) -> Check {
 /// Whether a CTL formula speaks only of all runs, once its negations are pushed inward.
 fn is_universal(term: &Term, positive: bool) -> bool {
     crate::ir::deeper(|| match term {
-        Term::Temporal(op, operands) => {
-            op.starts_with('A') == positive && operands.iter().all(|operand| is_universal(operand, positive))
+        Term::Temporal(op, left, right) => {
+            use TemporalOp::*;
+            let is_about_all_runs = match op {
+                Always | Eventually | Next | Until | AllAlways | AllEventually | AllNext | AllUntil => true,
+                SomeAlways | SomeEventually | SomeNext | SomeUntil => false,
+            };
+            is_about_all_runs == positive && [left].into_iter().chain(right).all(|side| is_universal(side, positive))
         }
-        Term::Unary(_, operand) => is_universal(operand, !positive),
-        Term::Binary(op, left, right) => match op.as_str() {
-            "&&" | "||" => is_universal(left, positive) && is_universal(right, positive),
-            "==>" => is_universal(left, !positive) && is_universal(right, positive),
-            _ => [left, right].iter().all(|side| is_universal(side, true) && is_universal(side, false)),
-        },
-        _ => true,
+        Term::Not(operand) => is_universal(operand, !positive),
+        Term::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
+            is_universal(left, positive) && is_universal(right, positive)
+        }
+        Term::Binary(BinaryOp::Implies, left, right) => is_universal(left, !positive) && is_universal(right, positive),
+        // Any other operator may use an operand either way round.
+        Term::Binary(_, left, right) => {
+            [left, right].iter().all(|side| is_universal(side, true) && is_universal(side, false))
+        }
+        Term::Constant(..) | Term::Variable(_) | Term::Member(..) | Term::Current | Term::Masked | Term::Line => true,
     })
 }

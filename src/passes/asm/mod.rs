@@ -15,7 +15,8 @@ mod table;
 use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::{Level, Machine};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::{Ir, Node, Tag};
+use crate::ir::Ir;
+use crate::ir::view::{self, View};
 use crate::model::Model;
 
 /// Replaces the `assembly` elements of a document by one `model`.
@@ -23,7 +24,7 @@ use crate::model::Model;
 /// With a budget, a search that spends it gives a model of the faults found so far, of which nothing can be said to
 /// hold. Without one, a search that does not finish is an error.
 pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Result<()> {
-    let units: Vec<Node<'_>> = ir.root().all(Tag::Assembly).collect();
+    let units: Vec<view::Assembly<'_>> = ir.root().views().collect();
     let Some(first) = units.first() else { return Ok(()) };
     let machine = Machine::new(&units, level, budget.unwrap_or_default())?;
     let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
@@ -34,15 +35,16 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
             .into());
     }
 
-    let stem = std::path::Path::new(first.place().source.path()).file_stem().unwrap_or_default().to_string_lossy();
-    let mut model = Model { name: stem.into_owned(), place: first.place(), ..Model::default() };
+    let stem = std::path::Path::new(first.place().source.path()).file_stem();
+    let name = stem.map_or("port".into(), |stem| stem.to_string_lossy());
+    let mut model = Model { name: name.into_owned(), place: first.place(), ..Model::default() };
     let cells = cells::Cells::declare(&machine, &table, &mut model);
     let claims = claims::Claims::new(&machine, &table, &cells)?;
     steps::write(&machine, &table, &cells, &claims, &mut model);
     claims.write(&mut model);
     model.notes = notes::notes(&machine, &table);
 
-    let units: Vec<_> = units.iter().map(|unit| unit.id()).collect();
+    let units: Vec<_> = units.iter().map(|unit| unit.node_id()).collect();
     let model = model.write(ir);
     ir.insert_before(units[0], model);
     for unit in units {
@@ -56,8 +58,9 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
 
 /// Takes assembler, or a register-level model of it, to the logic level.
 pub(crate) fn to_logic_level(ir: &mut Ir) -> Result<()> {
-    let kept =
-        ir.root().all(Tag::Model).flat_map(|model| model.all(Tag::Assembly).map(move |unit| (model.id(), unit.id())));
+    let kept = ir.root().views().flat_map(|model: view::Model<'_>| {
+        model.node().views().map(move |unit: view::Assembly<'_>| (model.node_id(), unit.node_id()))
+    });
     let kept: Vec<_> = kept.collect();
     for (model, unit) in &kept {
         ir.detach(*unit);

@@ -60,8 +60,11 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
             all.push("no task uses an FPU".to_owned());
         }
     }
-    for entry in
-        tags.entries.iter().filter(|entry| entry.masks.is_empty()).unique_by(|entry| (entry.target, entry.kind.name()))
+    for entry in tags
+        .entries
+        .iter()
+        .filter(|entry| entry.masks.is_empty())
+        .unique_by(|entry| (entry.target, entry.kind.spelling()))
     {
         match entry.kind {
             EntryKind::Call => all

@@ -144,7 +144,7 @@ impl Writer<'_> {
                 (
                     Some(entry.place),
                     Some(entry.name.clone()),
-                    format!("the task enters {} ({})", entry.name, entry.kind.name()),
+                    format!("the task enters {} ({})", entry.name, entry.kind.spelling()),
                 )
             }
             (Action::TakePendSv, _) => (None, Some("pendsv".to_owned()), format!("PendSV is taken{before}")),

@@ -46,6 +46,9 @@ pub(crate) trait Cpu {
     /// The register that source or tags call `name`.
     fn register(&self, name: &str) -> Option<Reg>;
 
+    /// Whether an assembler takes this name in a list of registers, whether or not the model has that register.
+    fn may_be_listed(&self, name: &str) -> bool;
+
     fn register_name(&self, register: Reg) -> String;
 
     /// The meaning of an instruction, if it has one.

@@ -5,6 +5,7 @@ use crate::analysis::asm::tags::{Entry, EntryKind, PENDSV, pointer};
 use crate::analysis::asm::term::{NULL, Rule, Target, Term, Type};
 use crate::analysis::asm::value::{Base, Task, Value};
 use crate::ir::deeper;
+use crate::ir::view::BinaryOp;
 
 impl Machine {
     /// What the CPU and the running task may do at a line.
@@ -14,7 +15,7 @@ impl Machine {
         [Action::Proceed]
             .into_iter()
             .chain(entries)
-            .chain(self.tags.entry(EntryKind::PendSv).map(|_| Action::TakePendSv))
+            .chain(self.tags.entry(EntryKind::Pendsv).map(|_| Action::TakePendSv))
             .collect()
     }
 
@@ -66,7 +67,7 @@ impl<'a> Run<'a> {
 
     fn due_pendsv(&mut self) -> Option<&'a Entry> {
         let machine = self.machine;
-        let entry = machine.tags.entry(EntryKind::PendSv)?;
+        let entry = machine.tags.entry(EntryKind::Pendsv)?;
         (self.read_named(PENDSV) != Value::ZERO && !self.is_sheltered() && machine.cpu.admits(self, Some(entry)))
             .then_some(entry)
     }
@@ -103,7 +104,7 @@ impl<'a> Run<'a> {
         match entry {
             Some(entry) => {
                 let resume = self.interrupt()?;
-                self.occur(&entry.rule, &[&entry.name, entry.kind.name()])?;
+                self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()])?;
                 self.take_exception(entry, resume)
             }
             None if self.line == TASK_LINE => Ok(()),
@@ -167,17 +168,8 @@ impl<'a> Run<'a> {
             Term::Constant(_, value) => return Ok(*value),
             Term::Masked => return Ok(self.masked().into()),
             Term::Line => return Ok(self.line as i64),
-            Term::Unary(op, operand) => {
-                let operand = deeper(|| self.evaluate(operand))?;
-                return Ok(if op == "!" {
-                    (operand == 0).into()
-                } else if op == "-" {
-                    operand.wrapping_neg()
-                } else {
-                    operand
-                });
-            }
-            Term::Binary(op, left, right) => return deeper(|| self.binary(op, left, right)),
+            Term::Not(operand) => return Ok((deeper(|| self.evaluate(operand))? == 0).into()),
+            Term::Binary(op, left, right) => return deeper(|| self.binary(*op, left, right)),
             Term::Temporal(..) => return Err(self.undecided("a condition holds a temporal operator")),
             Term::Variable(index) => Cell::Variable(*index),
             Term::Member(task, index) => Cell::Member(self.owner(task)?, *index),
@@ -187,29 +179,13 @@ impl<'a> Run<'a> {
         Ok(self.machine.number_in(cell, value))
     }
 
-    fn binary(&mut self, op: &str, left: &Term, right: &Term) -> Flow<i64> {
+    fn binary(&mut self, op: BinaryOp, left: &Term, right: &Term) -> Flow<i64> {
         let left = self.evaluate(left)?;
-        match (op, left) {
-            ("&&", 0) => return Ok(0),
-            ("||", 1) | ("==>", 0) => return Ok(1),
-            _ => {}
+        if let Some(settled) = op.short_circuit(left != 0) {
+            return Ok(settled.into());
         }
         let right = self.evaluate(right)?;
-        let result = match op {
-            "&&" | "||" | "==>" => Some(right),
-            "==" | "<==>" => Some((left == right).into()),
-            "!=" => Some((left != right).into()),
-            "<" => Some((left < right).into()),
-            "<=" => Some((left <= right).into()),
-            ">" => Some((left > right).into()),
-            ">=" => Some((left >= right).into()),
-            "+" => left.checked_add(right),
-            "-" => left.checked_sub(right),
-            "*" => left.checked_mul(right),
-            "/" => left.checked_div(right),
-            "%" => left.checked_rem(right),
-            _ => None,
-        };
+        let result = op.apply(left, right);
         result.ok_or_else(|| Self::stop(Check::Range, format!("in a tag, `{left} {op} {right}` has no value"), None))
     }
 }

@@ -14,23 +14,18 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::run::{Run, Scratch};
-use super::cpu::{self, Cpu, Meaning};
+use super::cpu::{Cpu, Meaning};
 use super::explore::Budget;
+use super::port::Port;
 use super::program::Program;
 use super::tags::{Domain, Tags};
 use super::value::{Reg, Stack, Task, Value};
-use crate::diagnostic::{Diagnostic, Place, Result, fail};
-use crate::ir::{Attr, Node, Tag};
+use crate::diagnostic::{Diagnostic, Place, Result};
+/// How much of the machine a model keeps. The logic level passes over faults of registers and memory.
+pub(crate) use crate::ir::view::AssemblyLevel as Level;
+use crate::ir::view::{Assembly, View};
 
 pub(crate) type Set<T> = IndexSet<T, FxBuildHasher>;
-
-/// How much of the machine a model keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Level {
-    /// Faults of registers and memory are passed over.
-    Logic,
-    Register,
-}
 
 /// One part of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -248,23 +243,9 @@ pub(crate) const TASK_LINE: usize = 0;
 
 impl Machine {
     /// Links the `assembly` elements of a document, of which there must be one or more.
-    pub(crate) fn new(units: &[Node<'_>], level: Level, budget: Budget) -> Result<Self> {
-        let mut program = Program::read(units);
-        let cpus = || units.iter().flat_map(|unit| unit.all(Tag::AsmCpu));
-        let Some(tag) = cpus().last() else {
-            return fail(units[0].place(), "no `##cpu` tag says which CPU this is for");
-        };
-        let name = tag.text(Attr::Name);
-        if let Some(other) =
-            units.iter().filter_map(|unit| unit.all(Tag::AsmCpu).last()).find(|other| other.text(Attr::Name) != name)
-        {
-            return fail(other.place(), format!("this file is for another CPU than {name}"));
-        }
-        let float_bits = cpus().filter_map(|cpu| cpu.integer(Attr::Float)).max().unwrap_or_default();
-        let Some(cpu) = cpu::describe(name, float_bits.clamp(0, 64) as u32, &program) else {
-            return fail(tag.place(), format!("there is no description of the CPU `{name}`"));
-        };
-        let tags = Tags::read(units, &mut program, cpu.as_ref())?;
+    pub(crate) fn new(units: &[Assembly<'_>], level: Level, budget: Budget) -> Result<Self> {
+        let Port { program, tags, cpu } = Port::link(units)?;
+        tags.suffice(&program, units[0].place())?;
         let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
         Ok(Self { program, tags, level, budget, cpu, meanings })
     }

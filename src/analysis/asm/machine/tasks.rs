@@ -149,7 +149,7 @@ impl Run<'_> {
         if !self.allows(&entry.rule)? {
             return Err(Stop::Disabled);
         }
-        self.happens(&[&entry.name, entry.kind.name()])?;
+        self.happens(&[&entry.name, entry.kind.spelling()])?;
         self.perform(&entry.rule)?;
         Ok(masked)
     }
@@ -196,7 +196,7 @@ impl Run<'_> {
     pub(super) fn take_exception(&mut self, entry: &Entry, resume: Value) -> Flow {
         let machine = self.machine;
         machine.cpu.enter(self, entry, resume)?;
-        if entry.kind == EntryKind::PendSv {
+        if entry.kind == EntryKind::Pendsv {
             self.write_named(crate::analysis::asm::tags::PENDSV, Value::ZERO)?;
         }
         self.go(entry.target + 1)

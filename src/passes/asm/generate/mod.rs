@@ -9,7 +9,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use self::operations::Writer;
+use crate::analysis::asm::code::is_c_name;
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::ir::view::{self, CodeRoutineOrigin, CodeVariableRole, View};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 use crate::model::{Domain, Role, Step, VarId};
 use crate::passes::model::inboxes;
@@ -17,7 +19,7 @@ use crate::passes::tables::dispatcher::{Origin, Primitive};
 use crate::passes::tables::{self, Machine};
 
 pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
-    let units = ir.root().all(Tag::Tables).collect_vec();
+    let units: Vec<view::Tables<'_>> = ir.root().views().collect();
     let unit = match units.as_slice() {
         [] if ir.root().child(Tag::Code).is_some() => return Ok(()),
         [] => return fail(Place::NONE, "assembler is generated from state tables, and the input has none"),
@@ -28,15 +30,15 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
         let error = Diagnostic::error(place, format!("{what}, and assembler is generated for one machine"));
         Err(error.hint("machines that run side by side need a kernel between them").into())
     };
-    for (index, machine) in unit.all(Tag::Machine).enumerate() {
+    for (index, machine) in unit.node().views::<view::Machine<'_>>().enumerate() {
         if index > 0 {
-            return one_only(machine.place(), &format!("`{}` is a second machine", machine.text(Attr::Name)));
-        } else if let Some(count @ 2..) = machine.integer(Attr::Instances) {
-            return one_only(machine.place(), &format!("`{}` has {count} instances", machine.text(Attr::Name)));
+            return one_only(machine.place(), &format!("`{}` is a second machine", machine.name()));
+        } else if let Some(count @ 2..) = machine.instances() {
+            return one_only(machine.place(), &format!("`{}` has {count} instances", machine.name()));
         }
     }
-    let old = unit.id();
-    let mut machine = tables::lower_machine(unit)?;
+    let old = unit.node_id();
+    let mut machine = tables::lower_machine(unit.node())?;
     inboxes::lower(&mut machine.model);
     machine.model.assertions.clear();
     machine.model.check_width(32, "a register")?;
@@ -54,14 +56,17 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
     let mut routines = Vec::new();
     for (number, (event, origin, place)) in [(None, None, process.place)].into_iter().chain(named).enumerate() {
         let origin = match origin {
-            None => "first",
-            Some(Origin::Task) => "task",
-            Some(Origin::Interrupt) => "interrupt",
-            Some(Origin::Startup) => "startup",
+            None => CodeRoutineOrigin::First,
+            Some(Origin::Task) => CodeRoutineOrigin::Task,
+            Some(Origin::Interrupt) => CodeRoutineOrigin::Interrupt,
+            Some(Origin::Startup) => CodeRoutineOrigin::Startup,
         };
         let paths = tree::build(&machine, steps.get(&event).map_or(&[], Vec::as_slice))?;
-        let attrs =
-            [(Attr::Name, event.unwrap_or("init")), (Attr::Origin, origin), (Attr::Number, &number.to_string())];
+        let attrs = [
+            (Attr::Name, event.unwrap_or("init")),
+            (Attr::Origin, origin.spelling()),
+            (Attr::Number, &number.to_string()),
+        ];
         routines.push(writer.routine(place, &attrs, &paths)?);
     }
     let temporaries = writer.temporaries;
@@ -79,7 +84,7 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
             model.place,
             &[
                 (Attr::Name, operations::TEMPORARY),
-                (Attr::Role, "internal"),
+                (Attr::Role, CodeVariableRole::Internal.spelling()),
                 (Attr::Low, &low),
                 (Attr::High, &high),
                 (Attr::Size, &size),
@@ -104,13 +109,13 @@ fn variable(ir: &mut Ir, code: NodeId, machine: &Machine, id: VarId) -> Result<(
         );
     }
     let role = match variable.role {
-        _ if dispatcher.context == Some(id) => "context",
-        _ if dispatcher.masked == Some(id) => "masked",
-        _ if dispatcher.awaited.iter().any(|awaited| awaited.0 == id) => "ready",
-        _ if is_task => "task",
-        Role::State => "state",
-        Role::Data => "data",
-        Role::Internal => "internal",
+        _ if dispatcher.context == Some(id) => CodeVariableRole::Context,
+        _ if dispatcher.masked == Some(id) => CodeVariableRole::Masked,
+        _ if dispatcher.awaited.iter().any(|awaited| awaited.0 == id) => CodeVariableRole::Ready,
+        _ if is_task => CodeVariableRole::Task,
+        Role::State => CodeVariableRole::State,
+        Role::Data => CodeVariableRole::Data,
+        Role::Internal => CodeVariableRole::Internal,
     };
     let (low, high) = model.bounds(variable.domain);
     let low = low.to_string();
@@ -118,7 +123,7 @@ fn variable(ir: &mut Ir, code: NodeId, machine: &Machine, id: VarId) -> Result<(
     let initial = variable.initial.iter().join(" ");
     let attrs = [
         (Attr::Name, &*variable.name),
-        (Attr::Role, role),
+        (Attr::Role, role.spelling()),
         (Attr::Low, &low),
         (Attr::High, &high),
         (Attr::Initial, &initial),
@@ -143,9 +148,7 @@ fn functions(ir: &mut Ir, code: NodeId, Machine { model, dispatcher, .. }: &Mach
         });
     // A function has a result if any of its calls takes one.
     for (name, result, place) in calls.sorted_by_key(|call| call.1.is_none()).unique_by(|call| call.0) {
-        if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            || name.starts_with(|c: char| c.is_ascii_digit())
-        {
+        if !is_c_name(name) {
             return fail(place, format!("`{name}` cannot be the name of a C function"));
         }
         let node = ir.add_child(code, Tag::CodeFunction, place, &[(Attr::Name, name)]);

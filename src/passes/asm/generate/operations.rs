@@ -3,7 +3,9 @@
 //! An expression is worked out in the register whose number is its depth. Past the third, it waits in memory.
 
 use super::tree::{self, Item, Path};
-use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::analysis::asm::code::REGISTERS;
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::ir::view::{CodeBranchOp, CodeComputeOp};
 use crate::ir::{Attr, Ir, NodeId, Tag, deeper};
 use crate::model::{Expr, Op, Stmt, VarId};
 use crate::passes::tables::Machine;
@@ -11,7 +13,7 @@ use crate::passes::tables::dispatcher::Primitive;
 
 /// The array in which values wait.
 pub(super) const TEMPORARY: &str = "code.temporary";
-const LAST_REGISTER: usize = 3;
+const LAST_REGISTER: usize = REGISTERS - 1;
 
 #[derive(Clone, Copy)]
 struct Label(usize);
@@ -51,8 +53,9 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn routine(&mut self, place: Place, attrs: &[(Attr, &str)], paths: &[Path<'_>]) -> Result<NodeId> {
-        (self.routine, self.place, self.refused) =
-            (self.ir.add(Tag::CodeRoutine, place, attrs, []), place, self.label());
+        self.routine = self.ir.add(Tag::CodeRoutine, place, attrs, []);
+        self.place = place;
+        self.refused = self.label();
         self.paths(paths, self.refused, Deferred::default(), None)?;
         if paths.is_empty() || self.labels[self.refused.0] {
             self.place = place;
@@ -220,7 +223,7 @@ impl<'a> Writer<'a> {
         match target {
             Expr::Element(id, index) => self.access(Tag::CodeStore, (Attr::From, 0), *id, Some(index), 1),
             Expr::Var(id) => self.access(Tag::CodeStore, (Attr::From, 0), *id, None, 1),
-            _ => Ok(()),
+            _ => fail(self.place, "code can assign only to a variable or an element"),
         }
     }
 
@@ -254,20 +257,22 @@ impl<'a> Writer<'a> {
                 }
                 self.add(Tag::CodeConstant, &[(Attr::To, &to), (Attr::Value, value), (Attr::Text, name)]);
             }
-            _ if let Some(value) = expr.constant() => {
-                _ = self.add(Tag::CodeConstant, &[(Attr::To, &to), (Attr::Value, &value)])
-            }
+            Expr::Int(value) => _ = self.add(Tag::CodeConstant, &[(Attr::To, &to), (Attr::Value, value)]),
+            Expr::Bool(truth) => self.value(&Expr::Int((*truth).into()), to)?,
             Expr::Var(id) => self.access(Tag::CodeLoad, (Attr::To, to), *id, None, to)?,
             Expr::Element(id, index) => deeper(|| self.access(Tag::CodeLoad, (Attr::To, to), *id, Some(index), to))?,
-            Expr::Binary(op, left, right) if op.is_arithmetic() => {
+            Expr::Binary(op, left, right) if let Lowered::Compute(op) = lowered(*op) => {
                 let (left, right) = deeper(|| self.pair(left, right, to))?;
                 self.add(
                     Tag::CodeCompute,
-                    &[(Attr::Op, &name(*op)), (Attr::To, &to), (Attr::Left, &left), (Attr::Right, &right)],
+                    &[(Attr::Op, &op), (Attr::To, &to), (Attr::Left, &left), (Attr::Right, &right)],
                 );
             }
             Expr::Choice(condition, then, otherwise) => deeper(|| self.choice(condition, then, otherwise, to))?,
-            condition => self.choice(condition, &Expr::Int(1), &Expr::Int(0), to)?,
+            Expr::Not(_) | Expr::Binary(..) => self.choice(expr, &Expr::Int(1), &Expr::Int(0), to)?,
+            Expr::Head(..) | Expr::Length(_) | Expr::Temporal(..) => {
+                return fail(self.place, "code cannot work this out");
+            }
         }
         Ok(())
     }
@@ -291,7 +296,8 @@ impl<'a> Writer<'a> {
             return self.value(right, free + 1).map(|()| (free, free + 1));
         }
         let slot = self.waiting;
-        (self.waiting, self.temporaries) = (slot + 1, self.temporaries.max(slot + 1));
+        self.waiting = slot + 1;
+        self.temporaries = self.temporaries.max(self.waiting);
         self.add(Tag::CodeStore, &[(Attr::From, &free), (Attr::Name, &TEMPORARY), (Attr::Offset, &slot)]);
         self.value(right, free)?;
         self.add(Tag::CodeLoad, &[(Attr::To, &LAST_REGISTER), (Attr::Name, &TEMPORARY), (Attr::Offset, &slot)]);
@@ -301,23 +307,22 @@ impl<'a> Writer<'a> {
 
     /// Jumps if the condition is `when`.
     fn branch(&mut self, condition: &Expr, when: bool, target: Label, free: usize) -> Result<()> {
-        let (op, left, right) = match condition {
+        let ([if_true, if_false], left, right) = match condition {
             Expr::Not(inner) => return deeper(|| self.branch(inner, !when, target, free)),
-            Expr::Binary(op @ (Op::And | Op::Or | Op::Implies), left, right) => {
-                // The value of the left side that settles the whole, and what the whole then is.
-                let settling = *op == Op::Or;
-                let whole = *op != Op::And;
+            Expr::Binary(op, left, right) if let Lowered::ShortCircuit { settling, whole } = lowered(*op) => {
                 let past = self.label();
                 deeper(|| self.branch(left, settling, if whole == when { target } else { past }, free))?;
                 deeper(|| self.branch(right, when, target, free))?;
                 self.put(past);
                 return Ok(());
             }
-            Expr::Binary(op, left, right) => (if *op == Op::Iff { Op::Eq } else { *op }, &**left, &**right),
-            other => (Op::Ne, other, &Expr::Int(0)),
+            Expr::Binary(op, left, right) if let Lowered::Compare(op, opposite) = lowered(*op) => {
+                ([op, opposite], &**left, &**right)
+            }
+            value => ([CodeBranchOp::Ne, CodeBranchOp::Eq], value, &Expr::Int(0)),
         };
         let (left, right) = deeper(|| self.pair(left, right, free))?;
-        let op = name(if when { op } else { opposite(op) });
+        let op = if when { if_true } else { if_false };
         self.labels[target.0] = true;
         self.add(
             Tag::CodeBranch,
@@ -327,17 +332,33 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn name(op: Op) -> String {
-    format!("{op:?}").to_lowercase()
+/// What code has for an operator of a model.
+enum Lowered {
+    Compute(CodeComputeOp),
+    /// The comparison, and its opposite.
+    Compare(CodeBranchOp, CodeBranchOp),
+    /// The value of the left side that settles the whole, and what the whole then is.
+    ShortCircuit {
+        settling: bool,
+        whole: bool,
+    },
 }
 
-fn opposite(op: Op) -> Op {
+fn lowered(op: Op) -> Lowered {
     match op {
-        Op::Eq => Op::Ne,
-        Op::Lt => Op::Ge,
-        Op::Ge => Op::Lt,
-        Op::Gt => Op::Le,
-        Op::Le => Op::Gt,
-        _ => Op::Eq,
+        Op::Add => Lowered::Compute(CodeComputeOp::Add),
+        Op::Sub => Lowered::Compute(CodeComputeOp::Sub),
+        Op::Mul => Lowered::Compute(CodeComputeOp::Mul),
+        Op::Div => Lowered::Compute(CodeComputeOp::Div),
+        Op::Rem => Lowered::Compute(CodeComputeOp::Rem),
+        Op::Eq | Op::Iff => Lowered::Compare(CodeBranchOp::Eq, CodeBranchOp::Ne),
+        Op::Ne => Lowered::Compare(CodeBranchOp::Ne, CodeBranchOp::Eq),
+        Op::Lt => Lowered::Compare(CodeBranchOp::Lt, CodeBranchOp::Ge),
+        Op::Le => Lowered::Compare(CodeBranchOp::Le, CodeBranchOp::Gt),
+        Op::Gt => Lowered::Compare(CodeBranchOp::Gt, CodeBranchOp::Le),
+        Op::Ge => Lowered::Compare(CodeBranchOp::Ge, CodeBranchOp::Lt),
+        Op::And => Lowered::ShortCircuit { settling: false, whole: false },
+        Op::Or => Lowered::ShortCircuit { settling: true, whole: true },
+        Op::Implies => Lowered::ShortCircuit { settling: false, whole: true },
     }
 }

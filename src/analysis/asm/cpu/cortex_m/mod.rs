@@ -100,7 +100,7 @@ fn core_register(name: &str) -> Option<Reg> {
 
 fn priority(entry: &Entry) -> u64 {
     entry.priority.unwrap_or(match entry.kind {
-        EntryKind::PendSv => 255,
+        EntryKind::Pendsv => 255,
         EntryKind::Trap => 0,
         _ => KERNEL_PRIORITY,
     })
@@ -108,7 +108,7 @@ fn priority(entry: &Entry) -> u64 {
 
 fn exception_number(entry: &Entry) -> u64 {
     match entry.kind {
-        EntryKind::PendSv => 14,
+        EntryKind::Pendsv => 14,
         EntryKind::Trap => 11,
         _ => 16 + entry.index as u64,
     }
@@ -152,6 +152,12 @@ impl Cpu for CortexM {
         core_register(name)
             .or_else(|| numbered(name, "s", 32).map(|index| Reg(S0 + index)))
             .or((name == "fpscr").then_some(FPSCR))
+    }
+
+    fn may_be_listed(&self, name: &str) -> bool {
+        let name = name.to_ascii_lowercase();
+        let is_extension = ["s", "d", "q"].iter().any(|bank| numbered(&name, bank, 32).is_some());
+        is_extension || core_register(&name).is_some() || ["apsr", "vpr"].contains(&name.as_str())
     }
 
     fn register_name(&self, Reg(number): Reg) -> String {
@@ -239,7 +245,7 @@ impl Cpu for CortexM {
             return Ok(());
         };
         if run.field(value, PENDSVSET - skipped, 1)? == 1 {
-            if !run.entries().iter().any(|entry| entry.kind == EntryKind::PendSv) {
+            if !run.entries().iter().any(|entry| entry.kind == EntryKind::Pendsv) {
                 return Err(run.missing_tag(
                     "this store pends PendSV, whose handler no tag names",
                     "##entry PendSV_Handler pendsv",

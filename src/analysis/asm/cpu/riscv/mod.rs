@@ -89,6 +89,10 @@ impl Cpu for RiscV {
         integer_register(name).or_else(|| float_register(name)).or((name == "fcsr").then_some(FCSR))
     }
 
+    fn may_be_listed(&self, name: &str) -> bool {
+        integer_register(name).is_some()
+    }
+
     fn register_name(&self, Reg(number): Reg) -> String {
         match number {
             0..=4 => INTEGER_NAMES[number as usize].to_owned(),

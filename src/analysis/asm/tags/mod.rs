@@ -1,0 +1,205 @@
+//! What the `##` tags of a port say.
+
+mod read;
+
+use indexmap::IndexMap;
+
+use super::program::Program;
+use super::suggest;
+use super::term::{NULL, Rule, Term};
+use super::value::{Base, Reg, Stack, Task, Value};
+use crate::diagnostic::{Diagnostic, Place, Result};
+pub(crate) use crate::ir::view::AsmEntryKind as EntryKind;
+
+/// The variable that says whether PendSV is pending. A `pendsv` entry declares it.
+pub(crate) const PENDSV: &str = "pendsv";
+/// The `##call` that stands for any function reached through an untagged pointer.
+pub(crate) const INDIRECT: &str = "indirect";
+
+/// What a tagged variable or member holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Domain {
+    Range(i64, i64),
+    Task {
+        nullable: bool,
+    },
+    /// Whatever port code last stored there.
+    Word,
+    /// A value of the running task, to be saved like a register.
+    Context,
+    /// A constant.
+    Fixed(Value),
+    /// For a member: a constant that depends on the task.
+    Of(Argument),
+}
+
+/// Something that the kernel knows of a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    Block,
+    Stack,
+    Entry,
+    Parameter,
+    Unknown,
+}
+
+pub(crate) struct Variable {
+    pub(crate) name: String,
+    /// The symbol and the offset from it; for a member, only the offset.
+    pub(crate) address: (u32, i64),
+    pub(crate) domain: Domain,
+    pub(crate) initial: Option<Value>,
+    pub(crate) place: Place,
+}
+
+/// A way into the port's code.
+pub(crate) struct Entry {
+    pub(crate) index: usize,
+    pub(crate) name: String,
+    pub(crate) target: usize,
+    pub(crate) kind: EntryKind,
+    /// Whether interrupts are masked on the way in: each is tried. Empty if the tag does not say.
+    pub(crate) masks: Vec<bool>,
+    /// Whether a call may come back with another mask.
+    pub(crate) remasks: bool,
+    pub(crate) cause: Option<u64>,
+    pub(crate) priority: Option<u64>,
+    pub(crate) rule: Rule,
+    pub(crate) place: Place,
+}
+
+impl Entry {
+    /// Whether the two tags say the same, as when a source and a tag file both have it.
+    fn repeats(&self, other: &Self) -> bool {
+        let is_same_way = self.target == other.target && self.kind == other.kind && self.cause == other.cause;
+        let is_masked_alike = self.masks == other.masks && self.priority == other.priority;
+        is_same_way && is_masked_alike && self.rule == other.rule
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Function {
+    /// One whose condition holds takes effect.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) void: bool,
+    pub(crate) noreturn: bool,
+}
+
+pub(crate) struct Event {
+    pub(crate) name: String,
+    pub(crate) rule: Rule,
+    pub(crate) place: Place,
+}
+
+/// The routine that builds a new task's frame.
+pub(crate) struct Init {
+    pub(crate) target: usize,
+    pub(crate) arguments: Vec<Argument>,
+    /// Whether a task may start with interrupts masked.
+    pub(crate) masked: bool,
+    /// The names of the addresses to which a task's entry may return. Empty if the tag does not say.
+    pub(crate) returns: Vec<String>,
+}
+
+/// A limit on how often something happens, or a promise that it keeps happening.
+pub(crate) struct Scenario {
+    pub(crate) name: String,
+    pub(crate) limit: Option<u64>,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FormulaKind {
+    Reach,
+    Ltl,
+    Ctl,
+}
+
+/// A `##check`.
+pub(crate) struct Formula {
+    pub(crate) kind: FormulaKind,
+    pub(crate) term: Term,
+    pub(crate) expects_failure: bool,
+    pub(crate) place: Place,
+}
+
+#[derive(Default)]
+pub(crate) struct Tags {
+    pub(crate) tasks: usize,
+    /// How many interrupted pieces of port code one stack may hold.
+    pub(crate) nesting: usize,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) members: Vec<Variable>,
+    /// The variable that names the running task.
+    pub(crate) running: Option<usize>,
+    /// The names of the system stacks, and the symbols that are the tops of some.
+    pub(crate) stacks: Vec<String>,
+    pub(crate) tops: IndexMap<u32, Stack>,
+    pub(crate) shared: Vec<Reg>,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) functions: IndexMap<u32, Function>,
+    pub(crate) events: Vec<Event>,
+    pub(crate) init: Option<Init>,
+    pub(crate) ready: Option<Term>,
+    pub(crate) scenarios: Vec<Scenario>,
+    pub(crate) justice: Vec<(Term, Place)>,
+    /// The labels that must be reachable, and the user's formulas, by name.
+    pub(crate) labels: IndexMap<String, (usize, Place)>,
+    pub(crate) checks: IndexMap<String, Formula>,
+}
+
+pub(super) fn find_label(program: &Program, name: &str, place: Place) -> Result<usize> {
+    let missing = || {
+        Diagnostic::error(place, format!("no instruction has the label `{name}`"))
+            .suggest(name, program.labels.keys())
+            .into()
+    };
+    program.labels.get(name).map(|label| label.index).ok_or_else(missing)
+}
+
+impl Tags {
+    pub(crate) fn variable(&self, name: &str) -> Option<usize> {
+        self.variables.iter().position(|variable| variable.name == name)
+    }
+
+    pub(crate) fn all_tasks(&self) -> impl Iterator<Item = Task> + use<> {
+        (0..self.tasks as u8).map(Task)
+    }
+
+    /// `null`, `task0`, `task1` and so on.
+    pub(super) fn task_named(&self, name: &str) -> Option<i64> {
+        if name.eq_ignore_ascii_case("null") {
+            Some(NULL)
+        } else {
+            (0..self.tasks as i64).find(|task| name == format!("task{task}"))
+        }
+    }
+
+    pub(crate) fn entry(&self, kind: EntryKind) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.kind == kind)
+    }
+
+    /// The member that holds a suspended task's stack pointer.
+    pub(crate) fn saved_sp(&self) -> Option<usize> {
+        self.members.iter().position(|member| member.name == "sp")
+    }
+
+    /// Asks for the tags without which no port can be checked.
+    pub(crate) fn suffice(&self, program: &Program, place: Place) -> Result<()> {
+        let missing = |message: &str, hint: String| Err(Diagnostic::error(place, message).hint(hint).into());
+        if self.entries.iter().all(|entry| entry.kind == EntryKind::Start) {
+            return missing("no `##entry` tag says how tasks get into this code", suggest::first_tags(program, self));
+        }
+        let returns_the_frame = self.init.as_ref().is_some_and(|init| !init.arguments.contains(&Argument::Block));
+        if returns_the_frame && self.saved_sp().is_none() {
+            let hint = "add `##member tcb.sp 0`, with its offset".to_owned();
+            return missing("no tag says where the result of the `##init` routine is kept", hint);
+        }
+        Ok(())
+    }
+}
+
+/// The address of a task's control block, or null.
+pub(crate) fn pointer(task: i64) -> Value {
+    if task == NULL { Value::ZERO } else { Value::At(Base::Block(Task(task as u8)), 0) }
+}
