@@ -1,7 +1,9 @@
 //! Verifies the meaning of the `code` dialect, which templates print without looking.
 //!
 //! It checks that:
+//! - a document has the code of one design;
 //! - variables, functions, labels and routines each have a name of their own, and routines a number of their own;
+//! - the machine's state is the first variable, and its first routine the first;
 //! - a variable has one initial value for each word, within its range, which fits a word;
 //! - the names of functions and labels are ones that an assembler takes;
 //! - each variable, function, label and register that an operation names exists, and an offset is within its array;
@@ -44,6 +46,9 @@ fn fits_a_word(value: i64) -> bool {
 }
 
 pub(crate) fn verify(code: view::Code<'_>) -> Result<()> {
+    if let Some(second) = std::iter::successors(code.node().next(), |node| node.next()).find_map(view::Code::cast) {
+        return fail(second.place(), "this is the code of a second design, and a run takes one");
+    }
     let labels = || code.node().descendants::<view::CodeLabel<'_>>();
     once("variable", code.code_variables().map(|variable| (variable.name(), variable.place())))?;
     once("function", code.code_functions().map(|function| (function.name(), function.place())))?;
@@ -73,6 +78,8 @@ fn verify_outline(code: view::Code<'_>) -> Result<()> {
     let mut firsts = code.code_routines().map(|routine| routine.origin() == CodeRoutineOrigin::First);
     let starts_right = firsts.next() == Some(true) && firsts.all(|is_first| !is_first);
     require(starts_right, place, || "the first routine, and no other, has the origin `first`".to_owned())?;
+    let states = code.code_variables().positions(|variable| variable.role() == CodeVariableRole::State);
+    require(states.eq([0]), place, || "the first variable, and no other, has the role `state`".to_owned())?;
     let count = |role| code.code_variables().filter(|variable| variable.role() == role).count();
     let is_whole = match code.tasks() {
         Some(tasks) => tasks > 0 && count(CodeVariableRole::Context) == 1 && count(CodeVariableRole::Masked) == 1,
