@@ -84,13 +84,13 @@ impl Automaton {
             }
             Expr::Not(operand) => return add(operand, !positive),
             Expr::Binary(Op::Iff, left, right) => return add(&both_ways(left, right), positive),
-            Expr::Binary(op, left, right) => {
+            Expr::Binary(op @ (Op::And | Op::Or | Op::Implies), left, right) => {
                 let left = add(left, positive != (*op == Op::Implies));
                 let right = add(right, positive);
                 if (*op == Op::And) == positive { Formula::And(left, right) } else { Formula::Or(left, right) }
             }
             Expr::Temporal(Temporal::Next, operand, _) => Formula::Next(add(operand, positive)),
-            Expr::Temporal(op, first, second) => {
+            Expr::Temporal(op @ (Temporal::Always | Temporal::Eventually | Temporal::Until), first, second) => {
                 let first = add(first, positive);
                 let second = second.as_ref().map(|second| add(second, positive));
                 let (left, right) = second.map_or((None, first), |second| (Some(first), second));

@@ -73,7 +73,10 @@ impl Layout {
             let (from, span) = match op {
                 Op::Eq | Op::Ne => (bits, 0),
                 Op::Le | Op::Gt => (0, bits),
-                _ => (bits, field.mask - bits),
+                Op::Ge | Op::Lt => (bits, field.mask - bits),
+                Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Implies | Op::Iff => {
+                    return None;
+                }
             };
             Some(Test::Span { field, from, span, inside: matches!(op, Op::Eq | Op::Le | Op::Ge) })
         });
@@ -105,20 +108,25 @@ impl Layout {
                 let otherwise = self.value(otherwise);
                 Box::new(move |state| if condition.holds(state) { then(state) } else { otherwise(state) })
             }
-            Expr::Binary(op @ (Op::And | Op::Or | Op::Implies), left, right) => {
-                let left = test(left);
-                let right = test(right);
-                match op {
-                    Op::And => Box::new(move |state| i64::from(left.holds(state) && right.holds(state))),
-                    Op::Or => Box::new(move |state| i64::from(left.holds(state) || right.holds(state))),
-                    _ => Box::new(move |state| i64::from(!left.holds(state) || right.holds(state))),
-                }
+            Expr::Binary(Op::And, left, right) => {
+                let [left, right] = [left, right].map(|operand| test(operand));
+                Box::new(move |state| i64::from(left.holds(state) && right.holds(state)))
+            }
+            Expr::Binary(Op::Or, left, right) => {
+                let [left, right] = [left, right].map(|operand| test(operand));
+                Box::new(move |state| i64::from(left.holds(state) || right.holds(state)))
+            }
+            Expr::Binary(Op::Implies, left, right) => {
+                let [left, right] = [left, right].map(|operand| test(operand));
+                Box::new(move |state| i64::from(!left.holds(state) || right.holds(state)))
             }
             Expr::Binary(op, left, right) => self.operation(*op, left, right),
-            _ => {
-                let constant = expr.constant().unwrap_or_default();
-                Box::new(move |_| constant)
-            }
+            &Expr::Bool(truth) => Box::new(move |_| truth.into()),
+            &Expr::Int(number) => Box::new(move |_| number),
+            &Expr::Enum(_, position) => Box::new(move |_| position as i64),
+            Expr::Var(_) => unreachable!("a variable is a field"),
+            Expr::Head(..) | Expr::Length(_) => unreachable!("inboxes are lowered before the search"),
+            Expr::Temporal(..) => unreachable!("a formula has no value in one state"),
         }
     }
 
@@ -126,8 +134,8 @@ impl Layout {
         macro_rules! each {
             ($($op:ident)*) => {
                 match op {
-                    $(Op::$op => self.combine(left, right, |left, right| Op::$op.apply(left, right).unwrap_or_default()),)*
-                    _ => self.combine(left, right, move |left, right| op.apply(left, right).unwrap_or_default()),
+                    $(Op::$op => self.combine(left, right, |left, right| Op::$op.apply(left, right).unwrap_or(0)),)*
+                    _ => self.combine(left, right, move |left, right| op.apply(left, right).unwrap_or(0)),
                 }
             };
         }
@@ -163,7 +171,7 @@ impl Layout {
             (None, _) if let Expr::Element(array, index) = target => {
                 Instruction::StoreElement(self.elements(*array).into(), self.value(index), self.value(value))
             }
-            (None, _) => Instruction::Skip(0),
+            (None, _) => unreachable!("a model assigns only variables and elements"),
         }
     }
 }

@@ -32,14 +32,14 @@ impl Formula {
             Expr::Binary(Op::Iff, left, right) => Self::new(&both_ways(left, right)),
             Expr::Binary(Op::And, left, right) => Self::And(of(left), of(right)),
             Expr::Binary(Op::Or, left, right) => Self::Or(of(left), of(right)),
-            Expr::Binary(_, left, right) => Self::Or(of(left).negated().into(), of(right)),
+            Expr::Binary(Op::Implies, left, right) => Self::Or(of(left).negated().into(), of(right)),
             Expr::Temporal(op, first, second) => {
                 let first = of(first);
                 let second = second.as_deref().map(of);
                 let not = |formula: &Self| Rc::new(formula.negated());
                 match (op, second) {
                     (Temporal::SomeUntil, Some(second)) => Self::Until(Some(first), second),
-                    (_, Some(second)) => {
+                    (Temporal::AllUntil, Some(second)) => {
                         let gives_up = Self::Until(Some(not(&second)), Self::And(not(&first), not(&second)).into());
                         Self::Or(gives_up.into(), Self::Always(not(&second)).into()).negated()
                     }
@@ -48,7 +48,11 @@ impl Formula {
                     (Temporal::SomeAlways, _) => Self::Always(first),
                     (Temporal::AllNext, _) => Self::Next(not(&first)).negated(),
                     (Temporal::AllAlways, _) => Self::Until(None, not(&first)).negated(),
-                    _ => Self::Always(not(&first)).negated(),
+                    (Temporal::AllEventually, _) => Self::Always(not(&first)).negated(),
+                    (Temporal::SomeUntil | Temporal::AllUntil, None)
+                    | (Temporal::Always | Temporal::Eventually | Temporal::Next | Temporal::Until, _) => {
+                        unreachable!("a CTL formula has no such `{op}`")
+                    }
                 }
             }
             _ => unreachable!("a model's temporal operators stand only under logical ones"),

@@ -75,7 +75,9 @@ impl<'a> StateGraph<'a> {
                 if !is_cut {
                     program.successors(state, &mut successors, &mut |step, outcome| {
                         let mover = if step.idle { NO_MOVER } else { marks[step.process as usize] };
-                        met &= !1_u64.unbounded_shl(mover.into());
+                        if !step.optional {
+                            met &= !1_u64.unbounded_shl(mover.into());
+                        }
                         waiting.extend(outcome.is_ok().then_some(part.targets.len()));
                         part.targets.push(sink);
                         part.movers.push(mover);

@@ -5,6 +5,7 @@ mod code;
 mod coverage;
 mod ctl;
 mod cycles;
+mod goals;
 mod graph;
 mod layout;
 mod limits;
@@ -24,7 +25,7 @@ use program::Program;
 use search::Space;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::{Answer, Assertion, Claims, Expr, Findings, Form, Model, Op, Run, Temporal};
+use crate::model::{Answer, Assertion, Claims, Expr, Findings, Form, Model, Op, Temporal};
 
 /// Explores `model`, and answers each of its claims.
 pub(crate) fn check(model: &Model, limits: &Limits<'_>) -> Result<Findings> {
@@ -35,11 +36,14 @@ pub(crate) fn check(model: &Model, limits: &Limits<'_>) -> Result<Findings> {
     let analysis = Analysis { model, space: &space, limits, graph: OnceCell::new() };
     let mut stuck = stuck::answers(&space, limits).into_iter();
     let mut findings = Findings { states: space.store.len() as u64, ..Findings::default() };
+    let has_justice = !model.justice.is_empty();
+    let simple = claims.iter().enumerate().filter_map(|(number, claim)| Some((number, claim.goal(has_justice)?)));
+    let mut simple = goals::answers(&simple.collect::<Vec<_>>(), &space, limits, &mut findings.unshown);
     for (number, claim) in claims.iter().enumerate() {
         let answer = match claim.form {
             Form::Always => Ok(space.counterexample(number).map_or(Answer::True(None), |run| Answer::False(Some(run)))),
             Form::Stuck(_) => stuck.next().unwrap_or(Ok(Answer::Unknown(None))),
-            Form::Reach | Form::Ltl | Form::Ctl => analysis.decide(claim),
+            Form::Reach | Form::Ltl | Form::Ctl => simple.remove(&number).unwrap_or_else(|| analysis.decide(claim)),
         };
         findings.answers.push(answer.unwrap_or_else(|stop| Answer::Unknown(Some(stop.to_string()))));
     }
@@ -72,11 +76,6 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn decide(&self, claim: &Assertion) -> std::result::Result<Answer, Stop> {
-        let answer = |truth: bool, run: Option<Run>| if truth { Answer::True(run) } else { Answer::False(run) };
-        if let Some(goal) = claim.goal(!self.model.justice.is_empty()) {
-            let run = self.space.first_where(&goal.condition).map(|state| self.space.run_to(state));
-            return Ok(answer(run.is_some() == goal.proves, run));
-        }
         let graph = self
             .graph
             .get_or_init(|| StateGraph::build(self.model, self.space, self.limits))
@@ -85,12 +84,24 @@ impl Analysis<'_> {
         match claim.form {
             Form::Ctl => ctl::decide(graph, &claim.expr, self.limits),
             Form::Reach => ltl::counterexample(graph, &claim.never_reached(), false, self.limits)
-                .map(|run| answer(run.is_some(), run)),
-            _ => ltl::counterexample(graph, &claim.expr, true, self.limits).map(|run| answer(run.is_none(), run)),
+                .map(|run| Answer::of(run.is_some(), run)),
+            Form::Ltl => {
+                ltl::counterexample(graph, &claim.expr, true, self.limits).map(|run| Answer::of(run.is_none(), run))
+            }
+            Form::Always | Form::Stuck(_) => unreachable!("the search itself decides these"),
         }
     }
 
-    /// Whether the formula is `a -> b`, perhaps under "always" and "and", and `a` holds nowhere that it is looked at.
+    fn holds(&self, claim: &Assertion) -> bool {
+        match claim.goal(!self.model.justice.is_empty()) {
+            Some(goal) => {
+                matches!(goals::first_states(&[&goal], self.space, self.limits), (found, None) if found[0].is_some() == goal.proves)
+            }
+            None => matches!(self.decide(claim), Ok(Answer::True(_))),
+        }
+    }
+
+    /// Whether the formula is `a -> b` under "always", and perhaps "and", and `a` holds nowhere.
     fn is_vacuous(&self, claim: &Assertion) -> bool {
         let mut stack = vec![(&claim.expr, None)];
         while let Some((part, always)) = stack.pop() {
@@ -99,10 +110,9 @@ impl Analysis<'_> {
                 Expr::Temporal(op @ (Temporal::Always | Temporal::AllAlways), operand, _) => {
                     stack.push((operand, Some(*op)))
                 }
-                Expr::Binary(Op::Implies, left, _) => {
-                    let never = Expr::Not(left.clone());
-                    let expr = always.map_or(never.clone(), |always| never.temporal(always));
-                    if matches!(self.decide(&Assertion { expr, ..claim.clone() }), Ok(Answer::True(_))) {
+                Expr::Binary(Op::Implies, left, _) if let Some(always) = always => {
+                    let expr = Expr::Not(left.clone()).temporal(always);
+                    if self.holds(&Assertion { expr, ..claim.clone() }) {
                         return true;
                     }
                 }

@@ -20,6 +20,7 @@ pub(super) struct CompiledStep {
     pub(super) number: u32,
     pub(super) process: u32,
     pub(super) idle: bool,
+    pub(super) optional: bool,
     /// The tests at its start that the dispatch tree has not already made.
     guard: Box<[Test]>,
     code: Box<[Instruction]>,
@@ -38,12 +39,36 @@ struct Draft<'a> {
     guard: Vec<&'a Expr>,
 }
 
+impl<'a> Draft<'a> {
+    /// What is only a test of a state, and no step of any process.
+    fn of_test(number: u32, guard: Vec<&'a Expr>, code: Box<[Instruction]>) -> Self {
+        Self { step: CompiledStep { number, process: 0, idle: true, optional: false, guard: [].into(), code }, guard }
+    }
+}
+
+/// Numbered conditions, of which a state is tested only against those that it may meet.
+pub(super) struct Conditions(Dispatch);
+
+impl Conditions {
+    pub(super) fn new<'a>(conditions: impl Iterator<Item = (usize, &'a Expr)>, layout: &Layout) -> Self {
+        let drafts =
+            conditions.map(|(number, condition)| Draft::of_test(number as u32, condition.conjuncts(), [].into()));
+        Self(Dispatch::new(drafts.collect(), layout))
+    }
+
+    pub(super) fn each_met(&self, state: &[u64], mut visit: impl FnMut(usize)) {
+        self.0.each(state, &mut |condition| visit(condition.number as usize));
+    }
+}
+
 /// How a step that is enabled ends: `Err` has the claim that it fails.
 pub(super) type Outcome = Result<(), u32>;
 
 pub(super) struct Program<'a> {
     pub(super) layout: Layout,
     steps: Dispatch,
+    /// The steps that change nothing and that nobody asks about, such as ignored events. One stands for all.
+    quiet: Dispatch,
     invariants: Dispatch,
     /// The process and the condition of each `stuck` claim, in order.
     pub(super) waits: Vec<(ProcessId, Test)>,
@@ -71,17 +96,20 @@ impl<'a> Program<'a> {
             compiler.procedures.push(code.into());
         }
         let mut drafts = Vec::new();
+        let mut quiet = Vec::new();
         for (number, (process, step)) in model.steps().enumerate() {
             let (guard, rest) = leading_awaits(model, &step.body);
             let code = rest.into_iter().rev().fold(Vec::new(), |code, part| compiler.append(code, part));
+            let is_quiet = step.idle && !step.expected && code.is_empty();
             let step = CompiledStep {
                 number: number as u32,
                 process: process.0 as u32,
                 idle: step.idle,
+                optional: step.optional,
                 guard: [].into(),
                 code: code.into(),
             };
-            drafts.push(Draft { step, guard });
+            if is_quiet { &mut quiet } else { &mut drafts }.push(Draft { step, guard });
         }
         let invariants = model.invariants();
         let checks = invariants.iter().map(|(assertion, condition)| {
@@ -91,14 +119,15 @@ impl<'a> Program<'a> {
                 (Vec::new(), condition)
             };
             let code = [Instruction::Assert(layout.test(claimed), claims.number(assertion) as u32)].into();
-            Draft { step: CompiledStep { number: 0, process: 0, idle: true, guard: [].into(), code }, guard }
+            Draft::of_test(0, guard, code)
         });
         let waits = claims.iter().filter_map(|claim| {
             if let Form::Stuck(process) = claim.form { Some((process, layout.test(&claim.expr))) } else { None }
         });
         Self {
-            fired: drafts.iter().map(|_| AtomicBool::new(false)).collect(),
+            fired: model.steps().map(|_| AtomicBool::new(false)).collect(),
             steps: Dispatch::new(drafts, &layout),
+            quiet: Dispatch::new(quiet, &layout),
             invariants: Dispatch::new(checks.collect(), &layout),
             waits: waits.collect(),
             processes: model.processes.len(),
@@ -138,6 +167,10 @@ impl<'a> Program<'a> {
                 visit(step, outcome);
             }
         });
+        if let Some(step) = self.quiet.first(state) {
+            next.extend_from_slice(state);
+            visit(step, Ok(()));
+        }
     }
 
     /// Tells `visit` of each claim that `state` fails, and says whether there was one.
@@ -335,6 +368,13 @@ impl Dispatch {
             let arm = &arms[field.bits(state) as usize];
             if arm.switches.is_empty() { arm.own(state, visit) } else { arm.nested(state, visit) }
         }
+    }
+
+    /// Some step whose guard holds; the same one whenever the state is.
+    #[inline]
+    fn first(&self, state: &[u64]) -> Option<&CompiledStep> {
+        let own = self.steps.iter().find(|step| step.guard.iter().all(|test| test.holds(state)));
+        own.or_else(|| self.switches.iter().find_map(|(field, arms)| arms[field.bits(state) as usize].first(state)))
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::limits::{Limits, Stop};
 use super::program::{Program, raise};
 use super::store::{ABSENT, MOST_STATES, Store};
-use crate::model::{Expr, Run};
+use crate::model::Run;
 
 /// The states that one thread takes at a time; their successors stay in its cache.
 pub(super) const CHUNK: usize = 512;
@@ -198,28 +198,25 @@ impl<'a> Space<'a> {
         runs.min_by_key(|run| run.steps.len())
     }
 
-    /// The first state that meets `condition` and fails no claim.
-    pub(super) fn first_where(&self, condition: &Expr) -> Option<usize> {
-        let test = self.program.layout.test(condition);
-        (0..self.store.len())
-            .find(|&index| test.holds(self.store.get(index)) && !self.program.is_faulty(self.store.get(index), |_| {}))
+    /// The state from which this one was first reached, and the step between them.
+    pub(super) fn arrival(&self, state: usize) -> (usize, usize) {
+        let parent = self.parents[state] as usize;
+        let mut successors = Vec::new();
+        let mut numbers = Vec::new();
+        self.program.successors(self.store.get(parent), &mut successors, &mut |step, outcome| {
+            numbers.extend(outcome.ok().map(|()| step.number as usize))
+        });
+        let steps = successors.chunks_exact(self.program.width()).zip(numbers);
+        let leading = steps.filter(|(next, _)| *next == self.store.get(state)).map(|(_, number)| number);
+        (parent, leading.min().expect("a state is a successor of its parent"))
     }
 
     /// A shortest run to the state with this index.
     pub(super) fn run_to(&self, mut state: usize) -> Run {
         let mut steps = Vec::new();
         while state != 0 {
-            let parent = self.parents[state] as usize;
-            let mut successors = Vec::new();
-            let mut numbers = Vec::new();
-            self.program.successors(self.store.get(parent), &mut successors, &mut |step, outcome| {
-                numbers.extend(outcome.ok().map(|()| step.number as usize))
-            });
-            let leading = successors
-                .chunks_exact(self.program.width())
-                .zip(numbers)
-                .filter(|(next, _)| *next == self.store.get(state));
-            steps.extend(leading.map(|(_, number)| number).min());
+            let (parent, step) = self.arrival(state);
+            steps.push(step);
             state = parent;
         }
         steps.reverse();

@@ -9,10 +9,11 @@ use crate::diagnostic::Result;
 use crate::driver::check::{Check, Search};
 use crate::driver::manager::{Chain, Manager, Watch};
 use crate::driver::{Context, Settings, back_ends, output};
+use crate::emit::BackEnd;
 use crate::ir::{Ir, Tag};
 use crate::model::verdict::{Report, Verdict};
 use crate::tools::interrupt;
-use crate::{emit, job, report};
+use crate::{job, report};
 
 #[derive(clap::Args)]
 #[group(id = "check")]
@@ -26,6 +27,9 @@ pub(super) struct Arguments {
     /// Also write a page on which each run can be stepped through
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// The back end that prints the file of --report; its templates see the results as `report`
+    #[arg(long, value_name = "BACKEND", default_value = "report", requires = "report")]
+    report_with: String,
     /// Exit with 1 after a warning, and with 3 if a claim is unchecked
     #[arg(long)]
     strict: bool,
@@ -40,8 +44,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
-    let Arguments { inputs, format, report: page, strict, search, chain, watch, settings } = arguments;
+    let Arguments { inputs, format, report: page, report_with, strict, search, chain, watch, settings } = arguments;
     let stages = chain.stages(matches)?;
+    let back_end = back_ends::load(&report_with)?;
     context.settings = settings;
     // The page shows a design as the last stage that kept it one left it.
     let mut shown = None;
@@ -63,7 +68,7 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
     let printed = print(&report, format);
     if let Some((page, shown)) = page.zip(shown) {
         // A check that was stopped still gets its page.
-        job::current().reprieved(|| write_page(&page, &inputs, &report, shown, context))?;
+        job::current().reprieved(|| write_page(&page, back_end, &inputs, &report, shown, context))?;
     }
     printed?;
     Ok(match report.verdict() {
@@ -87,11 +92,17 @@ fn is_design(ir: &Ir) -> bool {
 }
 
 /// A design is shown as its tables, and anything else as its source.
-fn write_page(path: &Path, inputs: &[PathBuf], report: &Report, shown: Ir, context: &Context) -> Result<()> {
+fn write_page(
+    path: &Path,
+    back_end: BackEnd,
+    inputs: &[PathBuf],
+    report: &Report,
+    shown: Ir,
+    context: &mut Context,
+) -> Result<()> {
     let title = inputs.iter().map(|path| path.file_name().unwrap_or(path.as_os_str()).display()).join(", ");
     let is_design = is_design(&shown);
     let facts = report::html::facts(&title, report, &|source| if is_design { None } else { text_of(source, context) });
-    let variables = vec![("report", minijinja::value::Serde(facts).into())];
-    let files = emit::render(&back_ends::load("report")?, shown.into(), variables)?;
-    output::to_file(path, |out| files.iter().try_for_each(|file| out.write_all(file.text.as_bytes())))
+    let page = back_ends::emit_report(back_end, shown, facts, context)?;
+    output::to_file(path, |out| out.write_all(page.as_bytes()))
 }

@@ -9,6 +9,7 @@ use super::manager::Manager;
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::emit::{self, BackEnd, MANIFEST, OutputFile, TemplateFile, built_in, built_in_names};
 use crate::ir::{Ir, Tag};
+use crate::passes::{model, tables};
 
 const LONGEST_CHAIN: usize = 16;
 
@@ -73,6 +74,14 @@ pub(crate) fn prepare(back_end: BackEnd, ir: &mut Ir, manager: &mut Manager, con
         manager.run_all(&["to-model"], ir, context)?;
     }
     manager.run_all(back_end.passes.as_deref().unwrap_or_default(), ir, context)?;
+    let has_ranges = back_end.passes.iter().flatten().any(|pass| pass == "insert-range-checks");
+    if !has_ranges {
+        model::change_each(ir, model::range_checks::insert)?;
+    }
+    if back_end.sparse != Some(true) {
+        tables::unlisted::fill(ir)?;
+    }
+    context.warnings.extend(emit::unknown_modes(&back_end));
     if !has_dialect(&back_end, ir) {
         let wanted = back_end.dialect.unwrap_or_default();
         return fail(
@@ -85,6 +94,18 @@ pub(crate) fn prepare(back_end: BackEnd, ir: &mut Ir, manager: &mut Manager, con
 
 fn dialect(name: &str) -> Option<Tag> {
     if name == "java" { Some(Tag::JavaSourceProgram) } else { Tag::from_name(name) }
+}
+
+/// Prints `ir` with a back end whose templates also see the `report` of its check.
+pub(crate) fn emit_report(
+    back_end: BackEnd,
+    mut ir: Ir,
+    report: serde_json::Value,
+    context: &mut Context,
+) -> Result<String> {
+    let back_end = prepare(back_end, &mut ir, &mut Manager::default(), context)?;
+    let files = emit::render(&back_end, Arc::new(ir), vec![("report", minijinja::value::Serde(report).into())])?;
+    Ok(files.into_iter().map(|file| file.text).collect())
 }
 
 /// Lowers and prints `ir` with the back end that `name` names.

@@ -147,8 +147,8 @@ impl Check<'_> {
     }
 
     fn model_of(&mut self, mut ir: Ir) -> Result<Model> {
-        match ir.root().children().exactly_one().ok() {
-            Some(design) if design.tag() == Tag::Tables && self.manager.may_bypass(TO_MODEL) => {
+        match ir.root().children().exactly_one().ok().and_then(|unit| unit.view()) {
+            Some(design) if self.manager.may_bypass(TO_MODEL) => {
                 self.manager.timed(TO_MODEL, || table::model_of(design, self.context))
             }
             _ => {

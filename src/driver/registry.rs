@@ -7,7 +7,7 @@ use super::{Context, asm, java, table};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::{Ir, Tag};
 use crate::job;
-use crate::passes::{model, shape};
+use crate::passes::{model, shape, tables};
 
 pub(crate) struct FrontEnd {
     pub(crate) name: &'static str,
@@ -36,6 +36,12 @@ const PASSES: &[Pass] = &[
         summary: "Make a model (of assembler, at the logic level) without the data that no claim needs",
         options: &[],
         run: abstracted,
+    },
+    Pass {
+        name: "fill-cells",
+        summary: "Give a long list of transitions a cell for each state and event",
+        options: &[],
+        run: |ir, _, _| tables::unlisted::fill(ir),
     },
     Pass {
         name: "insert-range-checks",

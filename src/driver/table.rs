@@ -9,7 +9,8 @@ use super::input::Input;
 use super::registry::FrontEnd;
 use crate::diagnostic::{Errors, Place, Result};
 use crate::front::table::{self, Blank, Design, Table};
-use crate::ir::{Attr, Ir, Node, Tag};
+use crate::ir::view::{Fairness, Machine, NoteKind, Tables, View};
+use crate::ir::{Attr, Ir, Tag};
 use crate::model::Model;
 use crate::passes::tables;
 
@@ -55,15 +56,14 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     let name = stem.split('.').next().filter(|name| !name.is_empty() && !name.starts_with('<')).unwrap_or("design");
     let Design { mut ir, mut errors } =
         table::read(name, Place::file(path), errors.or(found)?, context.settings.table.blank)?;
-    let units = ir.root().all(Tag::Tables).map(|unit| unit.id()).collect_vec();
-    for unit in units {
-        if context.settings.table.no_fairness {
-            ir.set(unit, Attr::Fairness, "none");
-        }
-        // Names are resolved only by lowering, and their errors should come in the same run as the others.
-        if !errors.diagnostics().is_empty() {
-            errors.take(tables::lower(ir.node(unit)));
-        }
+    note_joined_files(&mut ir);
+    if context.settings.table.no_fairness {
+        let units = ir.root().views::<Tables<'_>>().map(View::node_id).collect_vec();
+        units.into_iter().for_each(|unit| ir.set(unit, Attr::Fairness, Fairness::None.spelling()));
+    }
+    // Names are resolved only by lowering, and their errors should come in the same run as the others.
+    if !errors.diagnostics().is_empty() {
+        ir.root().views().for_each(|unit| _ = errors.take(model_of(unit, context)));
     }
     errors.0.sort_by_key(|error| {
         (error.place.source.path(), error.place.source.sheet_name(), error.place.line, error.place.column)
@@ -71,18 +71,35 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     errors.or(ir)
 }
 
+/// Files that were meant as designs of their own would share their variables without a word.
+fn note_joined_files(ir: &mut Ir) {
+    let Some(unit) = ir.root().views::<Tables<'_>>().next() else { return };
+    let files = unit.node().views::<Machine<'_>>().map(|machine| machine.place().source.path()).unique().collect_vec();
+    if files.len() > 1 {
+        let text = format!(
+            "{} are one design, in which a variable of one name is one variable; to check them apart, give one at a time",
+            files.join(", ")
+        );
+        ir.add_child(
+            unit.node_id(),
+            Tag::Note,
+            unit.place(),
+            &[(Attr::Kind, NoteKind::Assumption.spelling()), (Attr::Text, &text)],
+        );
+    }
+}
+
 /// The model of a design. `check` takes it as it is: writing it to the tree and reading it back would take as long as
 /// checking most designs.
-pub(super) fn model_of(design: Node<'_>, context: &Context) -> Result<Model> {
-    let mut model = tables::lower(design)?;
-    model.unfair |= context.settings.table.no_fairness;
-    Ok(model)
+pub(super) fn model_of(design: Tables<'_>, context: &Context) -> Result<Model> {
+    tables::lower(design, context.settings.table.no_fairness)
 }
 
 /// Replaces each design in `ir` by its model.
 pub(super) fn to_model(ir: &mut Ir, context: &Context) -> Result<()> {
-    for unit in ir.root().all(Tag::Tables).map(|unit| unit.id()).collect_vec() {
-        let written = model_of(ir.node(unit), context)?.write(ir);
+    let lowered = ir.root().views().map(|unit: Tables<'_>| Ok((unit.node_id(), model_of(unit, context)?)));
+    for (unit, model) in lowered.collect::<Result<Vec<_>>>()? {
+        let written = model.write(ir);
         ir.replace(unit, written);
     }
     Ok(())

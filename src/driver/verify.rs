@@ -3,16 +3,17 @@
 use super::{asm, java};
 use crate::diagnostic::Result;
 use crate::ir::Ir;
-use crate::ir::view::{Unit, View};
-use crate::model::Model;
+use crate::ir::view::Unit;
+use crate::model::{Model, shaped};
+use crate::passes::tables;
 
 pub(crate) fn meaning(ir: &Ir) -> Result<()> {
     ir.root().views().try_for_each(|unit| match unit {
         Unit::JavaSourceProgram(program) => java::verify(program),
         Unit::Assembly(assembly) => asm::verify(assembly),
         Unit::Code(code) => asm::verify_code(code),
-        Unit::Tables(_) => Ok(()),
-        Unit::Model(model) if model.shaped_for().is_some() => Ok(()),
-        Unit::Model(model) => Model::read(model.node()).map(drop),
+        Unit::Tables(design) => tables::verify::verify(design),
+        Unit::Model(model) if model.shaped_for().is_some() => shaped::verify(model),
+        Unit::Model(model) => Model::read(model).and_then(|_| model.assemblies().try_for_each(asm::verify)),
     })
 }

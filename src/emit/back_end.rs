@@ -32,6 +32,8 @@ pub(crate) struct BackEnd {
     /// The back end to use in its place when the input has no unit in its dialect.
     pub(crate) otherwise: Option<String>,
     pub(crate) passes: Option<Vec<String>>,
+    /// It reads `unlisted`, so the cells that a long list of transitions leaves out need not be filled in.
+    pub(crate) sparse: Option<bool>,
     pub(crate) extension: Option<String>,
     /// An element, each of which is printed to a file of its own, named by its rule in mode `path`.
     pub(crate) files: Option<String>,
@@ -63,6 +65,7 @@ impl BackEnd {
             dialect: self.dialect.or(base.dialect),
             otherwise: self.otherwise.or(base.otherwise),
             passes: self.passes.or(base.passes),
+            sparse: self.sparse.or(base.sparse),
             extension: self.extension.or(base.extension),
             files: self.files.or(base.files),
             inherited: base.templates.len(),

@@ -14,6 +14,7 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_function("reserve", reserve);
     environment.add_filter("comment", comment);
     environment.add_filter("quoted", quoted);
+    environment.add_filter("graphviz", graphviz);
     environment.add_filter("by", by);
     environment.add_filter("markdown", markdown);
     environment.add_filter("word", word);
@@ -66,7 +67,12 @@ fn comment(text: &str) -> String {
     tame.replace("*/", "* /").replace("/*", "/ *").replace("??/", "?? /").replace("/--", "/ --")
 }
 
-/// A string literal of C, Java or DOT.
+/// A label of DOT, in which Graphviz would read `&amp;` as `&`.
+fn graphviz(text: &str) -> String {
+    quoted(&text.replace('&', "&amp;").replace(|c: char| c.is_control() && c != '\n', " "))
+}
+
+/// A string literal of C or Java.
 fn quoted(text: &str) -> String {
     let spell = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
@@ -93,8 +99,11 @@ fn markdown(text: &str) -> String {
 /// A name that is one word in the expressions of tables and tags.
 fn word(name: &str) -> String {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.chars().all(char::is_numeric);
-    let is_keyword = ["and", "or", "not", "true", "false", "from", "reach", "send", "reply", "any"]
-        .contains(&name.to_lowercase().as_str());
+    let is_keyword = [
+        "and", "or", "not", "true", "false", "from", "reach", "send", "reply", "any", "never", "always", "until",
+        "before",
+    ]
+    .contains(&name.to_lowercase().as_str());
     match name {
         _ if is_plain && !is_keyword => name.to_owned(),
         _ if name.contains('"') => format!("「{name}」"),

@@ -7,6 +7,7 @@ use minijinja::value::{Enumerator, Object, from_args};
 use minijinja::{Error, ErrorKind, State, Value};
 
 use super::names::Names;
+use crate::ir::view::BinaryExpr;
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
 /// What the rules that print one file share.
@@ -46,6 +47,7 @@ impl NodeValue {
 
     pub(super) fn field(&self, name: &str) -> Option<Value> {
         let node = self.node();
+        let binary = || node.view().map(BinaryExpr::op);
         Some(match name {
             "tag" => Value::from(node.tag().name()),
             "attrs" => Value::from_object(Attrs(self.clone())),
@@ -59,6 +61,8 @@ impl NodeValue {
             "position" => Value::from(node.place().within_file()),
             "file" => Value::from(node.place().source.path()),
             "line" => Value::from(node.place().line),
+            "precedence" => binary().map_or(Value::from(()), |op| Value::from(op.precedence() as u8)),
+            "typing" => binary().map_or(Value::from(()), |op| Value::from(format!("{:?}", op.typing()).to_lowercase())),
             _ => return None,
         })
     }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::node::{NodeValue, Page};
 use super::rules::{Rule, Rules};
 use super::straight::Part;
-use super::{BackEnd, filters, java};
+use super::{BackEnd, compare, filters, java};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::ir::{Ir, MAX_DEPTH, NodeId, Tag, deeper};
 
@@ -103,6 +103,7 @@ fn environment(back_end: &BackEnd, globals: Vec<(&'static str, Value)>) -> Resul
     let is_markup = matches!(back_end.extension.as_deref(), Some("html" | "htm" | "xml" | "svg"));
     environment.set_auto_escape_callback(move |_| if is_markup { AutoEscape::Html } else { AutoEscape::None });
     filters::install(&mut environment);
+    compare::install(&mut environment);
     globals.into_iter().for_each(|(name, value)| environment.add_global(name, value));
 
     let mut rules = Rules::new(is_markup);

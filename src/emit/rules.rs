@@ -8,8 +8,8 @@ use std::ops::Range;
 use minijinja::Environment;
 use rustc_hash::FxHashMap;
 
-use super::TemplateFile;
 use super::straight::Straight;
+use super::{TemplateFile, compare};
 use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source};
 use crate::ir::Tag;
 
@@ -55,6 +55,17 @@ fn rule_blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
     })
 }
 
+/// The modes of the rules in a file.
+pub(super) fn modes_in(text: &str) -> impl Iterator<Item = &str> {
+    rule_blocks(text).filter_map(|block| block.mode())
+}
+
+impl<'a> Block<'a> {
+    fn mode(&self) -> Option<&'a str> {
+        self.words.iter().find_map(|word| word.strip_prefix("mode="))
+    }
+}
+
 impl Rules {
     pub(super) fn new(escapes: bool) -> Self {
         Self { escapes, ..Self::default() }
@@ -96,7 +107,7 @@ impl Rules {
             // The padding must not swallow a first empty line, as `trim_blocks` would have it.
             let guard = if body.starts_with(['\n', '\r', ' ']) { "{{ '' }}" } else { "" };
             self.compile(environment, &name, format!("{}{guard}{body}", padding(skipped)), source)?;
-            let mode = open.words.iter().find_map(|word| word.strip_prefix("mode=")).unwrap_or_default();
+            let mode = open.mode().unwrap_or("");
             let rule = Rule { template: name, straight: Straight::parse(body).filter(|_| !self.escapes) };
             for word in open.words[1..].iter().filter(|word| !word.starts_with("mode=")) {
                 let unknown = || {
@@ -129,7 +140,9 @@ impl Rules {
         source: Source,
     ) -> Result<()> {
         self.origins.insert(name.to_owned(), source);
-        Ok(environment.add_template_owned(name.to_owned(), text).map_err(|error| self.explain(&error))?)
+        Ok(environment
+            .add_template_owned(name.to_owned(), compare::rewrite(&text))
+            .map_err(|error| self.explain(&error))?)
     }
 
     fn set(&mut self, mode: &str, slot: usize, rule: Rule) {

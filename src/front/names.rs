@@ -1,5 +1,9 @@
 //! Looks up names as people type them: an exact name wins over one that differs in letter case, width or spaces.
 
+use std::cmp::Reverse;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
@@ -50,6 +54,10 @@ impl Names {
         self.exact(name).or_else(|| self.folded.get(&fold(name)).copied().flatten())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.exact.is_empty()
+    }
+
     /// The most characters in a name.
     pub(crate) fn longest(&self) -> usize {
         self.longest
@@ -60,6 +68,28 @@ impl Names {
         let mut names: Vec<_> = self.exact.iter().map(|(name, number)| (number, name.as_str())).collect();
         names.sort_unstable();
         names.into_iter().map(|(_, name)| name).collect()
+    }
+}
+
+/// The names that would not be read as one word, such as `Wait Play`.
+#[derive(Default)]
+pub(crate) struct Phrases {
+    all: Vec<String>,
+    finder: Option<AhoCorasick>,
+}
+
+impl Phrases {
+    pub(crate) fn new(names: impl Iterator<Item = String>) -> Self {
+        let all: Vec<String> = names.unique().sorted_by_key(|name| Reverse(name.len())).collect();
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&all);
+        let finder = (!all.is_empty()).then(|| build().expect("the limit on cells keeps the automaton small enough"));
+        Self { all, finder }
+    }
+
+    /// Those that occur in `text`, longest first.
+    pub(crate) fn within(&self, text: &str) -> Vec<String> {
+        let found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(text));
+        found.map(|found| found.pattern().as_usize()).sorted().dedup().map(|index| self.all[index].clone()).collect()
     }
 }
 

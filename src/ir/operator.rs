@@ -178,6 +178,15 @@ impl TemporalOp {
         }
     }
 
+    /// Whether it asks for some run, where the others ask for all.
+    pub(crate) const fn is_existential(self) -> bool {
+        match self {
+            Self::SomeAlways | Self::SomeEventually | Self::SomeNext | Self::SomeUntil => true,
+            Self::AllAlways | Self::AllEventually | Self::AllNext | Self::AllUntil => false,
+            Self::Always | Self::Eventually | Self::Next | Self::Until => false,
+        }
+    }
+
     pub(crate) const fn has_two_operands(self) -> bool {
         match self {
             Self::Until | Self::AllUntil | Self::SomeUntil => true,

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Assertion, Expr, Form, Label, Model, Stmt};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::ir::deeper;
 
 /// The claims of a model, in the order of its results. Each is shown by its first assertion.
 pub(crate) struct Claims<'a>(IndexMap<Key<'a>, &'a Assertion>);
@@ -45,6 +46,25 @@ impl<'a> Claims<'a> {
 }
 
 impl Model {
+    /// The value of a condition or a number in the initial state. A bad index or divisor gives 0.
+    pub(crate) fn at_start(&self, expr: &Expr) -> i64 {
+        let value = |operand: &Expr| deeper(|| self.at_start(operand));
+        let known = match expr {
+            Expr::Bool(_) | Expr::Int(_) | Expr::Enum(..) => expr.constant(),
+            Expr::Var(id) => Some(self[*id].initial[0]),
+            Expr::Element(id, index) => self[*id].initial.get(value(index) as usize).copied(),
+            Expr::Head(inbox, field) => Some(self[*inbox].fields[*field].initial[0]),
+            Expr::Length(_) => Some(0),
+            Expr::Not(operand) => Some(1 - value(operand)),
+            Expr::Binary(op, left, right) => op.apply(value(left), value(right)),
+            Expr::Choice(condition, then, otherwise) => {
+                Some(value(if value(condition) != 0 { then } else { otherwise }))
+            }
+            Expr::Temporal(..) => unreachable!("a formula has no value in one state"),
+        };
+        known.unwrap_or(0)
+    }
+
     /// The assertions that every state must meet, each with the condition to evaluate. Those that check another's
     /// indices and divisors come before it: where one of them fails, no other is judged.
     pub(crate) fn invariants(&self) -> Vec<(&Assertion, Expr)> {
@@ -72,6 +92,15 @@ impl Run {
     }
 }
 
+/// Runs that share their beginnings. Node 0 is the initial state, and each edge makes the next node.
+#[derive(Default)]
+pub(crate) struct RunTree {
+    /// The node that each edge leaves, and the number of its step.
+    pub(crate) edges: Vec<(usize, usize)>,
+    /// By claim: the node at which its run ends.
+    pub(crate) ends: IndexMap<usize, usize>,
+}
+
 /// What an engine found of one claim, among the steps that were not cut.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
@@ -83,11 +112,22 @@ pub(crate) enum Answer {
     Unchecked(String),
 }
 
+impl Answer {
+    pub(crate) fn of(truth: bool, run: Option<Run>) -> Self {
+        if truth { Self::True(run) } else { Self::False(run) }
+    }
+}
+
+/// Once the runs of one check have this many steps, those of further claims about one state are replayed but not shown.
+pub(crate) const MOST_SHOWN_STEPS: usize = 50_000;
+
 /// All that an engine found.
 #[derive(Default)]
 pub(crate) struct Findings {
     /// One for each claim.
     pub(crate) answers: Vec<Answer>,
+    /// The runs of the claims that one state settles, where they are too many to be shown. Their answers have none.
+    pub(crate) unshown: RunTree,
     pub(crate) states: u64,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,

@@ -2,47 +2,35 @@
 
 use std::sync::Arc;
 
-use super::{Domain, EnumId, InboxId, VarId, spelled};
+use super::{Domain, EnumId, InboxId, VarId};
+use crate::ir::operator::{Precedence, Typing};
+use crate::ir::view::BinaryOp;
+pub(crate) use crate::ir::view::TemporalOp as Temporal;
 
-spelled! {
-    enum Op {
-        Add = "+",
-        Sub = "-",
-        Mul = "*",
-        /// Truncates toward zero.
-        Div = "/",
-        /// Has the sign of the dividend.
-        Rem = "%",
-        Eq = "==",
-        Ne = "!=",
-        Lt = "<",
-        Le = "<=",
-        Gt = ">",
-        Ge = ">=",
-        /// Like `Or` and `Implies`, it looks at its right side only if it must.
-        And = "&&",
-        Or = "||",
-        Implies = "==>",
-        Iff = "<==>",
-    }
+/// Defines the operators that models have, as a part of [`BinaryOp`], which says what each is.
+macro_rules! operators {
+    ($($own:ident)*; without $($other:ident)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Op { $($own,)* }
+
+        impl Op {
+            /// The operator, if models have it.
+            pub(crate) fn of(op: BinaryOp) -> Option<Self> {
+                match op {
+                    $(BinaryOp::$own => Some(Self::$own),)*
+                    $(BinaryOp::$other)|* => None,
+                }
+            }
+
+            #[inline]
+            pub(crate) const fn general(self) -> BinaryOp {
+                match self { $(Self::$own => BinaryOp::$own,)* }
+            }
+        }
+    };
 }
 
-spelled! {
-    enum Temporal {
-        Always = "G",
-        Eventually = "F",
-        Next = "X",
-        Until = "U",
-        AllAlways = "AG",
-        AllEventually = "AF",
-        AllNext = "AX",
-        AllUntil = "AU",
-        SomeAlways = "EG",
-        SomeEventually = "EF",
-        SomeNext = "EX",
-        SomeUntil = "EU",
-    }
-}
+operators!(Add Sub Mul Div Rem Eq Ne Lt Le Gt Ge And Or Implies Iff; without Shl Shr Ushr BitAnd BitXor BitOr Follows Differs);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Expr {
@@ -63,30 +51,17 @@ pub(crate) enum Expr {
 
 impl Op {
     /// The result on two values; `None` for a division by zero or an overflow.
+    #[inline]
     pub(crate) fn apply(self, left: i64, right: i64) -> Option<i64> {
-        Some(match self {
-            Self::Add => left.checked_add(right)?,
-            Self::Sub => left.checked_sub(right)?,
-            Self::Mul => left.checked_mul(right)?,
-            Self::Div => left.checked_div(right)?,
-            Self::Rem => left.checked_rem(right)?,
-            Self::Eq | Self::Iff => i64::from(left == right),
-            Self::Ne => i64::from(left != right),
-            Self::Lt => i64::from(left < right),
-            Self::Le | Self::Implies => i64::from(left <= right),
-            Self::Gt => i64::from(left > right),
-            Self::Ge => i64::from(left >= right),
-            Self::And => left & right,
-            Self::Or => left | right,
-        })
+        self.general().apply(left, right)
     }
 
     pub(crate) fn is_arithmetic(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem)
+        self.general().typing() == Typing::Arithmetic
     }
 
     pub(crate) fn is_logical(self) -> bool {
-        matches!(self, Self::And | Self::Or | Self::Implies | Self::Iff)
+        self.general().typing() == Typing::Logic
     }
 }
 
@@ -110,6 +85,17 @@ impl Expr {
             Self::Int(value) => Some(value),
             Self::Enum(_, value) => Some(value as i64),
             _ => None,
+        }
+    }
+
+    /// That of the outermost operator.
+    pub(crate) fn precedence(&self) -> Precedence {
+        match self {
+            Self::Binary(op, ..) => op.general().precedence(),
+            Self::Choice(..) => Precedence::Conditional,
+            Self::Not(_) | Self::Temporal(..) => Precedence::Prefix,
+            Self::Bool(_) | Self::Int(_) | Self::Enum(..) => Precedence::Primary,
+            Self::Var(_) | Self::Element(..) | Self::Head(..) | Self::Length(_) => Precedence::Primary,
         }
     }
 
@@ -156,10 +142,7 @@ impl Expr {
     }
 
     pub(crate) fn negated(self) -> Self {
-        let opposite = |op: Op| {
-            let pairs = [(Op::Eq, Op::Ne), (Op::Lt, Op::Ge), (Op::Gt, Op::Le)];
-            pairs.into_iter().find_map(|(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
-        };
+        let opposite = |op: Op| Op::of(op.general().opposite()?);
         match self {
             Self::Bool(value) => Self::Bool(!value),
             Self::Not(operand) => Arc::unwrap_or_clone(operand),
@@ -197,7 +180,9 @@ impl Expr {
             Self::Binary(_, a, b) => [Some(a), Some(b), None],
             Self::Choice(a, b, c) => [Some(a), Some(b), Some(c)],
             Self::Temporal(_, a, b) => [Some(a), b.as_ref(), None],
-            _ => [None; 3],
+            Self::Bool(_) | Self::Int(_) | Self::Enum(..) | Self::Var(_) | Self::Head(..) | Self::Length(_) => {
+                [None; 3]
+            }
         };
         operands.into_iter().flatten().map(Arc::as_ref)
     }
@@ -257,5 +242,29 @@ impl Expr {
     /// Whether evaluating it cannot fault, whatever the variables are.
     pub(crate) fn is_plain(&self) -> bool {
         !self.parts().any(|part| matches!(part, Self::Element(..) | Self::Binary(Op::Div | Op::Rem, ..)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_keeps_an_operand_that_could_fault() {
+        let is_set = |expr: Expr| expr.equals(Expr::Int(1));
+        let element = is_set(Expr::element(VarId(0), Expr::Var(VarId(1))));
+        assert_eq!(is_set(Expr::Var(VarId(1))).and(Expr::FALSE), Expr::FALSE);
+        assert_ne!(element.clone().and(Expr::FALSE), Expr::FALSE);
+        assert_eq!(Expr::FALSE.and(element), Expr::FALSE);
+        assert_eq!(Expr::Int(1).binary(Op::Div, Expr::Int(0)).constant(), None);
+    }
+
+    #[test]
+    fn negating_twice_changes_nothing() {
+        let less = Expr::Var(VarId(0)).binary(Op::Lt, Expr::Int(3));
+        assert!(matches!(less.clone().negated(), Expr::Binary(Op::Ge, ..)));
+        for expr in [less.clone().or(Expr::Var(VarId(1))), less] {
+            assert_eq!(expr.clone().negated().negated(), expr);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Assertion, Expr, Form, Op, Temporal};
 use crate::diagnostic::{Result, fail};
 use crate::ir::deeper;
+use crate::ir::operator::Logic;
 
 /// Those inside `<==>` count twice.
 const MOST_OPERATORS: usize = 64;
@@ -54,9 +55,30 @@ impl Expr {
         found
     }
 
+    /// Whether some condition stands under no temporal operator.
+    pub(crate) fn has_bare_condition(&self) -> bool {
+        !self.is_temporal()
+            || (self.is_joined_formula() && self.operands().any(|operand| deeper(|| operand.has_bare_condition())))
+    }
+
+    /// Whether fairness can make it true, because it says that something comes about on every run.
+    pub(crate) fn is_liveness(&self) -> bool {
+        self.temporal_operators().into_iter().any(|(op, positive)| match op {
+            Temporal::Eventually | Temporal::Until | Temporal::AllEventually | Temporal::AllUntil => positive,
+            Temporal::Always | Temporal::SomeAlways => !positive,
+            Temporal::Next | Temporal::AllNext | Temporal::SomeNext => false,
+            Temporal::AllAlways | Temporal::SomeEventually | Temporal::SomeUntil => false,
+        })
+    }
+
+    fn is_joined_formula(&self) -> bool {
+        let joins = matches!(self, Self::Not(_)) || matches!(self, Self::Binary(op, ..) if op.is_logical());
+        joins && self.is_temporal()
+    }
+
     /// Whether a CTL formula only says that runs exist, so that finding them settles it whatever else was left unexplored.
     pub(crate) fn is_existential(&self) -> bool {
-        self.temporal_operators().into_iter().all(|(op, positive)| op.name().starts_with('E') == positive)
+        self.temporal_operators().into_iter().all(|(op, positive)| op.is_existential() == positive)
     }
 
     /// Whether every counterexample to an LTL formula shows itself in finitely many steps.
@@ -77,6 +99,13 @@ impl Expr {
     }
 }
 
+/// Whether `expr` takes a temporal formula as a value, which no engine can evaluate.
+fn computes_with_formula(expr: &Expr) -> bool {
+    let joins =
+        matches!(expr, Expr::Not(_) | Expr::Temporal(..)) || matches!(expr, Expr::Binary(op, ..) if op.is_logical());
+    !joins && expr.operands().any(|operand| matches!(operand, Expr::Temporal(..)) || operand.is_joined_formula())
+}
+
 /// `left <==> right`, as two implications.
 pub(crate) fn both_ways(left: &Expr, right: &Expr) -> Expr {
     let implies = |a: &Expr, b: &Expr| Expr::Binary(Op::Implies, a.clone().into(), b.clone().into());
@@ -90,6 +119,17 @@ pub(crate) struct Goal {
     pub(crate) proves: bool,
 }
 
+impl Form {
+    /// Whether its expression may have the operator.
+    pub(crate) fn has(self, op: Temporal) -> bool {
+        match self {
+            Self::Ltl | Self::Reach => op.logic() == Logic::Linear,
+            Self::Ctl => op.logic() == Logic::Branching,
+            Self::Always | Self::Stuck(_) => false,
+        }
+    }
+}
+
 impl Assertion {
     /// Fails unless its temporal operators are those of its form, and few enough.
     pub(crate) fn check_form(&self) -> Result<()> {
@@ -97,10 +137,7 @@ impl Assertion {
             return fail(self.place, format!("this formula is past the limit of {MOST_OPERATORS} temporal operators"));
         }
         let is_foreign = |part: &Expr| match part {
-            Expr::Temporal(op, _, second) => {
-                !matches!((self.form, op.name().len()), (Form::Ltl | Form::Reach, 1) | (Form::Ctl, 2))
-                    || second.is_some() != op.name().ends_with('U')
-            }
+            Expr::Temporal(op, _, second) => !self.form.has(*op) || second.is_some() != op.has_two_operands(),
             _ => false,
         };
         let (origin, target) = self.route();
@@ -108,6 +145,8 @@ impl Assertion {
             fail(self.place, "a `reach` assertion is a condition, or `a && F b`")
         } else if self.expr.parts().any(is_foreign) {
             fail(self.place, "this assertion has a temporal operator that its form cannot have")
+        } else if self.expr.parts().any(computes_with_formula) {
+            fail(self.place, "a temporal formula can be joined only by `and`, `or`, `not`, `->` and `<->`")
         } else {
             Ok(())
         }

@@ -43,7 +43,9 @@ impl Interval {
                 let most = (right.magnitude() - 1).max(0);
                 Self { low: self.low.clamp(-most, 0), high: self.high.clamp(0, most) }
             }
-            _ => Self { low: 0, high: 1 },
+            Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::And | Op::Or | Op::Implies | Op::Iff => {
+                Self { low: 0, high: 1 }
+            }
         }
     }
 }
@@ -62,7 +64,9 @@ impl Model {
             Expr::Length(inbox) => (0, self[inbox].capacity as i64).into(),
             Expr::Binary(op, ..) => a.combine(op, b),
             Expr::Choice(..) => Interval::hull([b.low, b.high, c.low, c.high]),
-            _ => expr.constant().map_or((0, 1), |value| (value, value)).into(),
+            Expr::Bool(_) | Expr::Int(_) | Expr::Enum(..) | Expr::Not(_) | Expr::Temporal(..) => {
+                expr.constant().map_or((0, 1), |value| (value, value)).into()
+            }
         };
         seen(expr, declared)
     }
@@ -93,6 +97,28 @@ impl Model {
                 format!("a value here could be past the limit of {bits} bits that {user} has; narrow the ranges"),
             ),
             None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interval_holds_every_result() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut range = || {
+            let low = rng.i64(-6..6);
+            (low, rng.i64(low..7))
+        };
+        for op in [Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Rem].into_iter().cycle().take(2000) {
+            let left = range();
+            let right = range();
+            let Interval { low, high } = Interval::from(left).combine(op, right.into());
+            for (a, b) in itertools::iproduct!(left.0..=left.1, right.0..=right.1) {
+                assert!(op.apply(a, b).is_none_or(|value| (low..=high).contains(&value.into())), "{a} {op:?} {b}");
+            }
         }
     }
 }

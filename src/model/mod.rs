@@ -1,4 +1,4 @@
-//! The typed view of the model dialect: a finite transition system and its claims.
+//! The model dialect with its names resolved: a finite transition system and its claims.
 //!
 //! A pass reads a [`Model`] from the tree, changes it, and writes it back. `docs/ir.md` gives the meaning.
 
@@ -9,21 +9,21 @@ mod interval;
 mod judge;
 mod read;
 mod replay;
-mod rivals;
-mod simulate;
+pub(crate) mod shaped;
 pub(crate) mod verdict;
 mod walk;
 mod write;
 
-pub(crate) use claims::{Answer, Claims, Findings, Run};
+pub(crate) use claims::{Answer, Claims, Findings, MOST_SHOWN_STEPS, Run, RunTree};
 pub(crate) use expr::{Expr, Op, Temporal};
-pub(crate) use formula::both_ways;
+pub(crate) use formula::{Goal, both_ways};
 pub(crate) use interval::Interval;
 pub(crate) use read::{LARGEST_ARRAY, Type};
-pub(crate) use replay::Replay;
-pub(crate) use simulate::State;
+pub(crate) use replay::Replayer;
 
 use crate::diagnostic::Place;
+use crate::ir::view::AssertionStatus;
+pub(crate) use crate::ir::view::{NoteKind, VariableRole as Role};
 
 macro_rules! id {
     ($($(#[$doc:meta])* $name:ident in $field:ident: $item:ty;)*) => {$(
@@ -48,27 +48,6 @@ id! {
     ProcessId in processes: Process;
 }
 
-/// An enum whose variants are the values of an attribute.
-macro_rules! spelled {
-    ($(#[$doc:meta])* enum $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(crate) enum $name { $($(#[$variant_doc])* $variant,)* }
-
-        impl $name {
-            pub(crate) fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            #[allow(dead_code, reason = "some of these enums are only written")]
-            pub(crate) fn from_name(name: &str) -> Option<Self> {
-                match name { $($text => Some(Self::$variant),)* _ => None }
-            }
-        }
-    };
-}
-use spelled;
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
     pub(crate) name: String,
@@ -85,13 +64,6 @@ pub(crate) struct Model {
     pub(crate) justice: Vec<(Expr, Place)>,
     /// The assertions about states and runs; the others are statements.
     pub(crate) assertions: Vec<Assertion>,
-}
-
-spelled! {
-    enum NoteKind {
-        Warning = "warning",
-        Assumption = "assumption",
-    }
 }
 
 /// A remark that the report passes on.
@@ -115,16 +87,6 @@ pub(crate) enum Domain {
     Boolean,
     Range(i64, i64),
     Enumeration(EnumId),
-}
-
-spelled! {
-    enum Role {
-        /// Says where a process is.
-        State = "state",
-        Data = "data",
-        /// Left out of traces.
-        Internal = "internal",
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -191,6 +153,8 @@ pub(crate) struct Step {
     pub(crate) label: Label,
     /// The step is no move for fairness or `stuck`.
     pub(crate) idle: bool,
+    /// Fairness does not make the process move while only such steps are enabled.
+    pub(crate) optional: bool,
     /// A trace shows the event and the place of the process's last step.
     pub(crate) continues: bool,
     /// Warn if no such step with this place is ever enabled.
@@ -244,7 +208,7 @@ pub(crate) struct Assertion {
     pub(crate) place: Place,
     pub(crate) form: Form,
     pub(crate) expr: Expr,
-    pub(crate) status: String,
+    pub(crate) status: AssertionStatus,
     pub(crate) expect_failure: bool,
     /// A failure makes the claim `incomplete`, not `violated`.
     pub(crate) undecided: bool,
@@ -258,16 +222,13 @@ pub(crate) struct Assertion {
 
 impl Assertion {
     pub(crate) fn new(kind: &str, name: impl Into<String>, place: Place, form: Form, expr: Expr) -> Self {
-        let kind = kind.to_owned();
-        let name = name.into();
-        let status = "written".to_owned();
         Self {
-            kind,
-            name,
+            kind: kind.to_owned(),
+            name: name.into(),
             place,
             form,
             expr,
-            status,
+            status: AssertionStatus::Written,
             expect_failure: false,
             undecided: false,
             message: None,

@@ -2,17 +2,27 @@
 
 use itertools::Itertools;
 
-use super::{Label, Note, spelled};
+use super::{Label, Note};
 use crate::diagnostic::{Diagnostic, Place};
 
-spelled! {
-    enum Verdict {
-        Holds = "holds",
-        Violated = "violated",
-        /// Neither a counterexample nor a finished search.
-        Incomplete = "incomplete",
-        /// The engine cannot express the claim.
-        Unchecked = "unchecked",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Verdict {
+    Holds,
+    Violated,
+    /// Neither a counterexample nor a finished search.
+    Incomplete,
+    /// The engine cannot express the claim.
+    Unchecked,
+}
+
+impl Verdict {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Incomplete => "incomplete",
+            Self::Unchecked => "unchecked",
+        }
     }
 }
 
@@ -74,7 +84,7 @@ pub(crate) struct ClaimResult {
 
 /// A counterexample or a witness.
 pub(crate) struct Trace {
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: std::sync::Arc<[Column]>,
     /// One value for each column, as are the values of steps.
     pub(crate) initial: Vec<String>,
     pub(crate) steps: Vec<TraceStep>,

@@ -2,6 +2,7 @@
 
 use super::{Assertion, Domain, Expr, Form, Model, Role, Step, Stmt, Variable};
 use crate::diagnostic::Place;
+use crate::ir::view::{AssertionExpect, AssertionFailure, AssertionForm, AssignOp, Fairness, UnaryOp, VariableType};
 use crate::ir::{Attr, Ir, NodeId, Tag, deeper};
 
 impl Model {
@@ -9,10 +10,10 @@ impl Model {
     pub(crate) fn write(&self, ir: &mut Ir) -> NodeId {
         let root = ir.add(Tag::Model, self.place, &[(Attr::Name, &self.name)], []);
         if self.unfair {
-            ir.set(root, Attr::Fairness, "none");
+            ir.set(root, Attr::Fairness, Fairness::None.spelling());
         }
         for note in &self.notes {
-            ir.add_child(root, Tag::Note, note.place, &[(Attr::Kind, note.kind.name()), (Attr::Text, &note.text)]);
+            ir.add_child(root, Tag::Note, note.place, &[(Attr::Kind, note.kind.spelling()), (Attr::Text, &note.text)]);
         }
         for enumeration in &self.enumerations {
             let id = ir.add_child(root, Tag::Enumeration, enumeration.place, &[(Attr::Name, &enumeration.name)]);
@@ -67,10 +68,10 @@ impl Model {
                 add(Tag::InboxHead, &[(Attr::Inbox, &self[id].name), (Attr::Field, &self[id].fields[field].name)], &[])
             }
             Expr::Length(id) => add(Tag::InboxLength, &[(Attr::Inbox, &self[id].name)], &[]),
-            Expr::Not(_) => add(Tag::UnaryExpr, &[(Attr::Op, "!")], &operands),
-            Expr::Binary(op, ..) => add(Tag::BinaryExpr, &[(Attr::Op, op.name())], &operands),
+            Expr::Not(_) => add(Tag::UnaryExpr, &[(Attr::Op, UnaryOp::Not.spelling())], &operands),
+            Expr::Binary(op, ..) => add(Tag::BinaryExpr, &[(Attr::Op, op.general().spelling())], &operands),
             Expr::Choice(..) => add(Tag::ConditionalExpr, &[], &operands),
-            Expr::Temporal(op, ..) => add(Tag::TemporalExpr, &[(Attr::Op, op.name())], &operands),
+            Expr::Temporal(op, ..) => add(Tag::TemporalExpr, &[(Attr::Op, op.spelling())], &operands),
         }
     }
 }
@@ -107,26 +108,30 @@ impl Writer<'_> {
     fn variable(&mut self, parent: NodeId, variable: &Variable) {
         let id = self.ir.add_child(parent, Tag::Variable, variable.place, &[(Attr::Name, &variable.name)]);
         match variable.domain {
-            Domain::Boolean => self.ir.set(id, Attr::Type, "boolean"),
+            Domain::Boolean => self.ir.set(id, Attr::Type, VariableType::Boolean.spelling()),
             Domain::Range(low, high) => {
                 self.optional(
                     id,
                     [
-                        (Attr::Type, Some("integer")),
+                        (Attr::Type, Some(VariableType::Integer.spelling())),
                         (Attr::Low, Some(&low.to_string())),
                         (Attr::High, Some(&high.to_string())),
                     ],
                 );
             }
-            Domain::Enumeration(of) => {
-                self.optional(id, [(Attr::Type, Some("enumeration")), (Attr::Enumeration, Some(&self.model[of].name))])
-            }
+            Domain::Enumeration(of) => self.optional(
+                id,
+                [
+                    (Attr::Type, Some(VariableType::Enumeration.spelling())),
+                    (Attr::Enumeration, Some(&self.model[of].name)),
+                ],
+            ),
         }
         self.optional(
             id,
             [
                 (Attr::Size, variable.is_array.then_some(&variable.initial.len().to_string())),
-                (Attr::Role, (variable.role != Role::Data).then_some(variable.role.name())),
+                (Attr::Role, (variable.role != Role::Data).then_some(variable.role.spelling())),
                 (Attr::EveryValue, variable.every_value.then_some("true")),
             ],
         );
@@ -146,6 +151,7 @@ impl Writer<'_> {
                 (Attr::Next, step.label.next.as_deref()),
                 (Attr::Text, step.label.text.as_deref()),
                 (Attr::Moves, step.idle.then_some("false")),
+                (Attr::Optional, step.optional.then_some("true")),
                 (Attr::Continues, step.continues.then_some("true")),
                 (Attr::Expected, step.expected.then_some("true")),
             ],
@@ -163,7 +169,13 @@ impl Writer<'_> {
             match statement {
                 Stmt::Await(condition, place) => _ = self.holder(parent, Tag::Await, *place, &[], [condition]),
                 Stmt::Assign(target, value, place) => {
-                    let id = self.holder(parent, Tag::AssignmentExpr, *place, &[(Attr::Op, "=")], [value]);
+                    let id = self.holder(
+                        parent,
+                        Tag::AssignmentExpr,
+                        *place,
+                        &[(Attr::Op, AssignOp::Set.spelling())],
+                        [value],
+                    );
                     let target_id = model.write_expr(self.ir, target, *place);
                     if matches!(target, Expr::Var(_)) {
                         self.ir.set_tag(target_id, Tag::VarSet);
@@ -194,23 +206,26 @@ impl Writer<'_> {
     }
 
     fn assertion(&mut self, parent: NodeId, assertion: &Assertion) {
-        let attrs =
-            [(Attr::Kind, assertion.kind.as_str()), (Attr::Status, &assertion.status), (Attr::Name, &assertion.name)];
+        let attrs = [
+            (Attr::Kind, assertion.kind.as_str()),
+            (Attr::Status, assertion.status.spelling()),
+            (Attr::Name, &assertion.name),
+        ];
         let id = self.holder(parent, Tag::Assertion, assertion.place, &attrs, [&assertion.expr]);
         let (form, process) = match assertion.form {
             Form::Always => (None, None),
-            Form::Reach => (Some("reach"), None),
-            Form::Ltl => (Some("ltl"), None),
-            Form::Ctl => (Some("ctl"), None),
-            Form::Stuck(process) => (Some("stuck"), Some(self.model[process].name.as_str())),
+            Form::Reach => (Some(AssertionForm::Reach), None),
+            Form::Ltl => (Some(AssertionForm::Ltl), None),
+            Form::Ctl => (Some(AssertionForm::Ctl), None),
+            Form::Stuck(process) => (Some(AssertionForm::Stuck), Some(self.model[process].name.as_str())),
         };
         self.optional(
             id,
             [
-                (Attr::Form, form),
+                (Attr::Form, form.map(AssertionForm::spelling)),
                 (Attr::Process, process),
-                (Attr::Expect, assertion.expect_failure.then_some("fails")),
-                (Attr::Failure, assertion.undecided.then_some("incomplete")),
+                (Attr::Expect, assertion.expect_failure.then_some(AssertionExpect::Fails.spelling())),
+                (Attr::Failure, assertion.undecided.then_some(AssertionFailure::Incomplete.spelling())),
                 (Attr::Message, assertion.message.as_deref()),
                 (Attr::Reason, assertion.reason.as_deref()),
                 (Attr::Generated, assertion.generated.then_some("true")),

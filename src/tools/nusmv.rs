@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::process::{self, Program, Scratch};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::model::{Answer, Assertion, Claims, Findings, Form, Model, Replay, Run};
+use crate::model::{Answer, Assertion, Claims, Findings, Form, Model, Replayer, Run};
 use crate::passes::shape::nusmv::STEPS_IN_A_GROUP;
 
 const NUSMV: Program = Program {
@@ -147,7 +147,7 @@ fn run(model: &Model, claim: &Assertion, trace: &str) -> Run {
         }
     }
     let runs = starts.into_iter().dedup().map(|start| Run { steps: steps.clone(), cycle: Some(start) }).collect_vec();
-    let shows_it = |run: &&Run| Replay::new(model, run).is_ok_and(|mut replay| replay.confirm(claim).is_ok());
+    let shows_it = |run: &&Run| Replayer::new(model).replay(run).is_ok_and(|mut replay| replay.confirm(claim).is_ok());
     let is_lasso = matches!(claim.form, Form::Ltl | Form::Ctl);
     runs.iter().filter(|_| is_lasso).find(shows_it).cloned().unwrap_or(Run::finite(steps))
 }

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::process::{self, Program, Scratch};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
-use crate::model::{Answer, Claims, Findings, Model, Replay, Run};
+use crate::model::{Answer, Claims, Findings, Model, Replayer, Run};
 use crate::passes::shape::promela::{Plan, plan};
 
 const SPIN: Program = Program {
@@ -138,8 +138,9 @@ impl Session {
         let mut last = None::<(&str, Run)>;
         for (number, (error, depth)) in failures {
             // One state often fails several claims, and each trail costs another search.
-            let shows_it =
-                |run: &Run| Replay::new(model, run).is_ok_and(|mut replay| replay.confirm(claims[number - 1]).is_ok());
+            let shows_it = |run: &Run| {
+                Replayer::new(model).replay(run).is_ok_and(|mut replay| replay.confirm(claims[number - 1]).is_ok())
+            };
             let run = match last.take() {
                 Some((earlier, run)) if earlier == depth && shows_it(&run) => run,
                 _ => self

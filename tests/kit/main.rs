@@ -3,8 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+#[path = "../tables/random.rs"]
+mod random;
+
 mod back_ends;
+mod damage;
 mod dumps;
 mod manual;
 mod robustness;
 mod source;
+mod templates;

@@ -39,3 +39,21 @@ fn imports_point_left_and_only_tools_start_processes() {
         }
     }
 }
+
+#[test]
+fn replay_uses_nothing_that_a_search_computes_with() {
+    let shared =
+        [".apply(", ".constant(", ".negated(", ".invariants(", ".goal(", "never_reached", "both_ways", "at_start"];
+    for entry in walkdir::WalkDir::new(root().join("src")).into_iter().map(Result::unwrap) {
+        let path = entry.path();
+        if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = std::fs::read_to_string(path).unwrap();
+            let code = text.split("#[cfg(test)]").next().unwrap();
+            if path.starts_with(root().join("src/model/replay")) {
+                assert_eq!(shared.iter().find(|name| code.contains(**name)), None, "{path:?}");
+            } else {
+                assert!(!code.contains("simulate::"), "{path:?}");
+            }
+        }
+    }
+}

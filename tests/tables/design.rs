@@ -34,3 +34,25 @@ pub fn philosophers(count: usize) -> String {
         |TakeFirst|P({first})|\n|TakeSecond|P({second})|\n|DropSecond|V({second})|\n|DropFirst|V({first})|\n"
     )
 }
+
+/// A ring of states as a list, each transition with an event of its own.
+pub fn long_list(transitions: usize) -> String {
+    let rows: String = (0..transitions).map(|at| format!("|S{at}|e{at}|S{}|\n", (at + 1) % transitions)).collect();
+    format!("## Machine m\n|state|event|next|\n|-|-|-|\n{rows}")
+}
+
+/// Two states, and variables that are ranges and lists by turns.
+pub fn many_variables(count: usize) -> String {
+    let row = |at: usize| if at % 2 == 0 { format!("|v{at}|0..3|0|\n") } else { format!("|v{at}|a{at}, b|b|\n") };
+    let rows: String = (0..count).map(row).collect();
+    format!(
+        "## Machine m\n|state \\ event|go|\n|-|-|\n|A|→ B|\n|B|→ A|\n\n## Variables\n|name|values|initial|\n|-|-|-|\n{rows}"
+    )
+}
+
+/// A ring of states, with a `reach` check for each.
+pub fn many_checks(count: usize) -> String {
+    let rows: String = (0..count).map(|at| format!("|S{at}|→ S{}|\n", (at + 1) % count)).collect();
+    let checks: String = (0..count).map(|at| format!("|gets to S{at}|reach S{at}|\n")).collect();
+    format!("## Machine m\n|state \\ event|go|\n|-|-|\n{rows}\n## Checks\n|name|formula|\n|-|-|\n{checks}")
+}

@@ -8,6 +8,8 @@ mod design;
 mod engines;
 mod errors;
 mod forms;
+mod growth;
 mod meaning;
+mod names;
 mod random;
 mod report;

@@ -263,7 +263,7 @@ impl Scope<'_> {
 
     fn binary(&self, binary: view::BinaryExpr<'_>) -> Result<(Term, Type)> {
         let op = binary.op();
-        if crate::model::Op::from_name(op.spelling()).is_none() {
+        if crate::model::Op::of(op).is_none() {
             return no_such_operator(binary.place(), op);
         }
         let (operands, result) = match op.typing() {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::narrow;
 use crate::diagnostic::Place;
+use crate::ir::view::{AssignOp, BinaryOp, TemporalOp, UnaryOp};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 type Span = Range<usize>;
@@ -28,24 +29,37 @@ impl Builder<'_> {
         self.node(Tag::LiteralNumber, &[(Attr::Value, &value.to_string())], [], span)
     }
 
-    pub(super) fn binary(&mut self, op: &str, left: NodeId, right: NodeId, span: Span) -> NodeId {
-        self.node(Tag::BinaryExpr, &[(Attr::Op, op)], [left, right], span)
+    pub(super) fn binary(&mut self, op: BinaryOp, left: NodeId, right: NodeId, span: Span) -> NodeId {
+        self.node(Tag::BinaryExpr, &[(Attr::Op, op.spelling())], [left, right], span)
+    }
+
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: NodeId, span: Span) -> NodeId {
+        self.node(Tag::UnaryExpr, &[(Attr::Op, op.spelling())], [operand], span)
+    }
+
+    pub(super) fn temporal(
+        &mut self,
+        op: TemporalOp,
+        operands: impl IntoIterator<Item = NodeId>,
+        span: Span,
+    ) -> NodeId {
+        self.node(Tag::TemporalExpr, &[(Attr::Op, op.spelling())], operands, span)
     }
 
     /// `low < middle < high`.
     pub(super) fn between(
         &mut self,
         low: NodeId,
-        first: &str,
+        first: BinaryOp,
         middle: NodeId,
-        second: &str,
+        second: BinaryOp,
         high: NodeId,
         span: Span,
     ) -> NodeId {
         let again = self.ir.duplicate(middle);
         let left = self.binary(first, low, middle, span.clone());
         let right = self.binary(second, again, high, span.clone());
-        self.binary("&&", left, right, span)
+        self.binary(BinaryOp::And, left, right, span)
     }
 
     pub(super) fn element(&mut self, array: NodeId, index: NodeId, span: Span) -> NodeId {
@@ -64,11 +78,11 @@ impl Builder<'_> {
             self.ir.set_tag(target, Tag::VarSet);
         }
         let target = self.node(Tag::Lvalue, &[], [target], span.clone());
-        self.node(Tag::AssignmentExpr, &[(Attr::Op, "=")], [target, value], span)
+        self.node(Tag::AssignmentExpr, &[(Attr::Op, AssignOp::Set.spelling())], [target, value], span)
     }
 
     /// `target += amount`.
-    pub(super) fn update(&mut self, target: NodeId, op: &str, amount: NodeId, span: Span) -> NodeId {
+    pub(super) fn update(&mut self, target: NodeId, op: BinaryOp, amount: NodeId, span: Span) -> NodeId {
         let old = self.ir.duplicate(target);
         let value = self.binary(op, old, amount, span.clone());
         self.assign(target, value, span)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use logos::Logos;
 
 use super::narrow;
+use crate::ir::view::{BinaryOp, TemporalOp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -13,8 +14,6 @@ pub(super) enum Mode {
     Formula,
 }
 
-type Sign = &'static str;
-
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r]+")]
 pub(super) enum Token {
@@ -22,26 +21,26 @@ pub(super) enum Token {
     #[regex(r#"[^\x00-\x23\x25-\x2F\x3A-\x40\x5B-\x5E\x60\x7B-\x7F←→⇒↔⇔≠≤≦≥≧×÷∧∨¬□◇、「」“”]+"#)]
     #[regex(r#""[^"]*"|'[^']*'|「[^」]*」|“[^”]*”"#)]
     Name,
-    #[regex(r"!=|≠", |_| "!=")]
-    #[token("<", |_| "<")]
-    #[regex(r"<=|≤|≦", |_| "<=")]
-    #[token(">", |_| ">")]
-    #[regex(r">=|≥|≧", |_| ">=")]
-    #[token("==", |_| "==")]
-    Compare(Sign),
-    #[regex(r"\*|×", |_| "*")]
-    #[regex(r"/|÷", |_| "/")]
-    #[token("%", |_| "%")]
-    Times(Sign),
-    #[regex(r"\[\]|□", |_| "G")]
-    #[regex(r"<>|◇", |_| "F")]
-    Temporal(Sign),
-    #[token("+=", |_| "+")]
-    #[token("-=", |_| "-")]
-    Update(Sign),
-    #[token("++", |_| "+")]
-    #[token("--", |_| "-")]
-    Step(Sign),
+    #[regex(r"!=|≠", |_| BinaryOp::Ne)]
+    #[token("<", |_| BinaryOp::Lt)]
+    #[regex(r"<=|≤|≦", |_| BinaryOp::Le)]
+    #[token(">", |_| BinaryOp::Gt)]
+    #[regex(r">=|≥|≧", |_| BinaryOp::Ge)]
+    #[token("==", |_| BinaryOp::Eq)]
+    Compare(BinaryOp),
+    #[regex(r"\*|×", |_| BinaryOp::Mul)]
+    #[regex(r"/|÷", |_| BinaryOp::Div)]
+    #[token("%", |_| BinaryOp::Rem)]
+    Times(BinaryOp),
+    #[regex(r"\[\]|□", |_| TemporalOp::Always)]
+    #[regex(r"<>|◇", |_| TemporalOp::Eventually)]
+    Temporal(TemporalOp),
+    #[token("+=", |_| BinaryOp::Add)]
+    #[token("-=", |_| BinaryOp::Sub)]
+    Update(BinaryOp),
+    #[token("++", |_| BinaryOp::Add)]
+    #[token("--", |_| BinaryOp::Sub)]
+    Step(BinaryOp),
     #[regex(r"[;\n]")]
     Separator,
     #[token("+")]
@@ -79,7 +78,7 @@ pub(super) enum Token {
     // The rest are words, which only their neighbours make what they are.
     Number(i64),
     Boolean(bool),
-    Path(Sign),
+    Path(TemporalOp),
     Until,
     Send,
     Reply,
@@ -125,10 +124,10 @@ pub(super) fn tokens(
         let token = match *token {
             Token::Separator => continue,
             Token::Comma if !matches!(brackets.last(), Some(Some(Token::Name))) => continue,
-            Token::Temporal("F") if after_operand => Token::Compare("!="),
+            Token::Temporal(TemporalOp::Eventually) if after_operand => Token::Compare(BinaryOp::Ne),
             Token::Temporal(_) if mode != Mode::Formula => return Err(span.clone()),
             Token::Assign if mode != Mode::Effect && span.len() == 2 && text[span.clone()].starts_with('<') => {
-                out.push((span.start, Token::Compare("<"), span.end));
+                out.push((span.start, Token::Compare(BinaryOp::Lt), span.end));
                 Token::Minus
             }
             Token::Name if !word.is_empty() => match meaning(word, previous, &raw[index + 1..], mode).unwrap_or(*token)
@@ -215,7 +214,6 @@ fn number(word: &str) -> Option<i64> {
 
 /// What `word` is here, if it is more than a name.
 fn meaning(word: &str, previous: Option<Token>, rest: &[Raw], mode: Mode) -> Option<Token> {
-    const OPERATORS: [&str; 9] = ["G", "F", "X", "AG", "AF", "AX", "EG", "EF", "EX"];
     if matches!(previous, Some(Token::Dot | Token::Question | Token::Reply | Token::Send | Token::Any)) {
         return None;
     }
@@ -237,9 +235,11 @@ fn meaning(word: &str, previous: Option<Token>, rest: &[Raw], mode: Mode) -> Opt
         (_, "reach") if mode == Mode::Formula && previous.is_none() && before_operand => Token::Reach,
         (_, "from") if mode == Mode::Formula && after_operand => Token::From,
         ("U", _) if mode == Mode::Formula && after_operand => Token::Until,
-        ("A", _) if may_be_operator && encloses_until(rest) => Token::Path("AU"),
-        ("E", _) if may_be_operator && encloses_until(rest) => Token::Path("EU"),
-        _ if may_be_operator && before_operand => Token::Temporal(OPERATORS.into_iter().find(|op| *op == word)?),
+        ("A", _) if may_be_operator && encloses_until(rest) => Token::Path(TemporalOp::AllUntil),
+        ("E", _) if may_be_operator && encloses_until(rest) => Token::Path(TemporalOp::SomeUntil),
+        _ if may_be_operator && before_operand => {
+            Token::Temporal(TemporalOp::from_spelling(word).filter(|op| !op.has_two_operands())?)
+        }
         _ => return None,
     })
 }

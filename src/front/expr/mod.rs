@@ -3,7 +3,9 @@
 //! Every name becomes a `var-ref`; what it stands for is settled when a design is lowered.
 
 mod build;
+mod formula;
 mod lexer;
+mod plain;
 
 use std::ops::Range;
 
@@ -11,9 +13,10 @@ use lalrpop_util::{ParseError, lalrpop_mod};
 
 use build::Builder;
 use lexer::{Mode, Token};
+pub(crate) use plain::holds_keyword;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
-use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+use crate::ir::{Ir, NodeId};
 
 lalrpop_mod!(
     #[allow(clippy::all)]
@@ -42,50 +45,11 @@ impl Text<'_> {
         self.parse_condition(ir, &self.tokens(Mode::Condition)?)
     }
 
-    /// Parses statements, to members of the vocabulary's `effect` group.
+    /// Parses statements, to members of the vocabulary's `effect-stmt` group.
     pub(crate) fn effect(self, ir: &mut Ir) -> Result<Vec<NodeId>> {
         let tokens = self.tokens(Mode::Effect)?;
         let parsed = grammar::EffectParser::new().parse(self.text, &mut Builder { ir, place: self.place }, tokens);
         parsed.map_err(|error| self.explain(error).hint("write statements such as `x ← x + 1; P(s); send m.e`").into())
-    }
-
-    /// Parses `reach B`, `reach B from A`, an LTL or CTL formula, or a plain condition, which must always hold.
-    /// The result is an `assertion` whose `kind` and `form` are `reach`, `ltl` or `ctl`.
-    pub(crate) fn formula(self, ir: &mut Ir) -> Result<NodeId> {
-        let place = (self.place)(0..self.text.len());
-        let temporal =
-            |ir: &mut Ir, op: &str, operand: NodeId| ir.add(Tag::TemporalExpr, place, &[(Attr::Op, op)], [operand]);
-        let tokens = self.tokens(Mode::Formula)?;
-        let (form, formula) = if let [(_, Token::Reach, _), rest @ ..] = tokens.as_slice() {
-            let from = rest.iter().position(|(_, token, _)| *token == Token::From);
-            let target = self.parse_condition(ir, &rest[..from.unwrap_or(rest.len())])?;
-            let origin = from.map(|from| self.parse_condition(ir, &rest[from + 1..])).transpose()?;
-            if [target].iter().chain(&origin).any(|&part| operators(ir.node(part)).next().is_some()) {
-                return fail(place, "`reach` takes a state or a condition, with no temporal operator");
-            }
-            let through = |origin: NodeId| {
-                let later = temporal(ir, "F", target);
-                ir.add(Tag::BinaryExpr, place, &[(Attr::Op, "&&")], [origin, later])
-            };
-            ("reach", origin.map_or(target, through))
-        } else {
-            let formula = self.parse_condition(ir, &tokens)?;
-            let uses = |length: usize| operators(ir.node(formula)).any(|op| op.len() == length);
-            match (uses(1), uses(2)) {
-                (true, true) => {
-                    return fail(place, "this formula mixes LTL operators (`[] <> U X`) with CTL ones (`AG EF` ...)");
-                }
-                (true, false) => ("ltl", formula),
-                (false, true) => ("ctl", formula),
-                (false, false) => ("ltl", temporal(ir, "G", formula)),
-            }
-        };
-        Ok(ir.add(
-            Tag::Assertion,
-            place,
-            &[(Attr::Kind, form), (Attr::Status, "written"), (Attr::Form, form)],
-            [formula],
-        ))
     }
 
     fn tokens(self, mode: Mode) -> Result<Vec<(usize, Token, usize)>> {
@@ -135,10 +99,6 @@ impl Text<'_> {
     }
 }
 
-fn operators(formula: Node<'_>) -> impl Iterator<Item = &str> {
-    formula.subtree().filter(|node| node.tag() == Tag::TemporalExpr).map(|node| node.text(Attr::Op))
-}
-
 /// The ASCII character that a full-width one stands for; any other character is unchanged.
 pub(crate) fn narrow(c: char) -> char {
     match c {
@@ -154,6 +114,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::ir::Node;
 
     fn shape(node: Node<'_>) -> String {
         let label = node.attrs().map(|(_, value)| value).next().unwrap_or(node.tag().name());
@@ -202,6 +163,21 @@ mod tests {
             ("AG E[a or b U X = 1]", "(ctl (AG (EU (|| a b) (== X 1))))"),
             ("reach B from A", "(reach (&& A (F B)))"),
             ("x < 3", "(ltl (G (< x 3)))"),
+            ("never a and b", "(ltl (G (! (&& a b))))"),
+            ("Always n < 3", "(ltl (G (< n 3)))"),
+            ("a or b leads to c", "(ltl (G (==> (|| a b) (F c))))"),
+            ("a before b", "(ltl (! (U (! a) b)))"),
+            ("a until b", "(ltl (U a b))"),
+            ("can always get back to Wait Play", "(ctl (AG (EF Wait Play)))"),
+            ("常に n < 3", "(ltl (G (< n 3)))"),
+            ("決して扉 = 開にならない", "(ltl (G (! (== 扉 開))))"),
+            ("要求ならばいつか完了", "(ltl (G (==> 要求 (F 完了))))"),
+            ("解錠の前に認証", "(ltl (! (U (! 認証) 解錠)))"),
+            ("完了まで処理中", "(ltl (U 処理中 完了))"),
+            ("いつでも待機に戻れる", "(ctl (AG (EF 待機)))"),
+            ("never = always", "(ltl (G (== never always)))"),
+            ("m = before or until", "(ltl (G (|| (== m before) until)))"),
+            ("never a before b", "one check has one of `never`, `always`, `leads to`, `before` and `until`"),
         ] {
             assert_eq!(parse(text, |text, ir| Ok(vec![text.formula(ir)?])), tree);
         }

@@ -5,27 +5,28 @@ use itertools::Itertools;
 use super::cell::{Content, Guard, Line};
 use super::grid::Cell;
 use super::label::Label;
+use super::machine::Entry;
 use super::properties::{is_name, items};
 use super::title::Kind;
-use super::words::{Mark, integer, is_nothing, is_one_of, range};
+use super::words::{Mark, has_huge_number, integer, is_nothing, is_one_of, range};
 use super::{Blank, Named};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::expr::{Text, narrow};
-use crate::front::names::Names;
+use crate::front::names::{Names, Phrases};
+use crate::ir::view::{AssertionExpect, AssertionStatus, BinaryOp, CellKind, MachineStates, MachineUnlisted};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub(super) ir: Ir,
-    /// The design's names that hold spaces or signs, longest first.
-    pub(super) phrases: Vec<String>,
+    pub(super) phrases: Phrases,
     pub(super) conditions: Names,
     pub(super) errors: Errors,
 }
 
 impl Builder {
     fn parse<T>(&mut self, cell: &Cell, how: impl FnOnce(Text<'_>, &mut Ir) -> Result<T>) -> Result<T> {
-        let phrases = self.phrases.iter().filter(|phrase| cell.text.contains(phrase.as_str())).cloned().collect_vec();
+        let phrases = self.phrases.within(&cell.text);
         how(Text { text: &cell.text, place: &|_| cell.place, phrases: &phrases }, &mut self.ir)
     }
 
@@ -42,24 +43,26 @@ impl Builder {
         match integer(&cell.text) {
             Some(number) => Ok(self.ir.add(Tag::LiteralNumber, cell.place, &[(Attr::Value, &number.to_string())], [])),
             None if is_one_of(&cell.text, "true false") => self.condition(cell),
-            None if !cell.is_empty() && (is_name(&cell.text) || self.phrases.contains(&cell.name())) => {
+            None if !cell.is_empty()
+                && (is_name(&cell.text) || self.phrases.within(&cell.name()).contains(&cell.name())) =>
+            {
                 Ok(self.name(cell))
             }
             None => self.condition(cell),
         }
     }
 
-    pub(super) fn join(&mut self, op: &str, operands: Vec<NodeId>, place: Place) -> Option<NodeId> {
+    pub(super) fn join(&mut self, op: BinaryOp, operands: Vec<NodeId>, place: Place) -> Option<NodeId> {
         operands
             .into_iter()
-            .tree_reduce(|left, right| self.ir.add(Tag::BinaryExpr, place, &[(Attr::Op, op)], [left, right]))
+            .tree_reduce(|left, right| self.ir.add(Tag::BinaryExpr, place, &[(Attr::Op, op.spelling())], [left, right]))
     }
 
     pub(super) fn assertion(&mut self, kind: &str, cell: &Cell, test: NodeId) -> NodeId {
         self.ir.add(
             Tag::Assertion,
             cell.place,
-            &[(Attr::Kind, kind), (Attr::Status, "written"), (Attr::Text, &cell.text)],
+            &[(Attr::Kind, kind), (Attr::Status, AssertionStatus::Written.spelling()), (Attr::Text, &cell.text)],
             [test],
         )
     }
@@ -104,9 +107,21 @@ impl Builder {
     pub(super) fn machine(&mut self, Named { name, title, table }: &Named, blank: Option<Blank>) -> NodeId {
         let root = self.ir.add(Tag::Machine, title.place, &[(Attr::Name, name)], []);
         for (attr, count) in [(Attr::Instances, title.instances), (Attr::Inbox, title.inbox)] {
-            count.into_iter().for_each(|count| self.ir.set(root, attr, &count.min(i64::MAX as u64).to_string()));
+            count.into_iter().for_each(|count| self.ir.set(root, attr, &count.min(i32::MAX as u64).to_string()));
         }
-        self.ir.set(root, Attr::States, if table.states_across { "across" } else { "down" });
+        self.ir.set(
+            root,
+            Attr::States,
+            if table.states_across { MachineStates::Across } else { MachineStates::Down }.spelling(),
+        );
+        let is_strict = blank == Some(Blank::Impossible);
+        if table.cells.len() < table.states.len() * table.events.len() {
+            self.ir.set(
+                root,
+                Attr::Unlisted,
+                if is_strict { MachineUnlisted::Impossible } else { MachineUnlisted::Ignored }.spelling(),
+            );
+        }
         for (number, state) in table.states.iter().enumerate() {
             let id = self.label(root, Tag::State, state);
             if state.waits {
@@ -120,16 +135,19 @@ impl Builder {
             }
         }
         table.events.iter().for_each(|event| _ = self.label(root, Tag::Event, event));
-        for ((state, event), (cell, content)) in table.states.iter().cartesian_product(&table.events).zip(&table.cells)
-        {
+        for Entry { state, event, cell, content } in &table.cells {
             let (kind, lines) = match content {
-                Some(Content::Lines(lines)) => ("lines", lines.as_slice()),
-                Some(Content::Mark(Mark::Impossible)) => ("impossible", &[][..]),
-                Some(Content::Mark(Mark::Blank)) | None if blank == Some(Blank::Impossible) => ("impossible", &[][..]),
-                _ => ("ignored", &[][..]),
+                Some(Content::Lines(lines)) => (CellKind::Lines, lines.as_slice()),
+                Some(Content::Mark(Mark::Impossible)) => (CellKind::Impossible, &[][..]),
+                Some(Content::Mark(Mark::Blank)) | None if is_strict => (CellKind::Impossible, &[][..]),
+                Some(Content::Mark(Mark::Blank | Mark::Ignored)) | None => (CellKind::Ignored, &[][..]),
             };
-            let attrs =
-                [(Attr::State, &*state.name), (Attr::Event, &event.name), (Attr::Kind, kind), (Attr::Text, &cell.text)];
+            let attrs = [
+                (Attr::State, &*table.states[*state].name),
+                (Attr::Event, &table.events[*event].name),
+                (Attr::Kind, kind.spelling()),
+                (Attr::Text, &cell.text),
+            ];
             let id = self.ir.add_child(root, Tag::Cell, cell.place, &attrs);
             lines.iter().for_each(|line| self.line(id, line, &table.states));
         }
@@ -195,7 +213,7 @@ impl Builder {
         let values = &row[1];
         let initial = &row[2];
         let (name, size) = match whole.strip_suffix([']', '］']).and_then(|text| text.rsplit_once(['[', '［'])) {
-            Some((name, size)) if let Some(size) = integer(size) => (name.trim(), Some(size)),
+            Some((name, size)) if let Some(size) = integer(size) => (name.trim(), Some(size.clamp(0, i32::MAX.into()))),
             Some(_) => return fail(row[0].place, "the size of an array is a number, as in `fork[5]`"),
             None => (whole.as_str(), None),
         };
@@ -214,7 +232,12 @@ impl Builder {
         if range(&values.text).is_none() {
             let is_garbled =
                 |item: &String| item.contains("..") || is_one_of(item, "int integer number 整数") && listed.len() == 1;
-            if is_nothing(&values.text) && listed.len() < 2 || listed.iter().any(is_garbled) {
+            if has_huge_number(&values.text) {
+                self.errors.push(Diagnostic::error(
+                    values.place,
+                    format!("the values of `{name}` are past the limit of 64 bits"),
+                ));
+            } else if is_nothing(&values.text) && listed.len() < 2 || listed.iter().any(is_garbled) {
                 let error = Diagnostic::error(values.place, format!("`{name}` needs its values"));
                 self.errors.push(error.hint("list them, as in `a, b, c`, or give a range, as in `0..9`"));
             }
@@ -249,7 +272,7 @@ impl Builder {
         self.ir.set(id, Attr::Name, &if name.is_empty() { formula.name() } else { name.name() });
         self.ir.set(id, Attr::Text, &formula.text);
         if is_one_of(&expect.text, "fails fail false violated 不成立 失敗 違反") {
-            self.ir.set(id, Attr::Expect, "fails");
+            self.ir.set(id, Attr::Expect, AssertionExpect::Fails.spelling());
         } else if !is_nothing(&expect.text) && !is_one_of(&expect.text, "holds hold true 成立 成功") {
             return fail(expect.place, format!("`expect` is `holds` or `fails`, not `{}`", expect.name()));
         }

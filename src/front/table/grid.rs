@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::diagnostic::{Place, Result, fail};
 
 /// Koike's largest table has 12,720 cells.
-pub(super) const MOST_CELLS: usize = 4_000_000;
+pub(crate) const MOST_CELLS: usize = 4_000_000;
 /// As much as a spreadsheet's cell can hold.
 const LONGEST_CELL: usize = 32_767;
 

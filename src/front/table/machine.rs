@@ -27,8 +27,18 @@ pub(super) struct Machine {
     /// By state: the cell and its actions.
     pub(super) entry: Vec<Option<(Cell, Vec<String>)>>,
     pub(super) exit: Vec<Option<(Cell, Vec<String>)>>,
-    /// By state and then by event: the cell as written, and what it says, unless the table does not list it.
-    pub(super) cells: Vec<(Cell, Option<Content>)>,
+    /// By state and then by event. A long list leaves out those that it does not list.
+    pub(super) cells: Vec<Entry>,
+}
+
+/// What a table says of one state and one event.
+pub(super) struct Entry {
+    pub(super) state: usize,
+    pub(super) event: usize,
+    /// As it was written.
+    pub(super) cell: Cell,
+    /// Nothing, if a list has no row for it.
+    pub(super) content: Option<Content>,
 }
 
 /// Whether a table with no title of its own has anything that only a state table has.
@@ -43,7 +53,7 @@ pub(super) fn is_likely(grid: &Grid) -> bool {
             || transitions > 2
     };
     let has_signs = || grid.rows.iter().flatten().filter(|cell| is_transition(&cell.text)).count() > 2;
-    transitions::is_list(grid) || Matrix::new(grid).map_or_else(|_| has_signs(), is_matrix)
+    transitions::is_list(grid) || Matrix::new(grid, &|_| false).map_or_else(|_| has_signs(), is_matrix)
 }
 
 /// Errors in cells go to `errors`, so that the rest of the design can still be looked at.
@@ -56,7 +66,7 @@ pub(super) fn read(
     if transitions::is_list(grid) {
         return transitions::from_list(grid, actions, warnings, errors);
     }
-    let mut matrix = Matrix::new(grid)?;
+    let mut matrix = Matrix::new(grid, &|_| false)?;
     warnings.append(&mut matrix.warnings);
     if transitions::is_state_by_state(&matrix) {
         return transitions::from_state_by_state(&matrix, actions, errors);
@@ -73,12 +83,18 @@ pub(super) fn read(
     // A large table says the same in many cells.
     let mut plain = FxHashMap::<Rc<str>, Content>::default();
     let hooks = events.labels.iter().map(Label::is_entry_or_exit).collect_vec();
+    let count = |next: &mut usize, hook: &(bool, bool)| {
+        Some(std::mem::replace(next, *next + usize::from(*hook == (false, false))))
+    };
+    let numbers = hooks.iter().scan(0, count).collect_vec();
     for (state, (event, label)) in (0..states.labels.len()).cartesian_product(events.labels.iter().enumerate()) {
         let parts = if states_across { matrix.cell(event, state) } else { matrix.cell(state, event) };
         let whole = Cell::joined(&parts);
         match hooks[event] {
             // Each suggestion searches all the names, and no more errors would be shown.
-            (false, false) if errors.diagnostics().len() > MOST_SHOWN => machine.cells.push((whole, None)),
+            (false, false) if errors.diagnostics().len() > MOST_SHOWN => {
+                machine.cells.push(Entry { state, event: numbers[event], cell: whole, content: None })
+            }
             (false, false) => {
                 let earlier = warnings.len();
                 let known = plain.get(&whole.text).filter(|_| parts.len() == 1);
@@ -88,7 +104,7 @@ pub(super) fn read(
                 if let (None, Some(content), true) = (known, &content, parts.len() == 1 && warnings.len() == earlier) {
                     plain.insert(whole.text.clone(), content.clone());
                 }
-                machine.cells.push((whole, content));
+                machine.cells.push(Entry { state, event: numbers[event], cell: whole, content });
             }
             (is_entry, _) => {
                 let is_state = |line: &str| {

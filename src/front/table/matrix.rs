@@ -29,7 +29,8 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
-    pub(super) fn new(whole: &Grid) -> Result<Self> {
+    /// `is_known` says that a text names something of the design, though it may look like a caption.
+    pub(super) fn new(whole: &Grid, is_known: &dyn Fn(&str) -> bool) -> Result<Self> {
         let start = header_start(whole);
         let above = whole.rows[..start].iter().rev().map(filled).find(|cells| !cells.is_empty());
         let mut top_caption = above.filter(|cells| cells.len() == 1).and_then(|cells| caption(&cells[0].text));
@@ -37,7 +38,10 @@ impl Matrix {
         let grid = without_notes(&whole.rows(start..whole.rows.len()), &mut warnings);
         let height = grid.rows.len();
         let width = grid.width();
-        let is_label = |row: usize, column: usize| !is_caption(&grid.rows[row][column].text);
+        let is_label = |row: usize, column: usize| {
+            let text = &grid.rows[row][column].text;
+            !is_caption(text) || ((row, column) != (0, 0) && is_known(text))
+        };
 
         // Rows and columns that hold only captions come first. The corner is the block that holds no label.
         let first_row = (0..height).find(|&row| (1..width).any(|column| is_label(row, column)));
@@ -93,8 +97,9 @@ impl Matrix {
                 !cell.is_empty() && [&side_names, &top_names].iter().any(|names| names.contains(&*cell.text));
             !is_state && !is_transition(&cell.text)
         };
-        let mut top =
-            axis(&top_lines, columns..width, top_caption, &|column| grid.column(column).skip(rows).all(is_prose))?;
+        let mut top = axis(&top_lines, columns..width, top_caption, &|column| {
+            !is_known(&grid.rows[rows - 1][column].text) && grid.column(column).skip(rows).all(is_prose)
+        })?;
         let has_wide_lanes =
             top.lanes.iter().rev().skip(1).any(|lane| lane.clone().skip(1).any(|column| stray(column).is_some()));
         for lane in &mut top.lanes {
@@ -108,8 +113,9 @@ impl Matrix {
             }
             lane.end = end;
         }
-        let side =
-            axis(&side_lines, rows..height, side_caption, &|row| grid.rows[row][columns..].iter().all(is_prose))?;
+        let side = axis(&side_lines, rows..height, side_caption, &|row| {
+            !is_known(&grid.rows[row][columns - 1].text) && grid.rows[row][columns..].iter().all(is_prose)
+        })?;
         let corner = said(0..rows, 0..columns);
         Ok(Self { grid, side, top, corner, warnings })
     }

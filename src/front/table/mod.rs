@@ -23,20 +23,20 @@ mod unpacked;
 mod words;
 mod workbook;
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 
 use build::Builder;
 use cell::Content;
 use columns::Columns;
+pub(crate) use grid::MOST_CELLS;
 use grid::{Cell, Grid};
 use machine::Machine;
 use title::{Kind, Title};
 use words::Mark;
 
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source};
-use crate::front::names::Names;
+use crate::front::expr::holds_keyword;
+use crate::front::names::{Names, Phrases};
 use crate::ir::{Attr, Ir, Tag};
 
 /// What a dash or an empty cell means.
@@ -139,8 +139,10 @@ pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<B
         errors.push(builder.errors);
         return Err(errors);
     }
-    let read_properties =
-        |(title, grid): &(Title, Grid)| builder.errors.take(properties::read(title, grid, &machines, &mut warnings));
+    let variables = Names::of(names(Kind::Variables));
+    let read_properties = |(title, grid): &(Title, Grid)| {
+        builder.errors.take(properties::read(title, grid, &machines, &variables, &mut warnings))
+    };
     let properties = of_kind(Kind::Properties).filter_map(read_properties).flatten().collect_vec();
     judge_blanks(&machines, blank, &mut warnings, &mut builder.errors);
 
@@ -159,8 +161,8 @@ pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<B
         .filter(|name| {
             properties::is_name(name) && words::range(name).is_none() && name.contains(char::is_alphanumeric)
         })
-        .filter(|name| name.contains(|c: char| !c.is_alphanumeric() && c != '_'));
-    builder.phrases = phrases.unique().sorted_by_key(|name| Reverse(name.len())).collect();
+        .filter(|name| name.contains(|c: char| !c.is_alphanumeric() && c != '_') || holds_keyword(name));
+    builder.phrases = Phrases::new(phrases);
     builder.conditions = Names::of(names(Kind::Conditions));
 
     let mut members = machines.iter().map(|machine| builder.machine(machine, blank)).collect_vec();
@@ -205,13 +207,13 @@ fn join_continued(kind: Kind, rows: Vec<Vec<Cell>>, errors: &mut Errors) -> Vec<
 
 fn judge_blanks(machines: &[Named], blank: Option<Blank>, warnings: &mut Vec<Diagnostic>, errors: &mut Errors) {
     const MOST_LISTED: usize = 20;
-    let cells = machines.iter().flat_map(|machine| {
-        let pairs = machine.table.states.iter().cartesian_product(&machine.table.events).zip(&machine.table.cells);
-        pairs.filter(|(_, (_, content))| matches!(content, Some(Content::Mark(Mark::Blank))))
-    });
-    let cells = cells
-        .map(|((state, event), (cell, _))| (cell.place, format!("`{}` in `{}`", event.name, state.name)))
-        .collect_vec();
+    let mut cells = Vec::new();
+    for Named { table, .. } in machines {
+        for entry in table.cells.iter().filter(|entry| matches!(entry.content, Some(Content::Mark(Mark::Blank)))) {
+            let name = format!("`{}` in `{}`", table.events[entry.event].name, table.states[entry.state].name);
+            cells.push((entry.cell.place, name));
+        }
+    }
     match (blank, cells.first()) {
         (Some(Blank::Error), _) => {
             for (place, name) in cells {

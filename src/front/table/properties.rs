@@ -9,9 +9,10 @@ use super::label::{Label, names_of};
 use super::matrix::{Axis, Matrix};
 use super::title::Title;
 use super::words::{Caption, Mark, integer, is_one_of, mark, range};
-use crate::diagnostic::{Diagnostic, Errors, Result};
+use crate::diagnostic::{Diagnostic, Errors, Result, fail};
 use crate::front::expr::narrow;
 use crate::front::names::Names;
+use crate::ir::view::BinaryOp;
 use crate::ir::{Attr, NodeId, Tag};
 
 const COMPARISONS: [char; 10] = ['<', '>', '=', '!', '≠', '≤', '≥', '≦', '≧', '¬'];
@@ -28,9 +29,11 @@ pub(super) fn read(
     title: &Title,
     grid: &Grid,
     machines: &[Named],
+    variables: &Names,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Property>> {
-    let mut matrix = Matrix::new(grid)?;
+    let states = Names::of(machines.iter().flat_map(|machine| &machine.table.states).map(|state| &state.name).unique());
+    let mut matrix = Matrix::new(grid, &|name| states.find(name).or(variables.find(name)).is_some())?;
     warnings.append(&mut matrix.warnings);
     let all = || machines.iter().map(|machine| &machine.name);
     let named = title.name.as_ref().map(|name| (name, Names::of(all()).find(name)));
@@ -134,12 +137,13 @@ impl Property {
                 let value = part.trim_start_matches(|c: char| COMPARISONS.contains(&narrow(c)));
                 let sign: String = part[..part.len() - value.len()].chars().map(narrow).collect();
                 let op = match sign.as_str() {
-                    "" | "=" => "==",
-                    "≠" | "<>" | "!" | "¬" => "!=",
-                    "≤" | "≦" => "<=",
-                    "≥" | "≧" => ">=",
-                    "==" | "!=" | "<" | "<=" | ">" | ">=" => &sign,
-                    _ => return crate::diagnostic::fail(cell.place, format!("`{sign}` is not a comparison")),
+                    "" | "=" | "==" => BinaryOp::Eq,
+                    "!=" | "≠" | "<>" | "!" | "¬" => BinaryOp::Ne,
+                    "<" => BinaryOp::Lt,
+                    ">" => BinaryOp::Gt,
+                    "<=" | "≤" | "≦" => BinaryOp::Le,
+                    ">=" | "≥" | "≧" => BinaryOp::Ge,
+                    _ => return fail(cell.place, format!("`{sign}` is not a comparison")),
                 };
                 // A cell may also hold a whole condition, such as `0 < n < 3`.
                 if sign.is_empty() && value.contains(|c: char| COMPARISONS.contains(&narrow(c))) {
@@ -147,17 +151,17 @@ impl Property {
                     continue;
                 }
                 let operands = [builder.value(&variable)?, builder.value(&cell.with(value))?];
-                all.push(builder.ir.add(Tag::BinaryExpr, cell.place, &[(Attr::Op, op)], operands));
+                all.push(builder.ir.add(Tag::BinaryExpr, cell.place, &[(Attr::Op, op.spelling())], operands));
             }
-            tests.extend(builder.join("&&", all, cell.place));
+            tests.extend(builder.join(BinaryOp::And, all, cell.place));
         }
         let op = if !has_or && items.iter().all(|item| is_comparison(item) || item.starts_with("not ")) {
-            "&&"
+            BinaryOp::And
         } else {
-            "||"
+            BinaryOp::Or
         };
         let Some(test) = builder.join(op, tests, cell.place) else {
-            return crate::diagnostic::fail(cell.place, "this cell holds no value");
+            return fail(cell.place, "this cell holds no value");
         };
         let assertion = builder.assertion("property", cell, test);
         let attrs = [

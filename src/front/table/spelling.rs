@@ -3,46 +3,56 @@
 use itertools::Itertools;
 
 use crate::front::names::Names;
-use crate::ir::{Attr, Ir, NodeId, Tag};
+use crate::ir::view::{Declaration, Element};
+use crate::ir::{Attr, Ir, NodeId};
 
-pub(super) fn settle(ir: &mut Ir, unit: NodeId) {
-    let things = [Tag::Machine, Tag::State, Tag::Declaration, Tag::Enumerator, Tag::Condition];
-    respell(
-        ir,
-        unit,
-        &things,
-        &[(Tag::VarRef, Attr::Name), (Tag::VarSet, Attr::Name), (Tag::Property, Attr::Variable)],
-    );
-    respell(
-        ir,
-        unit,
-        &[Tag::Event],
-        &[
-            (Tag::EventRule, Attr::Name),
-            (Tag::Post, Attr::Event),
-            (Tag::Reply, Attr::Event),
-            (Tag::InboxTest, Attr::Event),
-        ],
-    );
+/// The two kinds of name, which never stand in each other's places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Thing,
+    Event,
 }
 
-fn respell(ir: &mut Ir, unit: NodeId, things: &[Tag], uses: &[(Tag, Attr)]) {
+fn defined(element: Element<'_>) -> Option<(Kind, &str)> {
+    Some(match element {
+        Element::Machine(machine) => (Kind::Thing, machine.name()),
+        Element::State(state) => (Kind::Thing, state.name()),
+        Element::Declaration(variable) => (Kind::Thing, variable.name()),
+        Element::Enumerator(value) => (Kind::Thing, value.name()),
+        Element::Condition(condition) => (Kind::Thing, condition.name()),
+        Element::Constant(constant) => (Kind::Thing, constant.name()),
+        Element::Event(event) => (Kind::Event, event.name()),
+        _ => return None,
+    })
+}
+
+fn used(element: Element<'_>) -> Option<(Kind, Attr, &str)> {
+    Some(match element {
+        Element::VarRef(name) => (Kind::Thing, Attr::Name, name.name()),
+        Element::VarSet(name) => (Kind::Thing, Attr::Name, name.name()),
+        Element::Property(cell) => (Kind::Thing, Attr::Variable, cell.variable()),
+        Element::EventRule(rule) => (Kind::Event, Attr::Name, rule.name()),
+        Element::Post(post) => (Kind::Event, Attr::Event, post.event()),
+        Element::Reply(reply) => (Kind::Event, Attr::Event, reply.event()),
+        Element::InboxTest(test) => (Kind::Event, Attr::Event, test.event()),
+        _ => return None,
+    })
+}
+
+pub(super) fn settle(ir: &mut Ir, unit: NodeId) {
     let unit = ir.node(unit);
     // Without a variable table, a name that looks like a state's may be a value.
-    if things.contains(&Tag::Declaration) && unit.child(Tag::Declaration).is_none() {
-        return;
-    }
-    let known = unit
-        .subtree()
-        .filter(|node| things.contains(&node.tag()))
-        .map(|node| node.text(Attr::Name))
-        .unique()
-        .collect_vec();
-    let names = Names::of(&known);
-    let changed = |node: crate::ir::Node<'_>| {
-        let attr = uses.iter().find(|(tag, _)| *tag == node.tag())?.1;
-        let name = known[names.find(node.text(attr))?];
-        (name != node.text(attr)).then(|| (node.id(), attr, name.to_owned()))
-    };
-    unit.subtree().filter_map(changed).collect_vec().into_iter().for_each(|(id, attr, name)| ir.set(id, attr, &name));
+    let has_variables = unit.views::<Declaration<'_>>().next().is_some();
+    let definitions = unit.subtree().filter_map(|node| defined(node.element())).collect_vec();
+    let known = [Kind::Thing, Kind::Event].map(|kind| {
+        let of_kind = definitions.iter().filter(|(of, _)| *of == kind && (has_variables || kind == Kind::Event));
+        of_kind.map(|(_, name)| *name).unique().collect_vec()
+    });
+    let names = [Names::of(&known[0]), Names::of(&known[1])];
+    let changes = unit.subtree().filter_map(|node| {
+        let (kind, attr, written) = used(node.element())?;
+        let name = known[kind as usize][names[kind as usize].find(written)?];
+        (name != written).then(|| (node.id(), attr, name.to_owned()))
+    });
+    changes.collect_vec().into_iter().for_each(|(id, attr, name)| ir.set(id, attr, &name));
 }

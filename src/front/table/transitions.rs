@@ -7,13 +7,16 @@ use super::cell::{Clause, Content, Guard, Line, clauses};
 use super::columns::Columns;
 use super::grid::{Cell, Grid, check_size};
 use super::label::{Label, names_of};
-use super::machine::{Actions, Machine, unguarded_actions};
+use super::machine::{Actions, Entry, Machine, unguarded_actions};
 use super::matrix::Matrix;
 use super::phrase::Vocabulary;
 use super::title::Kind;
 use super::words::{ARROWS, Caption, EVENT, Mark, is_nothing, is_one_of, is_transition, mark};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::Names;
+
+/// A list with more pairs of a state and an event gets cells only for those that it lists.
+const MOST_FILLED: usize = 20_000;
 
 pub(super) fn is_list(grid: &Grid) -> bool {
     // The events of a matrix may be called `next` and `input`, but no event of a list is a mark or an arrow.
@@ -63,13 +66,21 @@ fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut E
     if machine.states.is_empty() {
         return fail(whole, "this table has no state");
     }
-    check_size(machine.states.len(), machine.events.len(), whole)?;
-    for pair in (0..machine.states.len()).cartesian_product(0..machine.events.len()) {
+    let pairs = match machine.states.len() * machine.events.len() {
+        ..=MOST_FILLED => (0..machine.states.len()).cartesian_product(0..machine.events.len()).collect_vec(),
+        _ => listed.keys().copied().sorted().collect(),
+    };
+    for pair in pairs {
         let (texts, lines): (Vec<String>, Vec<Line>) =
             listed.swap_remove(&pair).unwrap_or_default().into_iter().unzip();
         let place = lines.first().map_or(machine.states[pair.0].place, |line| line.place);
         let content = (!lines.is_empty()).then(|| errors.take(Content::of(lines, false))).flatten();
-        machine.cells.push((Cell { text: texts.join("\n").into(), place }, content));
+        machine.cells.push(Entry {
+            state: pair.0,
+            event: pair.1,
+            cell: Cell { text: texts.join("\n").into(), place },
+            content,
+        });
     }
     Ok(machine)
 }

@@ -143,3 +143,13 @@ pub(super) fn range(text: &str) -> Option<(i64, i64)> {
     };
     ["...", "..", "…", "‥", "~", "〜", " to ", "–", "-"].into_iter().find_map(ends)
 }
+
+/// Whether the text is a list or a range of numbers, of which one does not fit in 64 bits.
+pub(super) fn has_huge_number(text: &str) -> bool {
+    let text = fold(text);
+    let mut numbers = text
+        .split(|c: char| !c.is_ascii_hexdigit() && c != 'x')
+        .filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let is_number = |word: &str| word.starts_with("0x") || word.bytes().all(|byte| byte.is_ascii_digit());
+    numbers.any(|word| word.len() > 17 && is_number(word) && integer(word).is_none())
+}

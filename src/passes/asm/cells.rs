@@ -10,7 +10,7 @@ use crate::analysis::asm::term::{NULL, Term, Type};
 use crate::analysis::asm::value::{Task, Value};
 use crate::diagnostic::Place;
 use crate::ir::deeper;
-use crate::model::{Domain, EnumId, Expr, Model, Op, Role, Temporal, VarId, Variable};
+use crate::model::{Domain, EnumId, Expr, Model, Op, Role, VarId, Variable};
 
 pub(super) struct Cells<'a> {
     machine: &'a Machine,
@@ -182,12 +182,11 @@ impl<'a> Cells<'a> {
             }
             Term::Not(operand) => inner(operand).negated(),
             Term::Binary(op, left, right) => {
-                let op = Op::from_name(op.spelling()).expect("a term has only the operators of models");
+                let op = Op::of(*op).expect("a term has only the operators of models");
                 inner(left).binary(op, inner(right))
             }
             Term::Temporal(op, left, right) => {
-                let op = Temporal::from_name(op.spelling()).expect("models have every temporal operator");
-                Expr::Temporal(op, inner(left).into(), right.as_ref().map(|right| inner(right).into()))
+                Expr::Temporal(*op, inner(left).into(), right.as_ref().map(|right| inner(right).into()))
             }
         }
     }

@@ -90,7 +90,7 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
         .into_iter()
         .chain(invariants.iter().map(|(_, condition)| condition.clone()));
     shaper.is_cut = shaper.shaped.define("cut", Expr::all(is_sound).negated());
-    let can_move = shaper.relate(count);
+    let (can_move, is_due) = shaper.relate(count);
     let invariants = invariants.into_iter().into_group_map();
     for (index, claim) in claims.iter().enumerate() {
         let specifications =
@@ -99,7 +99,7 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
             specifications.into_iter().map(|(form, expr)| (index + 1, Assertion { form, expr, ..claim.clone() }));
         shaper.shaped.claims.extend(numbered);
     }
-    shaper.be_fair(claims.iter().any(|claim| claim.is_about_runs(model)), &can_move);
+    shaper.be_fair(claims.iter().any(|claim| claim.is_about_runs(model)), &is_due);
     Ok(shaper.shaped)
 }
 
@@ -109,13 +109,14 @@ impl Shaper<'_> {
         Execution::new(self.model, true, &mut |value| value).value(expr)
     }
 
-    /// Turns each step into its relation, and gives for each process the condition that it can move.
-    fn relate(&mut self, count: i64) -> Vec<Expr> {
+    /// Turns each step into its relation, and gives for each process the conditions that it can move and that fairness asks it to.
+    fn relate(&mut self, count: i64) -> (Vec<Expr>, Vec<Expr>) {
         let model = self.model;
         let is_live = self.is_cut.clone().negated();
         let mut writers = BTreeMap::<(VarId, usize), Vec<i64>>::new();
         let mut failing = Vec::new();
         let mut can_move = Vec::new();
+        let mut is_due = Vec::new();
         let mut idle_guards = Vec::new();
         let mut taken = vec![count];
         let mut loops = FxHashSet::default();
@@ -124,6 +125,7 @@ impl Shaper<'_> {
         let succeeds = next_failed.clone().map_or(Expr::TRUE, |failed| failed.equals(Expr::Int(0)));
         for process in 0..model.processes.len() {
             let mut guards = Vec::new();
+            let mut forced = Vec::new();
             let mut kept = Vec::new();
             for (mut piece, ((_, step), number)) in
                 std::mem::take(&mut self.shaped.pieces[process]).into_iter().zip(steps.by_ref())
@@ -162,13 +164,20 @@ impl Shaper<'_> {
                 };
                 let relation = self.chooser.is_any([number]).implies(is_live.clone().and(guard.clone()).and(outcome));
                 piece.step.body = vec![Stmt::Await(relation, step.place)];
+                forced.extend((!step.idle && !step.optional).then(|| guard.clone()));
                 if step.idle { &mut idle_guards } else { &mut guards }.push(guard);
                 kept.push(piece);
                 taken.push(number);
             }
             self.shaped.pieces[process] = kept;
-            let any = is_live.clone().and(Expr::any(guards.into_iter().unique()));
-            can_move.push(self.shaped.define(&format!("{}.can move", model.processes[process].name), any));
+            let has_optional = forced.len() < guards.len();
+            let mut any_of = |what: &str, guards: Vec<Expr>| {
+                let any = is_live.clone().and(Expr::any(guards.into_iter().unique()));
+                self.shaped.define(&format!("{}.{what}", model.processes[process].name), any)
+            };
+            let moves = any_of("can move", guards);
+            is_due.push(if has_optional { any_of("is due", forced) } else { moves.clone() });
+            can_move.push(moves);
         }
         taken.sort_unstable();
         let can_step = Expr::any(can_move.iter().cloned()).or(is_live.and(Expr::any(idle_guards.into_iter().unique())));
@@ -183,7 +192,7 @@ impl Shaper<'_> {
         }
         constraints.extend(self.failed.map(|failed| self.chooser.is_any(failing).or(keeps(Expr::Var(failed)))));
         self.shaped.constraints = constraints;
-        can_move
+        (can_move, is_due)
     }
 
     /// The specifications for one claim. A CTL formula that asks for runs has a second, which no cut run can satisfy.
@@ -227,17 +236,17 @@ impl Shaper<'_> {
         }
     }
 
-    fn be_fair(&mut self, is_needed: bool, can_move: &[Expr]) {
+    fn be_fair(&mut self, is_needed: bool, is_due: &[Expr]) {
         let justice =
             self.model.justice.iter().map(|(condition, place)| (self.is_cut.clone().or(self.total(condition)), *place));
         self.shaped.model.justice = justice.collect();
-        let has_rivals = can_move.len() > 1 || self.model.steps().any(|(_, step)| step.idle);
+        let has_rivals = is_due.len() > 1 || self.model.steps().any(|(_, step)| step.idle);
         let fair = self.model.processes.iter().positions(|process| process.fair).collect_vec();
         if !is_needed || !has_rivals || self.model.unfair || fair.is_empty() {
             return;
         }
         let mover = Expr::Var(self.shaped.variable("mover", Domain::Range(0, fair.len() as i64), 0));
-        let mut steps = vec![Vec::new(); can_move.len()];
+        let mut steps = vec![Vec::new(); is_due.len()];
         self.model
             .steps()
             .zip(0..)
@@ -249,7 +258,7 @@ impl Shaper<'_> {
             self.shaped
                 .model
                 .justice
-                .push((mover.clone().equals(Expr::Int(value)).or(can_move[process].clone().negated()), Place::NONE));
+                .push((mover.clone().equals(Expr::Int(value)).or(is_due[process].clone().negated()), Place::NONE));
         }
         self.shaped.constraints.push(next(mover).equals(moved));
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::shaped::{Part, Piece, Shaped};
 use super::{guards, step_tables, without_inboxes};
 use crate::diagnostic::{Place, Result, fail};
-use crate::model::{Assertion, Claims, Domain, Expr, Form, Model, Op, State, Step, Stmt, Temporal, VarId};
+use crate::model::{Assertion, Claims, Domain, Expr, Form, Model, Op, Step, Stmt, Temporal, VarId};
 
 /// SPIN has 255, and one watches for deadlock.
 const MOST_PROCESSES: usize = 254;
@@ -84,9 +84,8 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
     shaped.failed = Some(failed);
     stop_at_failure(&mut shaped, &lowered, &is_sound);
 
-    let initial = State::initial(&lowered);
     let invariants = lowered.invariants();
-    let is_cut_at_start = invariants.iter().any(|(_, condition)| !initial.holds(&lowered, condition));
+    let is_cut_at_start = invariants.iter().any(|(_, condition)| lowered.at_start(condition) == 0);
     if is_cut_at_start {
         // No step may be taken, and the claims are looked at after a step: one that does nothing.
         let step = Step { body: vec![Stmt::Await(is_sound.clone(), Place::NONE)], ..Step::default() };
@@ -120,7 +119,8 @@ pub(crate) fn shape(original: &Model) -> Result<Shaped> {
     };
     let has_liveness = formulas.iter().any(|(_, claim, formula, _)| needs_runs(formula, claim));
     let is_all_fair = !lowered.unfair && lowered.processes.iter().all(|process| process.fair);
-    drop_self_loops(&mut shaped, has_liveness && !is_all_fair);
+    let may_rest = !is_all_fair || lowered.steps().any(|(_, step)| step.optional);
+    drop_self_loops(&mut shaped, has_liveness && may_rest);
     let mut observer = Observer { statements: vec![Vec::new(); shaped.pieces.len()], idle: None };
     let round = has_liveness.then(|| observer.count_turns(&mut shaped, &is_sound)).flatten();
     for (number, claim, formula, proves) in formulas {
@@ -201,7 +201,7 @@ impl Observer {
         let can_move = |&process: &usize| {
             let guards = shaped.pieces[process]
                 .iter()
-                .filter(|piece| !piece.step.idle)
+                .filter(|piece| !piece.step.idle && !piece.step.optional)
                 .map(|piece| piece.guard().clone())
                 .unique();
             let any = Expr::any(guards);
@@ -221,9 +221,8 @@ impl Observer {
             );
         }
         // If no step can be taken at all, the first state repeats, and counts unless it is unjust.
-        let initial = State::initial(&shaped.model);
-        shaped.model.variables[turn.0].initial =
-            vec![if justice.iter().all(|condition| initial.holds(&shaped.model, condition)) { last } else { 0 }];
+        let is_just = justice.iter().all(|condition| shaped.model.at_start(condition) != 0);
+        shaped.model.variables[turn.0].initial = vec![if is_just { last } else { 0 }];
         Some(Expr::Var(turn).equals(Expr::Int(last)))
     }
 
@@ -244,7 +243,7 @@ impl Observer {
             } else if let Some((_, bit)) = kept.iter().find(|(other, _)| other == atom) {
                 return bit.clone();
             }
-            let initial = State::initial(&shaped.model).value(&shaped.model, atom);
+            let initial = shaped.model.at_start(atom);
             let bit = shaped.variable(&format!("condition.{}", shaped.model.variables.len()), Domain::Boolean, initial);
             self.statements.iter_mut().for_each(|statements| statements.push(assign(bit, atom.clone())));
             kept.push((atom.clone(), Expr::Var(bit)));

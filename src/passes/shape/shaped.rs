@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::parentheses::parenthesize;
 use crate::diagnostic::Place;
+use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
-use crate::model::{Assertion, Claims, Domain, Expr, Form, Model, Op, Step, Stmt, VarId, Variable};
+use crate::model::{Assertion, Claims, Domain, Expr, Form, Model, Step, Stmt, VarId, Variable};
 
 /// What a step of a shaped model is.
 #[derive(Clone, Debug)]
@@ -108,12 +110,9 @@ impl Shaped {
         self.failed.into_iter().for_each(|failed| ir.set(root, Attr::Failed, &self.model[failed].name));
         let children = |ir: &Ir, parent: NodeId, tag: Tag| ir.node(parent).all(tag).map(Node::id).collect_vec();
 
-        let inline = ir
-            .node(root)
-            .subtree()
-            .filter(|node| node.tag() == Tag::Assertion && node.parent().is_some_and(|parent| parent.id() != root));
-        let inline =
-            inline.map(|node| (node.id(), self.number(node.text(Attr::Kind), node.text(Attr::Name)))).collect_vec();
+        let in_steps = ir.node(root).children().flat_map(Node::children).flat_map(Node::descendants);
+        let number = |claim: view::Assertion<'_>| Some((claim.node_id(), self.number(claim.kind(), claim.name()?)));
+        let inline = in_steps.filter_map(number).collect_vec();
         let own = children(ir, root, Tag::Assertion).into_iter().zip(self.claims.iter().map(|(number, _)| *number));
         own.chain(inline).for_each(|(id, number)| ir.set(id, Attr::Number, &number.to_string()));
 
@@ -172,40 +171,5 @@ impl Piece {
     /// The condition of its first statement, which after [`super::guards::hoist`] is its only `await`.
     pub(super) fn guard(&self) -> &Expr {
         if let Some(Stmt::Await(guard, _)) = self.step.body.first() { guard } else { &Expr::TRUE }
-    }
-}
-
-/// Adds the parentheses that Promela, NuSMV and Java all need, and those that spare a reader the finer rules.
-fn parenthesize(ir: &mut Ir, root: NodeId) {
-    let op = |node: Node<'_>| Op::from_name(node.text(Attr::Op)).filter(|_| node.tag() == Tag::BinaryExpr);
-    let rank = |op: Op| match op {
-        Op::Mul | Op::Div | Op::Rem => 3,
-        Op::Add | Op::Sub => 2,
-        _ => u8::from(!op.is_logical()),
-    };
-    let needs_them = |node: &Node<'_>| {
-        let Some(parent) = node.parent() else { return false };
-        let is_operand =
-            matches!(parent.tag(), Tag::BinaryExpr | Tag::UnaryExpr | Tag::TemporalExpr | Tag::ConditionalExpr);
-        match (op(*node), op(parent)) {
-            (Some(own), Some(outer)) if own == outer && matches!(own, Op::And | Op::Or) => false,
-            (Some(own), Some(outer)) => {
-                rank(own) < rank(outer) || (rank(own) == rank(outer) && (node.previous().is_some() || rank(own) < 2))
-            }
-            (Some(_), None) => is_operand,
-            _ if node.tag() == Tag::TemporalExpr => {
-                is_operand && node.children().count() > 1
-                    || (is_operand
-                        && parent.tag() != Tag::TemporalExpr
-                        && node.ancestors().any(|it| it.tag() == Tag::Assertion))
-            }
-            _ if node.tag() == Tag::UnaryExpr => is_operand && op(parent).is_none_or(|outer| !outer.is_logical()),
-            _ => node.tag() == Tag::ConditionalExpr || (is_operand && node.text(Attr::Value).starts_with('-')),
-        }
-    };
-    for id in ir.node(root).subtree().filter(needs_them).map(Node::id).collect_vec() {
-        let paren = ir.add(Tag::Paren, ir.node(id).place(), &[], []);
-        ir.insert_before(id, paren);
-        ir.append(paren, id);
     }
 }

@@ -117,7 +117,7 @@ impl<'a, 'n> Execution<'a, 'n> {
         let (id, index) = match target {
             Expr::Element(id, index) => (*id, self.named(index)),
             Expr::Var(id) => (*id, Expr::Int(0)),
-            _ => return,
+            _ => unreachable!("a model assigns only variables and elements"),
         };
         let size = self.model[id].initial.len() as i64;
         for at in index.constant().map_or(0..size, |at| at.clamp(0, size)..at.saturating_add(1).clamp(0, size)) {

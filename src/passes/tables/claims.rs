@@ -3,117 +3,128 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::design::{Design, Machine};
+use super::design::{Design, Machine, target_name};
 use super::expr::Scope;
 use super::spell::spell;
-use crate::diagnostic::{Errors, Result};
-use crate::ir::{Attr, Node, Tag};
+use crate::diagnostic::{Errors, Result, fail};
+use crate::ir::view::{self, AssertionExpect, AssertionForm, CellKind, EffectStmt, View};
 use crate::model::{Assertion, Expr, Form, Note, NoteKind, ProcessId};
+
+/// A result names this many of the events that it assumes; the report's remark names them all.
+const MOST_NAMED: usize = 6;
 
 /// `busy` has, for each instance, the condition that it is inside a cell.
 pub(super) fn add(design: &mut Design<'_>, busy: &[Expr], errors: &mut Errors) {
-    let mut claims = design
-        .unit
-        .all(Tag::Property)
-        .filter_map(|node| errors.take(property(design, busy, node)))
-        .flatten()
-        .collect_vec();
-    for (number, (instance, busy)) in design.instances.iter().zip(busy).enumerate() {
-        let machine = &design.machines[instance.machine];
-        let marked = machine
-            .states
-            .nodes
-            .iter()
-            .positions(|state| state.flag(Attr::Wait))
-            .map(|state| design.is_in(number, state));
-        let waits = busy.clone().or(Expr::any(marked));
-        if waits != Expr::FALSE {
-            let claim = Assertion::new(
-                "stuck",
-                format!("{} is never stuck", instance.name),
-                machine.node.place(),
-                Form::Stuck(ProcessId(number)),
-                waits,
-            );
-            claims.push(Assertion {
-                message: Some(format!("after this run, {} can never move again", instance.name)),
-                ..claim
-            });
-        }
-    }
-    claims.extend(design.unit.all(Tag::Assertion).filter_map(|node| errors.take(check(design, node))));
+    let unit = design.unit.node();
+    let mut claims = unit.views().filter_map(|cell| errors.take(property(design, busy, cell))).flatten().collect_vec();
+    claims.extend(busy.iter().enumerate().filter_map(|(instance, busy)| stuck(design, instance, busy)));
+    claims.extend(unit.views().filter_map(|row| errors.take(check(design, row))));
     design.model.assertions = claims;
     let warnings = design.machines.iter().flat_map(|machine| dead_ends(design, machine)).collect_vec();
     design.model.notes.extend(warnings);
 }
 
-fn property(design: &Design<'_>, busy: &[Expr], node: Node<'_>) -> Result<Vec<Assertion>> {
-    let machine = &design.machines[design.machine_rows.find(node, Attr::Machine, "there is no machine")?];
-    let state = machine.states.find(node, Attr::State, "there is no state")?;
+fn stuck(design: &Design<'_>, instance: usize, busy: &Expr) -> Option<Assertion> {
+    let machine = design.machine_of(instance);
+    let name = &design.instances[instance].name;
+    let marked = machine.states.all.iter().positions(|state| state.wait()).map(|state| design.is_in(instance, state));
+    let waits = Some(busy.clone().or(Expr::any(marked))).filter(|waits| *waits != Expr::FALSE)?;
+    let form = Form::Stuck(ProcessId(instance));
+    let claim = Assertion::new("stuck", format!("{name} is never stuck"), machine.table.place(), form, waits);
+    Some(Assertion { message: Some(format!("after this run, {name} can never move again")), ..claim })
+}
+
+fn property(design: &Design<'_>, busy: &[Expr], cell: view::Property<'_>) -> Result<Vec<Assertion>> {
+    let place = cell.place();
+    let machine = &design.machines[design.machine_rows.find(cell.machine(), place)?];
+    let state = machine.states.find(cell.state(), place)?;
     let claim = |instance: usize| {
-        let test = Scope::new(design, Some(instance)).test(node.first().unwrap_or(node))?;
+        let test = Scope::new(design, Some(instance)).test(cell.assertion().expr())?;
         let owner =
             if design.instances.len() > 1 { format!("{}: ", design.instances[instance].name) } else { String::new() };
         let name = format!("{owner}{} in {}", spell(&design.model, &test), machine.states.name(state));
         let applies = busy[instance].clone().negated().and(design.is_in(instance, state));
-        Ok(Assertion::new("property", name, node.place(), Form::Always, applies.implies(test)))
+        Ok(Assertion::new("property", name, place, Form::Always, applies.implies(test)))
     };
     machine.instances.clone().map(claim).collect()
 }
 
-fn check(design: &Design<'_>, node: Node<'_>) -> Result<Assertion> {
-    let form = match node.attr(Attr::Form) {
-        Some("reach") => Form::Reach,
-        Some("ltl") => Form::Ltl,
-        Some("ctl") => Form::Ctl,
-        _ => Form::Always,
+fn check(design: &Design<'_>, row: view::Assertion<'_>) -> Result<Assertion> {
+    let place = row.place();
+    let form = match row.form() {
+        None | Some(AssertionForm::Always) => Form::Always,
+        Some(AssertionForm::Reach) => Form::Reach,
+        Some(AssertionForm::Ltl) => Form::Ltl,
+        Some(AssertionForm::Ctl) => Form::Ctl,
+        Some(AssertionForm::Stuck) => return fail(place, "in tables, `stuck` is claimed by marking a state `wait`"),
     };
-    let claim = Assertion::new(
-        node.text(Attr::Kind),
-        node.text(Attr::Name),
-        node.place(),
-        form,
-        Scope::new(design, None).test(node)?,
-    );
+    let name = row.name().map_or_else(|| place.to_string(), str::to_owned);
+    let claim = Assertion::new(row.kind(), name, place, form, Scope::new(design, None).test(row.expr())?);
     claim.check_form()?;
-    Ok(Assertion { expect_failure: node.attr(Attr::Expect) == Some("fails"), ..claim })
+    Ok(Assertion { expect_failure: row.expect() == Some(AssertionExpect::Fails), ..claim })
+}
+
+/// Says with each liveness check which events fairness makes the environment send.
+pub(super) fn state_fairness(design: &mut Design<'_>) {
+    let is_liveness = |claim: &Assertion| matches!(claim.form, Form::Ltl | Form::Ctl) && claim.expr.is_liveness();
+    if design.model.unfair || !design.model.assertions.iter().any(is_liveness) {
+        return;
+    }
+    let forced = design.model.steps().filter(|(_, step)| !step.idle && !step.optional);
+    let events = forced.filter_map(|(process, step)| Some((process.0, step.label.event.as_deref()?))).unique();
+    let from_outside = events.filter(|&(instance, name)| {
+        let event = design.machine_of(instance).events.names.exact(name);
+        event.is_some_and(|event| design.message(instance, event).is_none())
+    });
+    let names = from_outside.map(|(_, name)| format!("`{name}`")).unique().collect_vec();
+    if names.is_empty() {
+        return;
+    }
+    let more = if names.len() > MOST_NAMED { ", ..." } else { "" };
+    let reason = format!("assuming that the environment sends {}{more}", names.iter().take(MOST_NAMED).join(", "));
+    for claim in design.model.assertions.iter_mut().filter(|claim| is_liveness(claim)) {
+        claim.reason = Some(reason.clone());
+    }
+    let text = format!(
+        "the environment is fair: while a machine could take one of {}, some event that it takes does come. \
+        If one may never come, write `yes` for it in the column `optional` of an `Events` table",
+        names.join(", ")
+    );
+    design.model.notes.push(Note { kind: NoteKind::Assumption, text, place: design.unit.place() });
 }
 
 /// Warns of each state that no line leaves, unless something may assign the machine's variable there.
 fn dead_ends(design: &Design<'_>, machine: &Machine<'_>) -> Vec<Note> {
-    let assigns = |statement: &Node<'_>| {
-        let target = statement.child(Tag::Lvalue).and_then(Node::first);
-        target.is_some_and(|target| {
-            design.machine_named(target).is_ok_and(|found| design.machines[found].name == machine.name)
-        })
+    let assigns = |statement: EffectStmt<'_>| {
+        let target = statement.node().view().and_then(target_name);
+        target.and_then(|name| design.machine_rows.get(name)).is_some_and(|found| found.name() == machine.name)
     };
-    let row_assigns =
-        |row: Node<'_>| row.all(Tag::Effect).flat_map(Node::children).any(|statement| assigns(&statement));
-    let mut others = design.machines.iter().filter(|other| other.name != machine.name);
-    if machine.states.nodes.len() == 1 || others.any(|other| design.statements_of(other).iter().any(assigns)) {
+    let is_assigned = design.statements().any(assigns);
+    let mut others = design.machines.iter().filter(|other| is_assigned && other.name != machine.name);
+    if machine.states.all.len() == 1 || others.any(|other| design.statements_of(other).into_iter().any(assigns)) {
         return Vec::new();
     }
-    let leaves = |cell: &Node<'_>| {
-        let rule = machine.events.names.find(cell.text(Attr::Event)).and_then(|event| machine.rules[event]);
-        let mut actions = cell.subtree().filter_map(|node| {
-            design.actions.names.find(node.attr(Attr::Name).filter(|_| node.tag() == Tag::ActionRef)?)
-        });
-        cell.children().any(|line| line.attr(Attr::Next).is_some_and(|next| next != cell.text(Attr::State)))
-            || actions.any(|action| row_assigns(design.actions.nodes[action]))
-            || (cell.text(Attr::Kind) != "impossible" && rule.is_some_and(row_assigns))
+    let action_assigns = |action: view::ActionRef<'_>| {
+        design.actions.get(action.name()).is_some_and(|row| row.effect().statements().any(assigns))
     };
-    let left: FxHashSet<&str> = machine.node.all(Tag::Cell).filter(leaves).map(|cell| cell.text(Attr::State)).collect();
-    let is_dead_end = |state: &&Node<'_>| {
-        let mut entry = state
-            .all(Tag::OnEntry)
-            .flat_map(Node::children)
-            .filter_map(|action| design.actions.names.find(action.text(Attr::Name)));
-        !left.contains(state.text(Attr::Name)) && !entry.any(|action| row_assigns(design.actions.nodes[action]))
+    let event_assigns = |event: usize| machine.rules[event].is_some_and(|rule| rule.effect().statements().any(assigns));
+    if machine.table.unlisted().is_some() && (0..machine.rules.len()).any(event_assigns) {
+        return Vec::new();
+    }
+    let leaves = |cell: &view::Cell<'_>| {
+        let may_occur = cell.kind() != CellKind::Impossible;
+        cell.lines().any(|line| line.next().is_some_and(|next| next != cell.state()))
+            || (is_assigned && cell.node().descendants().any(action_assigns))
+            || (is_assigned && may_occur && machine.events.names.find(cell.event()).is_some_and(event_assigns))
     };
-    let note = |state: &Node<'_>| Note {
+    let left: FxHashSet<&str> = machine.table.cells().filter(leaves).map(view::Cell::state).collect();
+    let is_dead_end = |state: &&view::State<'_>| {
+        !left.contains(state.name()) && !state.on_entry().is_some_and(|entry| entry.action_refs().any(action_assigns))
+    };
+    let note = |state: &view::State<'_>| Note {
         kind: NoteKind::Warning,
-        text: format!("the state `{}` has no way out", state.text(Attr::Name)),
+        text: format!("the state `{}` has no way out", state.name()),
         place: state.place(),
     };
-    machine.states.nodes.iter().filter(is_dead_end).map(note).collect()
+    machine.states.all.iter().filter(is_dead_end).map(note).collect()
 }

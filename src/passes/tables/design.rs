@@ -1,68 +1,28 @@
 //! A design's machines, instances and inboxes, and the names of its rows.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dispatcher::Dispatcher;
+use super::rows::Rows;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::Names;
-use crate::ir::{Attr, Node, Tag};
-use crate::model::{Domain, EnumId, Expr, Inbox, InboxId, Model, Note, Role, VarId, Variable};
+use crate::ir::view::{self, EffectStmt, Fairness, View};
+use crate::model::{Domain, EnumId, Expr, Inbox, InboxId, Model, Note, NoteKind, Role, VarId, Variable};
 
-const MOST_INSTANCES: i64 = 250;
-const LARGEST_INBOX: i64 = 250;
-
-/// The rows of one kind, by name.
-pub(super) struct Rows<'a> {
-    pub(super) nodes: Vec<Node<'a>>,
-    pub(super) names: Names,
-}
-
-impl<'a> Rows<'a> {
-    pub(super) fn of(parent: Node<'a>, tag: Tag, what: &str, errors: &mut Errors) -> Self {
-        let mut rows = Self { nodes: Vec::new(), names: Names::default() };
-        for node in parent.all(tag) {
-            match rows.names.exact(node.text(Attr::Name)) {
-                Some(first) => {
-                    let error = Diagnostic::error(
-                        node.place(),
-                        format!("a second {what} is named `{}`", node.text(Attr::Name)),
-                    );
-                    errors.push(error.hint(format!("the first is at {}", rows.nodes[first].place())));
-                }
-                None => {
-                    rows.names.add(node.text(Attr::Name), rows.nodes.len());
-                    rows.nodes.push(node);
-                }
-            }
-        }
-        for (number, node) in rows.nodes.iter().enumerate() {
-            node.attr(Attr::Id).into_iter().for_each(|id| _ = rows.names.add(id, number));
-        }
-        rows
-    }
-
-    pub(super) fn name(&self, number: usize) -> &'a str {
-        self.nodes[number].text(Attr::Name)
-    }
-
-    /// The row that `attr` of `user` names. `missing` begins the message if there is none.
-    pub(super) fn find(&self, user: Node<'_>, attr: Attr, missing: &str) -> Result<usize> {
-        let name = user.text(attr);
-        let unknown = || Diagnostic::error(user.place(), format!("{missing} `{name}`")).suggest(name, self.names.all());
-        Ok(self.names.find(name).ok_or_else(unknown)?)
-    }
-}
+const MOST_INSTANCES: usize = 250;
+const LARGEST_INBOX: usize = 250;
 
 pub(super) struct Machine<'a> {
-    pub(super) node: Node<'a>,
+    pub(super) table: view::Machine<'a>,
     pub(super) name: &'a str,
-    pub(super) states: Rows<'a>,
-    pub(super) events: Rows<'a>,
+    pub(super) states: Rows<view::State<'a>>,
+    pub(super) events: Rows<view::Event<'a>>,
     /// By event, its row of the event table.
-    pub(super) rules: Vec<Option<Node<'a>>>,
+    pub(super) rules: Vec<Option<view::EventRule<'a>>>,
     /// The events that come through its inbox. The message for the one at `i` is the value `i + 1`.
     pub(super) messages: Vec<usize>,
     pub(super) variable: VarId,
@@ -71,6 +31,12 @@ pub(super) struct Machine<'a> {
     pub(super) instances: std::ops::Range<usize>,
     /// If it replies: the instances that may send to it. The one at `i` is the value `i + 1`.
     pub(super) senders: Vec<usize>,
+}
+
+impl Machine<'_> {
+    pub(super) fn event(&self, name: &str, place: Place) -> Result<usize> {
+        self.events.find_or(name, place, &|| format!("`{}` has no event `{name}`", self.name))
+    }
 }
 
 pub(super) struct Instance {
@@ -83,13 +49,16 @@ pub(super) struct Instance {
 }
 
 pub(super) struct Design<'a> {
-    pub(super) unit: Node<'a>,
+    pub(super) unit: view::Tables<'a>,
     pub(super) model: Model,
     pub(super) machines: Vec<Machine<'a>>,
-    pub(super) machine_rows: Rows<'a>,
+    pub(super) machine_rows: Rows<view::Machine<'a>>,
     pub(super) instances: Vec<Instance>,
-    pub(super) actions: Rows<'a>,
-    pub(super) conditions: Rows<'a>,
+    pub(super) actions: Rows<view::Action<'a>>,
+    /// Without an action table, an action that has no row is a label.
+    pub(super) has_action_table: bool,
+    pub(super) conditions: Rows<view::Condition<'a>>,
+    pub(super) constants: Rows<view::Constant<'a>>,
     /// The user's variables and the machines, each standing for its [`VarId`].
     pub(super) variables: Names,
     /// The names of each enumeration's values.
@@ -101,86 +70,109 @@ pub(super) struct Design<'a> {
     pub(super) dispatcher: Dispatcher,
     /// How many nodes of expressions have been lowered.
     pub(super) spent: Cell<usize>,
+    pub(super) warnings: RefCell<IndexSet<Note>>,
 }
 
-fn count(machine: Node<'_>, attr: Attr, most: i64) -> Result<usize> {
-    match machine.integer(attr).unwrap_or(1) {
-        count if (1..=most).contains(&count) => Ok(count as usize),
-        _ => fail(machine.place(), format!("the number for `{attr}` must be from 1 to the limit of {most}")),
+fn count(number: Option<usize>, what: &str, most: usize, place: Place) -> Result<usize> {
+    match number.unwrap_or(1) {
+        count if (1..=most).contains(&count) => Ok(count),
+        _ => fail(place, format!("the number for `{what}` must be from 1 to the limit of {most}")),
+    }
+}
+
+/// The name in `m` or `m[i]`.
+pub(super) fn name_in(expr: view::Expr<'_>) -> Option<&str> {
+    let named = if let view::Expr::ArrayRef(element) = expr { element.base().expr() } else { expr };
+    named.node().view().map(view::VarRef::name)
+}
+
+/// The name of what an assignment changes.
+pub(super) fn target_name(assignment: view::AssignmentExpr<'_>) -> Option<&str> {
+    match assignment.lvalue().target() {
+        view::LvalueTarget::VarSet(variable) => Some(variable.name()),
+        view::LvalueTarget::Expr(target) => name_in(target),
+        view::LvalueTarget::FieldSet(_) => None,
     }
 }
 
 impl<'a> Design<'a> {
-    pub(super) fn new(unit: Node<'a>, errors: &mut Errors) -> Result<Self> {
-        let name = unit.text(Attr::Name).to_owned();
-        let unfair = unit.attr(Attr::Fairness) == Some("none");
-        let notes = unit.all(Tag::Note).map(Note::read).collect();
+    pub(super) fn new(unit: view::Tables<'a>, errors: &mut Errors) -> Result<Self> {
+        let unfair = unit.fairness() == Some(Fairness::None);
+        let notes = unit.node().views().map(Note::read).collect();
         let mut design = Self {
             unit,
-            model: Model { name, place: unit.place(), unfair, notes, ..Model::default() },
+            model: Model { name: unit.name().to_owned(), place: unit.place(), unfair, notes, ..Model::default() },
             machines: Vec::new(),
-            machine_rows: Rows::of(unit, Tag::Machine, "machine", errors),
+            machine_rows: Rows::of(unit, errors),
             instances: Vec::new(),
-            actions: Rows::of(unit, Tag::Action, "action", errors),
-            conditions: Rows::of(unit, Tag::Condition, "condition", errors),
+            actions: Rows::of(unit, errors),
+            has_action_table: unit.node().views().any(|action: view::Action<'_>| !action.inline()),
+            conditions: Rows::of(unit, errors),
+            constants: Rows::of(unit, errors),
             variables: Names::default(),
             values: FxHashMap::default(),
             listed: FxHashMap::default(),
             faulty: Names::default(),
             dispatcher: Dispatcher::default(),
             spent: Cell::new(0),
+            warnings: RefCell::default(),
         };
-        for node in design.machine_rows.nodes.clone() {
-            design.add_machine(node, errors)?;
+        for table in design.machine_rows.all.clone() {
+            design.add_machine(table, errors)?;
         }
         if design.machines.is_empty() {
             return fail(unit.place(), "this design has no machine");
         }
-        for rule in Rows::of(unit, Tag::EventRule, "event", errors).nodes {
-            let name = rule.text(Attr::Name);
-            let is_exact = design.machines.iter().any(|machine| machine.events.names.exact(name).is_some());
-            let look = if is_exact { Names::exact } else { Names::find };
-            let uses = design
-                .machines
-                .iter_mut()
-                .filter_map(|machine| Some(machine.rules[look(&machine.events.names, name)?].replace(rule)));
-            match uses.collect_vec().as_slice() {
-                [] => {
-                    let known = design.machines.iter().flat_map(|machine| machine.events.names.all());
-                    errors.push(
-                        Diagnostic::error(rule.place(), format!("no machine has the event `{name}`"))
-                            .suggest(name, known),
-                    );
-                }
-                earlier if earlier.iter().any(Option::is_some) => {
-                    errors.push(Diagnostic::error(rule.place(), format!("the event `{name}` has two rows")))
-                }
-                _ => {}
-            }
+        for rule in Rows::<view::EventRule<'_>>::of(unit, errors).all {
+            errors.take(design.add_rule(rule));
         }
         Ok(design)
     }
 
-    fn add_machine(&mut self, node: Node<'a>, errors: &mut Errors) -> Result<()> {
-        let name = node.text(Attr::Name);
-        let place = node.place();
+    pub(super) fn warn(&self, place: Place, text: String) {
+        self.warnings.borrow_mut().insert(Note { kind: NoteKind::Warning, text, place });
+    }
+
+    fn unknown_event(&self, name: &str, place: Place) -> Errors {
+        let known = self.machines.iter().flat_map(|machine| machine.events.names.all());
+        Diagnostic::error(place, format!("no machine has the event `{name}`")).suggest(name, known).into()
+    }
+
+    /// Gives the row to each machine that has its event.
+    fn add_rule(&mut self, rule: view::EventRule<'a>) -> Result<()> {
+        let name = rule.name();
+        let is_exact = self.machines.iter().any(|machine| machine.events.names.exact(name).is_some());
+        let look = if is_exact { Names::exact } else { Names::find };
+        let mut is_used = false;
+        for machine in &mut self.machines {
+            let Some(event) = look(&machine.events.names, name) else { continue };
+            is_used = true;
+            if machine.rules[event].replace(rule).is_some() {
+                return fail(rule.place(), format!("the event `{name}` has two rows"));
+            }
+        }
+        if is_used { Ok(()) } else { Err(self.unknown_event(name, rule.place())) }
+    }
+
+    fn add_machine(&mut self, table: view::Machine<'a>, errors: &mut Errors) -> Result<()> {
+        let name = table.name();
+        let place = table.place();
         let first = self.instances.len();
-        let states = Rows::of(node, Tag::State, "state", errors);
-        let events = Rows::of(node, Tag::Event, "event", errors);
-        let values = states.nodes.iter().map(|state| (state.text(Attr::Name).to_owned(), state.place())).collect();
+        let states: Rows<view::State<'a>> = Rows::of(table, errors);
+        let events: Rows<view::Event<'a>> = Rows::of(table, errors);
+        let values = states.all.iter().map(|state| (state.name().to_owned(), state.place())).collect();
         let state_type = self.model.add_enumeration(name, place, values);
-        let number = count(node, Attr::Instances, MOST_INSTANCES)?;
-        let is_array = node.attr(Attr::Instances).is_some();
-        if first + number > MOST_INSTANCES as usize {
+        let number = count(table.instances(), "instances", MOST_INSTANCES, place)?;
+        let is_array = table.instances().is_some();
+        if first + number > MOST_INSTANCES {
             return fail(place, format!("this design is past the limit of {MOST_INSTANCES} machines and instances"));
         }
-        let scalar = Variable::new(name, place, Domain::Enumeration(state_type), 0);
         let variable = self.model.add_variable(Variable {
             is_array,
             initial: vec![0; number],
             role: Role::State,
             every_value: true,
-            ..scalar
+            ..Variable::new(name, place, Domain::Enumeration(state_type), 0)
         });
         self.variables.add(name, variable.0);
         self.values.insert(state_type, states.names.clone());
@@ -189,108 +181,100 @@ impl<'a> Design<'a> {
             Instance { name, machine: self.machines.len(), index, inbox: None, sender: None }
         };
         self.instances.extend((0..number).map(instance));
-        let rules = vec![None; events.nodes.len()];
-        let instances = first..first + number;
         self.machines.push(Machine {
-            node,
+            table,
             name,
             states,
+            rules: vec![None; events.all.len()],
             events,
-            rules,
             messages: Vec::new(),
             variable,
             state_type,
-            instances,
+            instances: first..first + number,
             senders: Vec::new(),
         });
         Ok(())
     }
 
+    pub(super) fn machine_of(&self, instance: usize) -> &Machine<'a> {
+        &self.machines[self.instances[instance].machine]
+    }
+
     /// The statements of the actions and events that `machine` uses.
-    pub(super) fn statements_of(&self, machine: &Machine<'a>) -> Vec<Node<'a>> {
-        let used = machine.node.subtree().filter(|node| node.tag() == Tag::ActionRef);
-        let actions = used
-            .filter_map(|node| self.actions.names.find(node.text(Attr::Name)))
-            .unique()
-            .map(|action| self.actions.nodes[action]);
-        actions
-            .chain(machine.rules.iter().flatten().copied())
-            .filter_map(|row| row.child(Tag::Effect))
-            .flat_map(Node::children)
-            .collect()
+    pub(super) fn statements_of(&self, machine: &Machine<'a>) -> Vec<EffectStmt<'a>> {
+        let used = machine.table.node().descendants().map(view::ActionRef::name).unique();
+        let of_actions = used.filter_map(|name| self.actions.get(name)).map(view::Action::effect);
+        let of_events = machine.rules.iter().flatten().map(|rule| rule.effect());
+        of_actions.chain(of_events).flat_map(view::Effect::statements).collect()
     }
 
     /// The machine that `m` or `m[i]` names.
-    pub(super) fn machine_named(&self, node: Node<'_>) -> Result<usize> {
-        let name = if node.tag() == Tag::ArrayRef { node.first().and_then(Node::first).unwrap_or(node) } else { node };
-        if !matches!(name.tag(), Tag::VarRef | Tag::VarSet) {
-            return fail(node.place(), "a machine is needed here, as in `m` or `m[0]`");
+    pub(super) fn machine_named(&self, expr: view::Expr<'_>) -> Result<usize> {
+        match name_in(expr) {
+            Some(name) => self.machine_rows.find(name, expr.place()),
+            None => fail(expr.place(), "a machine is needed here, as in `m` or `m[0]`"),
         }
-        self.machine_rows.find(name, Attr::Name, "there is no machine")
     }
 
     /// The machines, and their events, that a `send` or a `reply` may reach.
-    fn receivers(&self, statement: Node<'_>) -> Result<Vec<(usize, usize)>> {
-        let name = statement.text(Attr::Event);
-        match (statement.tag(), statement.first()) {
-            (Tag::Post, Some(target)) => {
-                let number = self.machine_named(target)?;
-                let machine = &self.machines[number];
-                Ok(vec![(
-                    number,
-                    machine.events.find(statement, Attr::Event, &format!("`{}` has no event", machine.name))?,
-                )])
+    fn receivers(&self, statement: EffectStmt<'_>) -> Result<Vec<(usize, usize)>> {
+        match statement {
+            EffectStmt::Post(post) => {
+                let number = self.machine_named(post.machine())?;
+                Ok(vec![(number, self.machines[number].event(post.event(), post.place())?)])
             }
-            (Tag::Reply, _) => {
-                let found = self
-                    .machines
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(number, machine)| Some((number, machine.events.names.find(name)?)))
-                    .collect_vec();
-                let known = self.machines.iter().flat_map(|machine| machine.events.names.all());
-                if found.is_empty() {
-                    return Err(Diagnostic::error(statement.place(), format!("no machine has the event `{name}`"))
-                        .suggest(name, known)
-                        .into());
-                }
-                Ok(found)
+            EffectStmt::Reply(reply) => {
+                let events = self.machines.iter().map(|machine| machine.events.names.find(reply.event()));
+                let found = events.enumerate().filter_map(|(number, event)| Some((number, event?))).collect_vec();
+                if found.is_empty() { Err(self.unknown_event(reply.event(), reply.place())) } else { Ok(found) }
             }
-            _ => Ok(Vec::new()),
+            EffectStmt::AssignmentExpr(_)
+            | EffectStmt::Acquire(_)
+            | EffectStmt::Release(_)
+            | EffectStmt::EffectCall(_) => Ok(Vec::new()),
         }
+    }
+
+    /// Every statement of the action table and the event table.
+    pub(super) fn statements(&self) -> impl Iterator<Item = EffectStmt<'a>> + use<'a> {
+        let rows = self
+            .unit
+            .members()
+            .filter(|row| matches!(row, view::TablesMember::Action(_) | view::TablesMember::EventRule(_)));
+        rows.flat_map(|row| row.node().views()).flat_map(view::Effect::statements)
     }
 
     /// Finds which events are messages, and gives the machines that have some their inboxes.
     pub(super) fn connect(&mut self, errors: &mut Errors) {
-        let effects = self.unit.children().filter_map(|row| row.child(Tag::Effect)).flat_map(Node::children);
         let messages: FxHashSet<(usize, usize)> =
-            effects.filter_map(|statement| errors.take(self.receivers(statement))).flatten().collect();
-        let used = self.machines.iter().map(|machine| self.statements_of(machine)).collect_vec();
-        let reached = |statements: &Vec<Node<'_>>| {
+            self.statements().filter_map(|statement| errors.take(self.receivers(statement))).flatten().collect();
+        let used = if messages.is_empty() {
+            vec![Vec::new(); self.machines.len()]
+        } else {
+            self.machines.iter().map(|machine| self.statements_of(machine)).collect_vec()
+        };
+        let reached = |statements: &Vec<EffectStmt<'_>>| {
             statements.iter().filter_map(|&it| self.receivers(it).ok()).flatten().map(|(to, _)| to).collect()
         };
         let reached: Vec<FxHashSet<usize>> = used.iter().map(reached).collect();
         for (number, statements) in used.iter().enumerate() {
             let machine = &mut self.machines[number];
             machine.messages =
-                (0..machine.events.nodes.len()).filter(|&event| messages.contains(&(number, event))).collect();
-            if statements.iter().any(|statement| statement.tag() == Tag::Reply) {
+                (0..machine.events.all.len()).filter(|&event| messages.contains(&(number, event))).collect();
+            if statements.iter().any(|statement| matches!(statement, EffectStmt::Reply(_))) {
                 machine.senders =
                     self.instances.iter().positions(|instance| reached[instance.machine].contains(&number)).collect();
             }
-            if let Some(capacity) = errors
-                .take(count(machine.node, Attr::Inbox, LARGEST_INBOX))
-                .or(Some(1))
-                .filter(|_| !machine.messages.is_empty())
-            {
-                self.add_inboxes(number, capacity);
+            let capacity = errors.take(count(machine.table.inbox(), "inbox", LARGEST_INBOX, machine.table.place()));
+            if !machine.messages.is_empty() {
+                self.add_inboxes(number, capacity.unwrap_or(1));
             }
         }
     }
 
     fn add_inboxes(&mut self, number: usize, capacity: usize) {
         let machine = &self.machines[number];
-        let place = machine.node.place();
+        let place = machine.table.place();
         let mut field = |name: &str, values: Vec<&str>| {
             let nothing = std::iter::successors(Some("none".to_owned()), |name| Some(format!("{name}'")))
                 .find(|name| !values.contains(&name.as_str()));
@@ -332,7 +316,7 @@ impl<'a> Design<'a> {
     }
 
     pub(super) fn is_in(&self, instance: usize, state: usize) -> Expr {
-        self.state_of(instance).equals(Expr::Enum(self.machines[self.instances[instance].machine].state_type, state))
+        self.state_of(instance).equals(Expr::Enum(self.machine_of(instance).state_type, state))
     }
 
     /// The inbox of an instance and the value that stands for `event` in it, if the event is a message.

@@ -6,22 +6,42 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::design::Design;
+use super::design::{Design, target_name};
 use super::expr::Scope;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
-use crate::ir::{Attr, Node, NodeId, Tag};
+use crate::ir::NodeId;
+use crate::ir::view::{self, EffectCall, View};
 use crate::model::{Assertion, Domain, EnumId, Expr, Form, Model, ProcedureId, Step, Stmt, VarId, Variable};
 
-const FORMS: [(&str, &str); 8] = [
-    ("mask", "mask"),
-    ("unmask", "unmask"),
-    ("wait", "wait` or `wait(TASK)"),
-    ("save", "save(TASK)"),
-    ("restore", "restore(TASK)"),
-    ("call", "call(FUNCTION)` or `call(FUNCTION, VARIABLE)"),
-    ("interrupt", "interrupt"),
-    ("startup", "startup"),
-];
+/// The name of a statement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Word {
+    Mask,
+    Unmask,
+    Wait,
+    Save,
+    Restore,
+    Call,
+    Interrupt,
+    Startup,
+}
+
+impl Word {
+    pub(super) fn of(call: EffectCall<'_>) -> Option<Self> {
+        Some(match call.name() {
+            "mask" => Self::Mask,
+            "unmask" => Self::Unmask,
+            "wait" => Self::Wait,
+            "save" => Self::Save,
+            "restore" => Self::Restore,
+            "call" => Self::Call,
+            "interrupt" => Self::Interrupt,
+            "startup" => Self::Startup,
+            _ => return None,
+        })
+    }
+}
+
 /// Each combination of the results of a step's calls is a step of its own.
 const MOST_RESULTS: usize = 1024;
 
@@ -60,42 +80,41 @@ pub(crate) struct Dispatcher {
     results: FxHashMap<ProcedureId, (VarId, Vec<Expr>)>,
 }
 
-pub(super) fn is_statement(node: Node<'_>) -> bool {
-    node.tag() == Tag::EffectCall && FORMS.iter().any(|form| form.0 == node.text(Attr::Name))
-}
-
 /// Declares `masked`, `context` and a procedure for each statement.
 pub(super) fn declare(design: &mut Design<'_>, errors: &mut Errors) -> Result<()> {
-    let statements = design.unit.subtree().filter(|node| is_statement(*node)).collect_vec();
-    let named = |names: &[&str]| statements.iter().copied().find(|node| names.contains(&node.text(Attr::Name)));
-    if let Some(first) = statements.first().filter(|_| design.instances.len() > 1) {
-        let message = format!("`{}` is about one CPU, so it needs a design with one machine", first.text(Attr::Name));
-        return fail(first.place(), message);
+    let calls = design.statements().filter_map(|statement| statement.node().view());
+    let statements = calls.filter_map(|call| Some((Word::of(call)?, call))).collect_vec();
+    let named = |words: &[Word]| statements.iter().find(|(word, _)| words.contains(word)).map(|(_, call)| *call);
+    if let Some((_, first)) = statements.first().filter(|_| design.instances.len() > 1) {
+        return fail(
+            first.place(),
+            format!("`{}` is about one CPU, so it needs a design with one machine", first.name()),
+        );
     }
-    let switch = named(&["save", "restore"]);
-    if let Some(first) = named(&["mask", "unmask", "wait", "interrupt"]).or(switch) {
+    let switch = named(&[Word::Save, Word::Restore]);
+    if let Some(first) = named(&[Word::Mask, Word::Unmask, Word::Wait, Word::Interrupt]).or(switch) {
         design.dispatcher.masked = Some(built_in(design, "masked", first, Domain::Boolean, switch.is_some().into())?);
     }
     if let Some(first) = switch {
         // `save(context)` cannot tell what the tasks are.
         let typed =
-            statements.iter().filter(|node| node.text(Attr::Name) != "call").find_map(|node| task(design, *node).ok());
-        let (_, tasks) = typed.map_or_else(|| task(design, named(&["restore"]).unwrap_or(first)), Ok)?;
+            statements.iter().filter(|(word, _)| *word != Word::Call).find_map(|(_, call)| task(design, *call).ok());
+        let (_, tasks) = typed.map_or_else(|| task(design, named(&[Word::Restore]).unwrap_or(first)), Ok)?;
         design.dispatcher.context = Some(built_in(design, "context", first, Domain::Enumeration(tasks), 0)?);
-        if named(&["startup"]).is_none() {
+        if named(&[Word::Startup]).is_none() {
             let error = Diagnostic::error(first.place(), "no event starts this dispatcher");
             errors
                 .push(error.hint("write `startup` in the effect of the event that the kernel's start-up code raises"));
         }
     }
-    for node in statements {
-        errors.take(add(design, node));
+    for (word, call) in statements {
+        errors.take(add(design, word, call));
     }
     Ok(())
 }
 
-fn built_in(design: &mut Design<'_>, name: &str, first: Node<'_>, domain: Domain, initial: i64) -> Result<VarId> {
-    let word = first.text(Attr::Name);
+fn built_in(design: &mut Design<'_>, name: &str, first: EffectCall<'_>, domain: Domain, initial: i64) -> Result<VarId> {
+    let word = first.name();
     if let Some(own) = design.variables.exact(name) {
         return fail(
             design.model.variables[own].place,
@@ -104,22 +123,27 @@ fn built_in(design: &mut Design<'_>, name: &str, first: Node<'_>, domain: Domain
     }
     let id = design.model.add_variable(Variable::new(name, first.place(), domain, initial));
     design.variables.add(name, id.0);
-    let mut targets = design.unit.subtree().filter(|node| node.tag() == Tag::VarSet);
-    match targets.find(|target| design.variables.find(target.text(Attr::Name)) == Some(id.0)) {
+    let mut assignments = design.statements().filter_map(|statement| statement.node().view());
+    match assignments.find(|&each| target_name(each).and_then(|name| design.variables.find(name)) == Some(id.0)) {
         Some(target) => fail(target.place(), format!("only statements such as `{word}` can change `{name}`")),
         None => Ok(id),
     }
 }
 
-fn malformed(node: Node<'_>) -> Errors {
-    let name = node.text(Attr::Name);
-    let form = FORMS.iter().find(|form| form.0 == name).map_or(name, |form| form.1);
-    Diagnostic::error(node.place(), format!("cannot read this `{name}`")).hint(format!("write `{form}`")).into()
+fn malformed(call: EffectCall<'_>) -> Errors {
+    let name = call.name();
+    let form = match Word::of(call) {
+        Some(Word::Wait) => "wait` or `wait(TASK)".to_owned(),
+        Some(Word::Save | Word::Restore) => format!("{name}(TASK)"),
+        Some(Word::Call) => "call(FUNCTION)` or `call(FUNCTION, VARIABLE)".to_owned(),
+        Some(Word::Mask | Word::Unmask | Word::Interrupt | Word::Startup) | None => name.to_owned(),
+    };
+    Diagnostic::error(call.place(), format!("cannot read this `{name}`")).hint(format!("write `{form}`")).into()
 }
 
 /// The operand of `save`, `restore` or `wait`, and its type.
-fn task(design: &Design<'_>, node: Node<'_>) -> Result<(Expr, EnumId)> {
-    let Ok(operand) = node.children().exactly_one() else { return Err(malformed(node)) };
+fn task(design: &Design<'_>, call: EffectCall<'_>) -> Result<(Expr, EnumId)> {
+    let Ok(operand) = call.arguments().exactly_one() else { return Err(malformed(call)) };
     let task = Scope::new(design, Some(0)).expr(operand, None)?.0;
     let wanted = design.dispatcher.context.map(|context| design.model[context].domain);
     match task {
@@ -141,29 +165,29 @@ fn claim(name: &str, place: Place, condition: Expr) -> Stmt {
     Assertion::new("context", name, place, Form::Always, condition).into()
 }
 
-fn add(design: &mut Design<'_>, node: Node<'_>) -> Result<()> {
-    let name = node.text(Attr::Name);
-    let place = node.place();
-    let operands = node.children().collect_vec();
+fn add(design: &mut Design<'_>, word: Word, call: EffectCall<'_>) -> Result<()> {
+    let name = call.name();
+    let place = call.place();
+    let operands = call.arguments().collect_vec();
     let masked = design.dispatcher.masked.map(Expr::Var);
     let context = design.dispatcher.context.map(Expr::Var);
-    let is_of_event = node.ancestors().any(|row| row.tag() == Tag::EventRule);
+    let is_of_event = call.node().enclosing::<view::EventRule<'_>>().is_some();
     let mut result = None;
-    let (primitive, body) = match (name, operands.as_slice(), context) {
-        ("mask" | "unmask", [], _) => {
-            let set = masked.map(|masked| Stmt::Assign(masked, Expr::Bool(name == "mask"), place));
-            (if name == "mask" { Primitive::Mask } else { Primitive::Unmask }, set.into_iter().collect())
+    let (primitive, body) = match (word, operands.as_slice(), context) {
+        (Word::Mask | Word::Unmask, [], _) => {
+            let set = masked.map(|masked| Stmt::Assign(masked, Expr::Bool(word == Word::Mask), place));
+            (if word == Word::Mask { Primitive::Mask } else { Primitive::Unmask }, set.into_iter().collect())
         }
-        ("wait", [], _) => (Primitive::Wait, Vec::new()),
-        ("wait", [_], Some(_)) if let (Expr::Var(id), _) = task(design, node)? => {
+        (Word::Wait, [], _) => (Primitive::Wait, Vec::new()),
+        (Word::Wait, [_], Some(_)) if let (Expr::Var(id), _) = task(design, call)? => {
             design.dispatcher.awaited.push((id, place));
             (Primitive::Wait, Vec::new())
         }
-        ("save" | "restore", _, Some(context)) => {
-            let (task, tasks) = task(design, node)?;
+        (Word::Save | Word::Restore, _, Some(context)) => {
+            let (task, tasks) = task(design, call)?;
             let none = Expr::Enum(tasks, 0);
             let is_task = task.clone().equals(Expr::Enum(tasks, 0)).negated();
-            if name == "save" {
+            if word == Word::Save {
                 let is_held = is_task.and(context.clone().equals(task.clone()));
                 let check = claim("a context is saved only for the task that runs", place, is_held);
                 (Primitive::Save(task), vec![check, Stmt::Assign(context, none, place)])
@@ -175,32 +199,31 @@ fn add(design: &mut Design<'_>, node: Node<'_>) -> Result<()> {
             }
         }
 
-        ("call", [function, target @ ..], _) if function.tag() == Tag::VarRef && target.len() < 2 => {
+        (Word::Call, [view::Expr::VarRef(function), target @ ..], _) if target.len() < 2 => {
             let target = target.first().map(|target| result_of_call(design, *target)).transpose()?;
             let copy = target.as_ref().map(|(id, chosen, _)| Stmt::Assign(Expr::Var(*id), Expr::Var(*chosen), place));
-            let primitive =
-                Primitive::Call(function.text(Attr::Name).to_owned(), target.as_ref().map(|target| target.0));
+            let primitive = Primitive::Call(function.name().to_owned(), target.as_ref().map(|target| target.0));
             result = target.map(|(_, chosen, values)| (chosen, values));
             (primitive, copy.into_iter().collect())
         }
-        ("interrupt" | "startup", [], _) if !is_of_event => {
+        (Word::Interrupt | Word::Startup, [], _) if !is_of_event => {
             return fail(place, format!("`{name}` says where an event comes from, so it belongs in the event table"));
         }
-        ("interrupt", [], _) => (Primitive::From(Origin::Interrupt), Vec::new()),
-        ("startup", [], Some(_)) => (Primitive::From(Origin::Startup), Vec::new()),
-        ("startup", [], None) => return fail(place, "only a design that restores a context has a `startup` event"),
-        _ => return Err(malformed(node)),
+        (Word::Interrupt, [], _) => (Primitive::From(Origin::Interrupt), Vec::new()),
+        (Word::Startup, [], Some(_)) => (Primitive::From(Origin::Startup), Vec::new()),
+        (Word::Startup, [], None) => return fail(place, "only a design that restores a context has a `startup` event"),
+        _ => return Err(malformed(call)),
     };
     let procedure = design.model.add_procedure(format!("{name} ({})", design.dispatcher.uses.len() + 1), place, body);
     design.dispatcher.primitives.insert(procedure, primitive);
-    design.dispatcher.uses.insert(node.id(), procedure);
+    design.dispatcher.uses.insert(call.node_id(), procedure);
     design.dispatcher.results.extend(result.map(|result| (procedure, result)));
     Ok(())
 }
 
 /// The variable that gets a function's result, a new one in which steps choose that, and the values to choose from.
-fn result_of_call(design: &mut Design<'_>, target: Node<'_>) -> Result<(VarId, VarId, Vec<Expr>)> {
-    let id = Scope::new(design, Some(0)).variable(target)?;
+fn result_of_call(design: &mut Design<'_>, target: view::Expr<'_>) -> Result<(VarId, VarId, Vec<Expr>)> {
+    let id = Scope::new(design, Some(0)).variable_named(target)?;
     let variable = design.model[id].clone();
     let (low, high) = design.model.bounds(variable.domain);
     if variable.is_array || [design.dispatcher.masked, design.dispatcher.context].contains(&Some(id)) {
@@ -232,8 +255,9 @@ impl Dispatcher {
     /// The origin of each event that states one.
     pub(super) fn origins<'a>(&self, design: &Design<'a>) -> FxHashMap<&'a str, Origin> {
         let machine = &design.machines[0];
-        let stated = |(event, rule): (usize, &Option<Node<'a>>)| {
-            let mut primitives = (*rule)?.subtree().filter_map(|node| self.primitives.get(self.uses.get(&node.id())?));
+        let stated = |(event, rule): (usize, &Option<view::EventRule<'a>>)| {
+            let mut primitives =
+                (*rule)?.node().subtree().filter_map(|node| self.primitives.get(self.uses.get(&node.id())?));
             primitives.find_map(|primitive| {
                 if let Primitive::From(origin) = primitive { Some((machine.events.name(event), *origin)) } else { None }
             })

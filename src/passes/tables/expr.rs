@@ -1,18 +1,19 @@
-//! Resolves the names of an expression, and checks its types.
+//! Lowers an expression, and checks its types.
 
 use itertools::Itertools;
 
 use super::design::Design;
-use crate::diagnostic::{Diagnostic, Errors, Result, fail};
-use crate::front::names::Names;
-use crate::ir::{Attr, Node, Tag, deeper};
-use crate::model::{EnumId, Expr, Op, Temporal, Type, VarId};
+use crate::diagnostic::{Errors, Place, Result, fail};
+use crate::ir::deeper;
+use crate::ir::operator::Typing;
+use crate::ir::view::{self, ArgumentsItem, BinaryOp, FieldAccessOwner, UnaryOp, View, expr_of_java, expr_of_model};
+use crate::model::{EnumId, Expr, Op, Type};
 
 /// Conditions that each use the next twice would grow without bound when written out.
 const MOST_NODES: usize = 10_000_000;
 const DEEPEST_CONDITIONS: usize = 64;
 
-type Typed = (Expr, Type);
+pub(super) type Typed = (Expr, Type);
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -24,9 +25,8 @@ pub(super) struct Scope<'d, 'a> {
     depth: usize,
 }
 
-fn operand(node: Node<'_>, index: usize) -> Node<'_> {
-    let child = node.children().nth(index).unwrap_or(node);
-    if matches!(child.tag(), Tag::Base | Tag::Offset | Tag::Lvalue) { child.first().unwrap_or(child) } else { child }
+pub(super) fn foreign<T>(what: impl std::fmt::Display, place: Place) -> Result<T> {
+    fail(place, format!("a table cannot have `{what}` here"))
 }
 
 impl<'d, 'a> Scope<'d, 'a> {
@@ -34,21 +34,25 @@ impl<'d, 'a> Scope<'d, 'a> {
         Self { design, instance, depth: 0 }
     }
 
-    /// The condition that is the only child of `holder`.
-    pub(super) fn test(self, holder: Node<'_>) -> Result<Expr> {
-        self.typed(operand(holder, 0), Type::Boolean)
+    pub(super) fn test(self, expr: view::Expr<'_>) -> Result<Expr> {
+        self.typed(expr, Type::Boolean)
     }
 
-    pub(super) fn typed(self, node: Node<'_>, wanted: Type) -> Result<Expr> {
-        let (expr, found) = self.expr(node, Some(wanted))?;
-        match (found, wanted, &expr) {
+    fn number(self, expr: view::Expr<'_>) -> Result<Expr> {
+        self.typed(expr, Type::Integer)
+    }
+
+    pub(super) fn typed(self, expr: view::Expr<'_>, wanted: Type) -> Result<Expr> {
+        self.convert(self.expr(expr, Some(wanted))?, wanted, expr.place())
+    }
+
+    /// As in C, a number is a condition and a condition a number.
+    pub(super) fn convert(self, (expr, found): Typed, wanted: Type, place: Place) -> Result<Expr> {
+        match (found, wanted) {
             _ if found == wanted => Ok(expr),
-            (Type::Integer, Type::Boolean, _) => Ok(expr.binary(Op::Ne, Expr::Int(0))),
-            (Type::Boolean, Type::Integer, _) if !expr.is_temporal() => Ok(expr.choose(Expr::Int(1), Expr::Int(0))),
-            _ => fail(
-                node.place(),
-                format!("this gives {} where {} is needed", self.describe(found), self.describe(wanted)),
-            ),
+            (Type::Integer, Type::Boolean) => Ok(expr.binary(Op::Ne, Expr::Int(0))),
+            (Type::Boolean, Type::Integer) if !expr.is_temporal() => Ok(expr.choose(Expr::Int(1), Expr::Int(0))),
+            _ => fail(place, format!("this gives {} where {} is needed", self.describe(found), self.describe(wanted))),
         }
     }
 
@@ -61,235 +65,192 @@ impl<'d, 'a> Scope<'d, 'a> {
     }
 
     /// `hint` is the type of what the expression is compared with or assigned to.
-    pub(super) fn expr(self, node: Node<'_>, hint: Option<Type>) -> Result<Typed> {
-        if self.design.spent.replace(self.design.spent.get() + 1) > MOST_NODES {
-            return fail(
-                self.design.unit.place(),
-                format!("written out, the expressions are past the limit of {MOST_NODES} words and signs"),
-            );
-        }
-        deeper(|| self.expr_here(node, hint))
+    pub(super) fn expr(self, expr: view::Expr<'_>, hint: Option<Type>) -> Result<Typed> {
+        self.spend(1)?;
+        deeper(|| self.expr_here(expr, hint))
     }
 
-    fn expr_here(self, node: Node<'_>, hint: Option<Type>) -> Result<Typed> {
-        let op = node.text(Attr::Op);
-        let design = self.design;
-        let condition = |index: usize| self.typed(operand(node, index), Type::Boolean);
-        let number = |index: usize| self.typed(operand(node, index), Type::Integer);
-        Ok(match (node.tag(), hint) {
-            (Tag::LiteralNumber | Tag::LiteralBoolean, Some(Type::Enumeration(id))) => {
-                self.value_of(id, node, Attr::Value)?
-            }
-            (Tag::LiteralNumber, _) if let Some(value) = node.integer(Attr::Value) => (Expr::Int(value), Type::Integer),
-            (Tag::LiteralBoolean, _) => (Expr::Bool(node.flag(Attr::Value)), Type::Boolean),
-            (Tag::VarRef | Tag::VarSet, _) => self.name(node, hint)?,
-            (Tag::ArrayRef, _) => {
-                let id = self.variable(operand(node, 0))?;
-                match &design.model[id] {
-                    array if array.is_array => (Expr::element(id, number(1)?), array.domain.into()),
-                    other => return fail(node.place(), format!("`{}` is not an array", other.name)),
-                }
-            }
-            (Tag::FieldAccess, _) => {
-                let machine = &design.machines[design.machine_named(operand(node, 0))?];
-                let state = self.value_of(machine.state_type, node, Attr::Field)?;
-                match hint {
-                    Some(Type::Enumeration(_)) => state,
-                    _ => (self.expr(operand(node, 0), None)?.0.equals(state.0), Type::Boolean),
-                }
-            }
-            (Tag::InboxTest, _) => (self.inbox_test(node)?, Type::Boolean),
-            (Tag::UnaryExpr, _) if op == "!" => (condition(0)?.negated(), Type::Boolean),
-            (Tag::UnaryExpr, _) if op == "-" => (Expr::Int(0).binary(Op::Sub, number(0)?), Type::Integer),
-            (Tag::BinaryExpr, _) if let Some(op) = Op::from_name(op) => match op {
-                Op::Eq => (self.equality(node)?, Type::Boolean),
-                Op::Ne => (self.equality(node)?.negated(), Type::Boolean),
-                _ if op.is_logical() => {
-                    let (left, right) = both(condition(0), condition(1))?;
-                    // A check keeps its shape: `reach` and the warning about `->` go by it.
-                    (
-                        if self.instance.is_some() {
-                            left.binary(op, right)
-                        } else {
-                            Expr::Binary(op, left.into(), right.into())
-                        },
-                        Type::Boolean,
-                    )
-                }
-                _ => {
-                    let (left, right) = both(number(0), number(1))?;
-                    (left.binary(op, right), if op.is_arithmetic() { Type::Integer } else { Type::Boolean })
+    fn spend(self, nodes: usize) -> Result<()> {
+        let spent = &self.design.spent;
+        if spent.replace(spent.get() + nodes) > MOST_NODES {
+            let message = format!("written out, the expressions are past the limit of {MOST_NODES} words and signs");
+            return fail(self.design.unit.place(), message);
+        }
+        Ok(())
+    }
+
+    fn expr_here(self, expr: view::Expr<'_>, hint: Option<Type>) -> Result<Typed> {
+        let place = expr.place();
+        let values = if let Some(Type::Enumeration(id)) = hint { Some(id) } else { None };
+        match expr {
+            view::Expr::LiteralNumber(literal) => match (values, literal.decimal()) {
+                (Some(id), _) => self.value_of(id, literal.value(), place),
+                (None, Some(number)) => Ok((Expr::Int(number), Type::Integer)),
+                (None, None) => foreign(literal.value(), place),
+            },
+            view::Expr::LiteralBoolean(literal) => match values {
+                Some(id) => self.value_of(id, &literal.value().to_string(), place),
+                None => Ok((Expr::Bool(literal.value()), Type::Boolean)),
+            },
+            view::Expr::VarRef(name) => self.name(name.name(), place, hint),
+            view::Expr::ArrayRef(element) => self.element(element),
+            view::Expr::FieldAccess(member) => self.member(member, values.is_some()),
+            view::Expr::InboxTest(test) => Ok((self.inbox_test(test)?, Type::Boolean)),
+            view::Expr::UnaryExpr(unary) => match unary.op() {
+                UnaryOp::Not => Ok((self.test(unary.operand())?.negated(), Type::Boolean)),
+                UnaryOp::Minus => Ok((Expr::Int(0).binary(Op::Sub, self.number(unary.operand())?), Type::Integer)),
+                op @ (UnaryOp::Plus | UnaryOp::Complement | UnaryOp::Increment | UnaryOp::Decrement) => {
+                    foreign(op, place)
                 }
             },
-            (Tag::TemporalExpr, _) if let Some(op) = Temporal::from_name(op).filter(|_| self.instance.is_none()) => {
-                let second = (node.children().count() > 1).then(|| condition(1)).transpose()?;
-                (Expr::Temporal(op, condition(0)?.into(), second.map(Into::into)), Type::Boolean)
+            view::Expr::BinaryExpr(binary) => self.binary(binary),
+            view::Expr::TemporalExpr(temporal) if self.instance.is_none() => {
+                let left = self.test(temporal.left())?;
+                let right = temporal.right().map(|right| self.test(right)).transpose()?;
+                Ok((Expr::Temporal(temporal.op(), left.into(), right.map(Into::into)), Type::Boolean))
             }
-            (Tag::Send, _) => {
+            view::Expr::Send(call) => Ok((self.call(call)?, Type::Integer)),
+            view::Expr::TemporalExpr(_)
+            | view::Expr::ConditionalExpr(_)
+            | view::Expr::AssignmentExpr(_)
+            | view::Expr::AnyOf(_)
+            | expr_of_java!()
+            | expr_of_model!() => foreign(expr.node().tag(), place),
+        }
+    }
+
+    fn element(self, element: view::ArrayRef<'_>) -> Result<Typed> {
+        let id = self.variable_named(element.base().expr())?;
+        let array = &self.design.model[id];
+        if !array.is_array {
+            return fail(element.place(), format!("`{}` is not an array", array.name));
+        }
+        Ok((Expr::element(id, self.number(element.offset().expr())?), array.domain.into()))
+    }
+
+    /// `m.Idle`: the state itself where a value is wanted, and otherwise that the machine is in it.
+    fn member(self, member: view::FieldAccess<'_>, wants_value: bool) -> Result<Typed> {
+        let FieldAccessOwner::Expr(owner) = member.owner() else { return foreign("type", member.place()) };
+        let machine = &self.design.machines[self.design.machine_named(owner)?];
+        let state = self.value_of(machine.state_type, member.field(), member.place())?;
+        if wants_value {
+            return Ok(state);
+        }
+        match self.expr(owner, None)? {
+            (variable, found) if found == state.1 => Ok((variable.equals(state.0), Type::Boolean)),
+            _ => fail(owner.place(), format!("`{}` names something else here, and not the machine", machine.name)),
+        }
+    }
+
+    /// `min` and `max`, the only functions.
+    fn call(self, call: view::Send<'_>) -> Result<Expr> {
+        let name = call.message();
+        let keeps_left = match name.to_lowercase().as_str() {
+            "min" if call.target().is_none() => Op::Le,
+            "max" if call.target().is_none() => Op::Ge,
+            _ => {
                 return fail(
-                    node.place(),
-                    format!("`{}(...)` is a call, and tables have no functions", node.text(Attr::Message)),
+                    call.place(),
+                    format!("`{name}(...)` is a call, and the only functions are `min` and `max`"),
                 );
             }
-            (other, _) => return fail(node.place(), format!("a table cannot have `{other}` here")),
+        };
+        let argument = |item: ArgumentsItem<'_>| match item {
+            ArgumentsItem::Expr(argument) => self.number(argument),
+            ArgumentsItem::Comment(comment) => foreign("comment", comment.place()),
+        };
+        let arguments: Vec<Expr> = call.arguments().items().map(argument).try_collect()?;
+        let [first, rest @ ..] = arguments.as_slice() else {
+            return fail(call.place(), format!("`{name}` needs numbers"));
+        };
+        rest.iter().try_fold(first.clone(), |left, right| {
+            // Each operand is written twice.
+            self.spend(16 * (left.parts().count() + right.parts().count()))?;
+            Ok(left.clone().binary(keeps_left, right.clone()).choose(left, right.clone()))
         })
     }
 
-    fn value_of(self, id: EnumId, node: Node<'_>, attr: Attr) -> Result<Typed> {
-        let name = node.text(attr);
-        let values = &self.design.values[&id];
-        let unknown = || {
-            let what = if id.0 < self.design.machines.len() { "state" } else { "value" };
-            let error =
-                Diagnostic::error(node.place(), format!("`{}` has no {what} `{name}`", self.design.model[id].name));
-            error.hint(format!("it has {}", values.all().iter().take(20).join(", "))).suggest(name, values.all())
-        };
-        Ok((Expr::Enum(id, values.find(name).ok_or_else(unknown)?), Type::Enumeration(id)))
-    }
-
-    /// The variable, or the machine, that a name stands for.
-    pub(super) fn variable(self, node: Node<'_>) -> Result<VarId> {
-        let name = node.text(Attr::Name);
-        self.design
-            .variables
-            .find(name)
-            .map(VarId)
-            .ok_or_else(|| self.unknown(node, "variable", self.design.variables.all()))
-    }
-
-    fn unknown(self, node: Node<'_>, what: &str, known: Vec<&str>) -> Errors {
-        let name = node.text(Attr::Name);
-        if self.design.faulty.find(name).is_some() {
-            return Errors::default();
-        }
-        let error = Diagnostic::error(node.place(), format!("there is no {what} `{name}`"));
-        error.hint("a variable needs a row in the `Variables` table or, without one, a value in the property table's first state").suggest(name, known).into()
-    }
-
-    fn name(self, node: Node<'_>, hint: Option<Type>) -> Result<Typed> {
-        let name = node.text(Attr::Name);
-        let design = self.design;
-        let values = if let Some(Type::Enumeration(id)) = hint { Some(id) } else { None };
-        let is_self = name == "self" && design.variables.exact(name).is_none();
-        for look in [Names::exact, Names::find] {
-            let states = || {
-                design
-                    .machines
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(number, machine)| Some((number, look(&machine.states.names, name)?)))
-            };
-            let condition = look(&design.conditions.names, name).filter(|_| node.tag() == Tag::VarRef);
-            if let Some(id) = values.filter(|id| look(&design.values[id], name).is_some()) {
-                return self.value_of(id, node, Attr::Name);
-            } else if is_self {
-                let index =
-                    self.instance.map(|instance| (Expr::Int(design.instances[instance].index as i64), Type::Integer));
-                return index
-                    .map_or_else(|| fail(node.place(), "a check belongs to no machine, so it has no `self`"), Ok);
-            } else if let Some(condition) =
-                condition.filter(|_| hint == Some(Type::Boolean) || look(&design.variables, name).is_none())
-            {
-                return self.condition(design.conditions.nodes[condition]).map(|test| (test, Type::Boolean));
-            } else if let Some(id) = look(&design.variables, name) {
-                return self.scalar(node, VarId(id));
-            } else if values.is_none() && states().next().is_some() {
-                return self.in_state(node, &states().collect_vec()).map(|test| (test, Type::Boolean));
+    fn binary(self, binary: view::BinaryExpr<'_>) -> Result<Typed> {
+        let Some(op) = Op::of(binary.op()) else { return foreign(binary.op(), binary.place()) };
+        Ok(match binary.op().typing() {
+            Typing::Equality if op == Op::Eq => (self.equality(binary)?, Type::Boolean),
+            Typing::Equality => (self.equality(binary)?.negated(), Type::Boolean),
+            Typing::Logic => {
+                let (left, right) = both(self.joined(binary.left(), binary), self.joined(binary.right(), binary))?;
+                // A check keeps its shape: `reach` and the warning about `->` go by it.
+                let is_check = self.instance.is_none();
+                (
+                    if is_check { Expr::Binary(op, left.into(), right.into()) } else { left.binary(op, right) },
+                    Type::Boolean,
+                )
             }
-        }
-        if let Some(id) = values.filter(|_| design.faulty.find(name).is_none()) {
-            return self.value_of(id, node, Attr::Name);
-        }
-        let states = design.machines.iter().flat_map(|machine| machine.states.names.all());
-        let known = design.variables.all().into_iter().chain(design.conditions.names.all()).chain(states);
-        Err(self.unknown(
-            node,
-            if hint == Some(Type::Boolean) { "condition, state or variable" } else { "variable" },
-            known.collect(),
-        ))
+            Typing::Arithmetic | Typing::Order | Typing::Shift | Typing::Bitwise => {
+                let (left, right) = both(self.number(binary.left()), self.number(binary.right()))?;
+                (left.binary(op, right), if op.is_arithmetic() { Type::Integer } else { Type::Boolean })
+            }
+        })
     }
 
-    pub(super) fn condition(self, row: Node<'_>) -> Result<Expr> {
+    /// An operand of a logical operator. In `n = 0 or 1`, the `1` is meant as a value of `n`, and would be `true`.
+    fn joined(self, operand: view::Expr<'_>, whole: view::BinaryExpr<'_>) -> Result<Expr> {
+        let place = operand.place();
+        let (expr, found) = self.expr(operand, Some(Type::Boolean))?;
+        let before = Some(whole.left()).filter(|left| left.node_id() != operand.node_id());
+        let follows_value = found == Type::Integer && before.is_some_and(ends_in_equality);
+        let advice = "repeat the comparison, as in `n = 0 or n = 1`";
+        match expr {
+            Expr::Int(number) if follows_value => {
+                return fail(place, format!("the number {number} stands alone, where a condition is needed; {advice}"));
+            }
+            Expr::Int(number) => {
+                self.design
+                    .warn(place, format!("the number {number} stands alone, so it is {}; {advice}", number != 0));
+            }
+            _ if follows_value && whole.op() == BinaryOp::Or => {
+                let name = super::spell::spell(&self.design.model, &expr);
+                self.design.warn(place, format!("`{name}` alone is read as `{name} != 0`; if it is a value, {advice}"));
+            }
+            _ => {}
+        }
+        self.convert((expr, found), Type::Boolean, place)
+    }
+
+    pub(super) fn condition(self, row: view::Condition<'_>) -> Result<Expr> {
         if self.depth == DEEPEST_CONDITIONS {
-            let message = format!(
-                "the condition `{}` uses itself, or others past the limit of {DEEPEST_CONDITIONS} deep",
-                row.text(Attr::Name)
-            );
             // Every operand that is still to be looked at would lead here again.
-            self.design.spent.set(self.design.spent.get() + MOST_NODES / 1000);
+            self.spend(MOST_NODES / 1000)?;
+            let name = row.name();
+            let message =
+                format!("the condition `{name}` uses itself, or others past the limit of {DEEPEST_CONDITIONS} deep");
             return fail(row.place(), message);
         }
-        Self { depth: self.depth + 1, ..self }.test(row)
+        Self { depth: self.depth + 1, ..self }.test(row.expr())
     }
 
-    /// The name of a machine with several instances is, in its own cells, that of the instance.
-    fn scalar(self, node: Node<'_>, id: VarId) -> Result<Typed> {
-        let design = self.design;
-        let variable = &self.design.model[id];
-        let own = self.instance.filter(|&instance| design.machines[design.instances[instance].machine].variable == id);
-        let expr = match own {
-            _ if !variable.is_array => Expr::Var(id),
-            Some(instance) => design.state_of(instance),
-            None if variable.initial.len() == 1 => Expr::element(id, Expr::Int(0)),
-            None => {
-                return fail(
-                    node.place(),
-                    format!("there are several `{0}`; say which, as in `{0}[0]`", variable.name),
-                );
-            }
+    fn equality(self, binary: view::BinaryExpr<'_>) -> Result<Expr> {
+        let is_variable = |side: view::Expr<'_>| {
+            matches!(side, view::Expr::ArrayRef(_))
+                || matches!(side, view::Expr::VarRef(name) if self.design.variables.find(name.name()).is_some())
         };
-        Ok((expr, variable.domain.into()))
-    }
-
-    /// A state's name alone: this instance is in it or, elsewhere, some instance of its machine is.
-    fn in_state(self, node: Node<'_>, found: &[(usize, usize)]) -> Result<Expr> {
-        let design = self.design;
-        let own = self.instance.and_then(|instance| {
-            Some((instance, found.iter().find(|(machine, _)| *machine == design.instances[instance].machine)?.1))
-        });
-        match (own, found) {
-            (Some((instance, state)), _) => Ok(design.is_in(instance, state)),
-            (None, &[(machine, state)]) => {
-                Ok(Expr::any(design.machines[machine].instances.clone().map(|instance| design.is_in(instance, state))))
-            }
-            _ => {
-                let name = node.text(Attr::Name);
-                let first = design.machines[found[0].0].name;
-                Err(Diagnostic::error(node.place(), format!("several machines have a state `{name}`"))
-                    .hint(format!("say which, as in `{first} = {name}`"))
-                    .into())
-            }
-        }
-    }
-
-    fn equality(self, node: Node<'_>) -> Result<Expr> {
-        let mut subject = operand(node, 0);
-        let mut other = operand(node, 1);
-        let is_variable = |side: Node<'_>| {
-            side.tag() == Tag::ArrayRef
-                || side.attr(Attr::Name).is_some_and(|name| self.design.variables.find(name).is_some())
-        };
+        let mut subject = binary.left();
+        let mut other = binary.right();
         if !is_variable(subject) && is_variable(other) {
             std::mem::swap(&mut subject, &mut other);
         }
         let (left, wanted) = self.expr(subject, None)?;
-        if let (Type::Enumeration(own), true) = (wanted, is_variable(other))
-            && let (right, Type::Enumeration(theirs)) = self.expr(other, Some(wanted))?
-            && own != theirs
-        {
-            let same = |(a, b): (Expr, Expr)| left.clone().equals(a).and(right.clone().equals(b));
-            return Ok(Expr::any(self.shared_values(node, own, theirs)?.into_iter().map(same)));
-        }
-        Ok(match (wanted, self.typed(other, wanted)?) {
-            (Type::Boolean, right) if left.is_temporal() || right.is_temporal() => {
-                Expr::Binary(Op::Iff, left.into(), right.into())
+        let right = match (wanted, self.expr(other, Some(wanted))?) {
+            (Type::Enumeration(own), (right, Type::Enumeration(theirs))) if own != theirs && is_variable(other) => {
+                let same = |(a, b): (Expr, Expr)| left.clone().equals(a).and(right.clone().equals(b));
+                return Ok(Expr::any(self.shared_values(binary.place(), own, theirs)?.into_iter().map(same)));
             }
-            (_, right) => left.equals(right),
-        })
+            (_, right) => self.convert(right, wanted, other.place())?,
+        };
+        let has_formula = wanted == Type::Boolean && (left.is_temporal() || right.is_temporal());
+        Ok(if has_formula { Expr::Binary(Op::Iff, left.into(), right.into()) } else { left.equals(right) })
     }
 
     /// The values of two enumerations that have the same names.
-    pub(super) fn shared_values(self, node: Node<'_>, first: EnumId, second: EnumId) -> Result<Vec<(Expr, Expr)>> {
+    pub(super) fn shared_values(self, place: Place, first: EnumId, second: EnumId) -> Result<Vec<(Expr, Expr)>> {
         let model = &self.design.model;
         let pair = |(own, (name, _)): (usize, &(String, _))| {
             Some((Expr::Enum(first, own), Expr::Enum(second, self.design.values[&second].find(name)?)))
@@ -297,47 +258,55 @@ impl<'d, 'a> Scope<'d, 'a> {
         let pairs = model[first].values.iter().enumerate().filter_map(pair).collect_vec();
         if pairs.is_empty() {
             return fail(
-                node.place(),
+                place,
                 format!("`{}` and `{}` have no value in common", model[first].name, model[second].name),
             );
         }
         Ok(pairs)
     }
 
-    /// The instances that `m` or `m[i]` may be, each with the condition under which it is, and the index.
-    pub(super) fn instances(self, node: Node<'_>) -> Result<Vec<(usize, Expr)>> {
-        let machine = &self.design.machines[self.design.machine_named(node)?];
-        let Expr::Element(_, index) = self.expr(node, None)?.0 else {
+    /// The instances that `m` or `m[i]` may be, each with the condition under which it is.
+    pub(super) fn instances(self, named: view::Expr<'_>) -> Result<Vec<(usize, Expr)>> {
+        let machine = &self.design.machines[self.design.machine_named(named)?];
+        let Expr::Element(_, index) = self.expr(named, None)?.0 else {
             return Ok(vec![(machine.instances.start, Expr::TRUE)]);
         };
-        let candidates = machine
-            .instances
-            .clone()
-            .enumerate()
-            .map(|(at, instance)| (instance, (*index).clone().equals(Expr::Int(at as i64))));
+        let candidates = machine.instances.clone().zip((0..).map(|at| (*index).clone().equals(Expr::Int(at))));
         Ok(candidates.filter(|(_, condition)| *condition != Expr::FALSE).collect())
     }
 
-    fn inbox_test(self, node: Node<'_>) -> Result<Expr> {
+    fn inbox_test(self, test: view::InboxTest<'_>) -> Result<Expr> {
         let design = self.design;
-        let target = operand(node, 0);
-        let machine = &design.machines[design.machine_named(target)?];
-        let event = machine.events.find(node, Attr::Event, &format!("`{}` has no event", machine.name))?;
-        let heads = |(instance, is_it): (usize, Expr)| match design.message(instance, event) {
-            Some((inbox, message)) => Ok(is_it.and(Expr::Head(inbox, 0).equals(message))),
-            None => fail(
-                node.place(),
-                format!(
-                    "nothing sends `{}` to `{}`, so it is never in its inbox",
-                    machine.events.name(event),
-                    machine.name
-                ),
-            ),
+        let place = test.place();
+        let machine = &design.machines[design.machine_named(test.machine())?];
+        let event = machine.event(test.event(), place)?;
+        let heads = |(instance, is_it): (usize, Expr)| {
+            let Some((inbox, message)) = design.message(instance, event) else {
+                let name = machine.events.name(event);
+                return fail(
+                    place,
+                    format!("nothing sends `{name}` to `{}`, so it is never in its inbox", machine.name),
+                );
+            };
+            Ok(is_it.and(Expr::Head(inbox, 0).equals(message)))
         };
-        match self.instances(target)? {
-            none if none.is_empty() => fail(node.place(), format!("`{}` has no such instance", machine.name)),
+        match self.instances(test.machine())? {
+            none if none.is_empty() => fail(place, format!("`{}` has no such instance", machine.name)),
             some => Ok(Expr::any(some.into_iter().map(heads).collect::<Result<Vec<_>>>()?)),
         }
+    }
+}
+
+/// Whether the last thing that the expression says is that two values are equal, or are not.
+fn ends_in_equality(mut expr: view::Expr<'_>) -> bool {
+    loop {
+        expr = match expr {
+            view::Expr::BinaryExpr(binary) if binary.op().typing() == Typing::Logic => binary.right(),
+            view::Expr::BinaryExpr(binary) => return binary.op().typing() == Typing::Equality,
+            view::Expr::UnaryExpr(unary) => unary.operand(),
+            view::Expr::TemporalExpr(temporal) => temporal.right().unwrap_or(temporal.left()),
+            _ => return false,
+        };
     }
 }
 
@@ -345,8 +314,9 @@ impl<'d, 'a> Scope<'d, 'a> {
 fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
     match (first, second) {
         (Ok(first), Ok(second)) => Ok((first, second)),
-        (first, second) => Err(Errors(
-            first.err().into_iter().chain(second.err()).flat_map(|errors| errors.0).unique().take(20).collect(),
-        )),
+        (first, second) => {
+            let all = first.err().into_iter().chain(second.err()).flat_map(|errors| errors.0);
+            Err(Errors(all.unique().take(20).collect()))
+        }
     }
 }

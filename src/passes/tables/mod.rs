@@ -7,22 +7,30 @@ mod design;
 pub(crate) mod dispatcher;
 mod effect;
 mod expr;
+mod facts;
 mod outcomes;
+mod resolve;
+mod rows;
 mod spell;
 mod steps;
+pub(crate) mod unlisted;
 mod variables;
+pub(crate) mod verify;
 
 use itertools::Itertools;
 
 use self::dispatcher::{Dispatcher, Origin};
 use crate::diagnostic::{Errors, Place, Result};
-use crate::ir::Node;
+use crate::ir::view::{Tables, View};
 use crate::model::Model;
 
 /// The model of a `tables` element, or all its faults.
-pub(crate) fn lower(unit: Node<'_>) -> Result<Model> {
+pub(crate) fn lower(unit: Tables<'_>, is_unfair: bool) -> Result<Model> {
     let mut design = resolve(unit)?;
+    design.model.unfair |= is_unfair;
     dispatcher::surround(&mut design)?;
+    claims::state_fairness(&mut design);
+    steps::add_waiting(&mut design);
     Ok(design.model)
 }
 
@@ -33,19 +41,17 @@ pub(crate) struct Machine {
     pub(crate) events: Vec<(String, Origin, Place)>,
 }
 
-pub(crate) fn lower_machine(unit: Node<'_>) -> Result<Machine> {
+pub(crate) fn lower_machine(unit: Tables<'_>) -> Result<Machine> {
     let design = resolve(unit)?;
     let origins = design.dispatcher.origins(&design);
-    let events = &design.machines[0].events;
-    let event = |(number, node): (usize, &Node<'_>)| {
-        let name = events.name(number);
-        (name.to_owned(), origins.get(name).copied().unwrap_or(Origin::Task), node.place())
-    };
-    let events = events.nodes.iter().enumerate().map(event).collect();
+    let events = design.machines[0].events.all.iter().map(|event| {
+        (event.name().to_owned(), origins.get(event.name()).copied().unwrap_or(Origin::Task), event.place())
+    });
+    let events = events.collect();
     Ok(Machine { model: design.model, dispatcher: design.dispatcher, events })
 }
 
-fn resolve(unit: Node<'_>) -> Result<design::Design<'_>> {
+fn resolve(unit: Tables<'_>) -> Result<design::Design<'_>> {
     let mut errors = Errors::default();
     let mut design = design::Design::new(unit, &mut errors)?;
     variables::declare(&mut design, &mut errors);
@@ -55,8 +61,13 @@ fn resolve(unit: Node<'_>) -> Result<design::Design<'_>> {
         return Err(errors);
     }
     design.connect(&mut errors);
+    steps::check_size(&design)?;
     let busy = steps::add_processes(&mut design, &mut errors);
-    claims::add(&mut design, &busy, &mut errors);
+    if let Some(busy) = errors.take(busy) {
+        claims::add(&mut design, &busy, &mut errors);
+    }
+    let warnings = design.warnings.take();
+    design.model.notes.extend(warnings);
     // Each instance meets the faults of its machine's table again.
     Errors(errors.0.into_iter().unique().collect()).or(design)
 }

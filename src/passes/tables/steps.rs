@@ -1,14 +1,17 @@
 //! Makes each instance a process, whose steps take events and run actions.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::design::Design;
-use super::effect::{self, Effect};
+use super::effect::{self, Effect, Row};
 use super::expr::Scope;
-use super::outcomes::{self, Outcome};
-use crate::diagnostic::{Errors, Place, Result, fail};
-use crate::ir::{Attr, Node, NodeId, Tag};
+use super::outcomes::{self, Lines, Outcome};
+use crate::diagnostic::{Errors, MOST_SHOWN, Place, Result, fail};
+use crate::ir::NodeId;
+use crate::ir::view::{self, ActionRef, CellKind, CellLine, MachineUnlisted, TablesMember, View};
+use crate::job;
 use crate::model::{
     Assertion, Domain, Expr, Form, Label, Note, NoteKind, ProcedureId, Process, Step, Stmt, VarId, Variable,
 };
@@ -37,9 +40,21 @@ struct Shared<'a> {
     procedures: FxHashMap<(&'a str, Effect), ProcedureId>,
     names: FxHashSet<String>,
     used: FxHashSet<NodeId>,
-    /// The `×` cells that are assumptions.
-    assumed: IndexSet<NodeId, FxBuildHasher>,
+    /// The `×` cells that are assumptions, each with how many pairs of a state and an event it stands for.
+    assumed: FxHashMap<NodeId, usize>,
     steps: usize,
+}
+
+/// Where an event meets the machine: one cell, or all the states in which a long list leaves the event out.
+struct Meeting<'a> {
+    cell: Option<view::Cell<'a>>,
+    event: usize,
+    /// The state of the cell.
+    state: Option<usize>,
+    /// When the machine is there, and in how many states it is.
+    is_there: Expr,
+    states: usize,
+    is_impossible: bool,
 }
 
 struct Builder<'d, 'a> {
@@ -53,8 +68,39 @@ struct Builder<'d, 'a> {
     steps: Vec<Step>,
 }
 
+fn too_many<T>(design: &Design<'_>) -> Result<T> {
+    fail(design.unit.place(), format!("this design is past the limit of {MOST_STEPS} steps"))
+}
+
+/// Counts the outcomes of the cells, which costs far less than making their steps.
+pub(super) fn check_size(design: &Design<'_>) -> Result<()> {
+    let cells = || design.machines.iter().flat_map(|machine| machine.table.cells().map(move |cell| (machine, cell)));
+    if cells().map(|(machine, cell)| machine.instances.len() * outcomes::most(cell)).sum::<usize>() <= MOST_STEPS {
+        return Ok(());
+    }
+    let spent = design.spent.get();
+    let mut steps = 0;
+    for (machine, cell) in cells().filter(|(_, cell)| cell.kind() != CellKind::Impossible) {
+        let instances = machine.instances.len();
+        if outcomes::is_plain(cell) {
+            steps += instances;
+        } else if let Ok(lines) = Lines::new(Scope::new(design, Some(machine.instances.start)), cell) {
+            lines.each(&mut |_, _| {
+                steps += instances;
+                Ok(())
+            })?;
+        }
+        job::go_on()?;
+        if steps > MOST_STEPS {
+            return too_many(design);
+        }
+    }
+    design.spent.set(spent);
+    Ok(())
+}
+
 /// Adds the processes, and gives for each the condition that it is inside a cell.
-pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Vec<Expr> {
+pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Result<Vec<Expr>> {
     let mut shared = Shared::default();
     let mut busy = Vec::new();
     for instance in 0..design.instances.len() {
@@ -67,62 +113,73 @@ pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Vec
             rests: IndexSet::default(),
             steps: Vec::new(),
         };
-        busy.push(builder.process(errors));
+        busy.push(builder.process(errors)?);
     }
-    // Rows that nothing uses can still be wrong.
-    let scope = Scope::new(design, Some(0));
-    for row in design.unit.children().filter(|row| !shared.used.contains(&row.id())) {
-        match row.tag() {
-            Tag::Action | Tag::EventRule => _ = errors.take(effect::lower(scope, 0, row)),
-            Tag::Condition
-                if row.subtree().all(|node| design.machine_rows.names.find(node.text(Attr::Name)).is_none()) =>
-            {
-                _ = errors.take(scope.condition(row))
-            }
-            _ => {}
-        }
-    }
-    if let count @ 1.. = shared.assumed.len() {
-        let text = format!(
-            "{count} `×` cell{} never met, since no condition says when the event can occur",
-            if count == 1 { " is" } else { "s are" }
-        );
+    check_unused_rows(design, &shared.used, errors);
+    if let count @ 1.. = shared.assumed.values().sum::<usize>() {
+        let cells = if count == 1 { "cell is" } else { "cells are" };
+        let text = format!("{count} `×` {cells} never met, since no condition says when the event can occur");
         design.model.notes.push(Note { kind: NoteKind::Assumption, text, place: design.unit.place() });
     }
-    busy
+    Ok(busy)
 }
 
-fn action_names<'a>(parent: Option<Node<'a>>) -> impl Iterator<Item = &'a str> {
-    parent.into_iter().flat_map(|parent| parent.all(Tag::ActionRef)).map(|action| action.text(Attr::Name))
+/// Rows that nothing uses can still be wrong.
+fn check_unused_rows(design: &Design<'_>, used: &FxHashSet<NodeId>, errors: &mut Errors) {
+    let scope = Scope::new(design, Some(0));
+    // The name of a machine may mean the instance that uses the row.
+    let names_machine = |row: view::Condition<'_>| {
+        row.node().descendants().any(|name: view::VarRef<'_>| design.machine_rows.get(name.name()).is_some())
+    };
+    for row in design.unit.members().filter(|row| !used.contains(&row.node_id())) {
+        match row {
+            TablesMember::Action(action) => _ = errors.take(effect::lower(scope, 0, Row::Action(action))),
+            TablesMember::EventRule(rule) => _ = errors.take(effect::lower(scope, 0, Row::Event(rule))),
+            TablesMember::Condition(row) if !names_machine(row) => _ = errors.take(scope.condition(row)),
+            TablesMember::Condition(_) | TablesMember::Machine(_) | TablesMember::Property(_) => {}
+            TablesMember::Declaration(_)
+            | TablesMember::Constant(_)
+            | TablesMember::Assertion(_)
+            | TablesMember::Note(_) => {}
+        }
+    }
 }
 
 impl<'a> Builder<'_, 'a> {
-    fn process(mut self, errors: &mut Errors) -> Expr {
-        let machine = &self.design.machines[self.design.instances[self.instance].machine];
-        let node = machine.node;
-        let entry = machine.states.nodes[0].child(Tag::OnEntry).filter(|entry| entry.first().is_some());
-        self.steps.reserve(machine.states.nodes.len().saturating_mul(machine.events.nodes.len()).min(MOST_STEPS));
-        for cell in node.all(Tag::Cell) {
-            errors.take(self.cell(cell));
+    fn process(mut self, errors: &mut Errors) -> Result<Expr> {
+        let machine = self.design.machine_of(self.instance);
+        let table = machine.table;
+        let entry = machine.states.all[0].on_entry().filter(|entry| entry.action_refs().next().is_some());
+        self.steps.reserve(table.cells().count().min(MOST_STEPS));
+        for cell in table.cells() {
+            errors.take(self.listed(cell).and_then(|meeting| self.meet(meeting)));
+            job::go_on()?;
             if self.shared.steps + self.steps.len() + self.rests.len() > MOST_STEPS {
-                errors.take(fail::<()>(
-                    self.design.unit.place(),
-                    format!("this design is past the limit of {MOST_STEPS} steps"),
-                ));
-                break;
+                return too_many(self.design);
+            } else if errors.diagnostics().len() > MOST_SHOWN {
+                // Each suggestion searches all the names, and no more errors would be shown.
+                *errors = Errors(errors.0.drain(..).unique().collect());
+                if errors.diagnostics().len() > MOST_SHOWN / 2 {
+                    return Err(Errors::default());
+                }
             }
         }
+        for meeting in self.unlisted() {
+            errors.take(self.meet(meeting));
+        }
         let taking = self.steps.len();
-        let start = entry.map(|entry| self.number(Rest { actions: action_names(Some(entry)).collect(), next: None }));
+        let first_actions = entry.map(|entry| entry.action_refs().map(ActionRef::name).collect());
+        let start = first_actions.map(|actions| self.number(Rest { actions, next: None }));
         let mut done = 0;
         while let Some(rest) = self.rests.get_index(done).cloned() {
             done += 1;
-            errors.take(self.go_on(done, &rest, entry.map_or(node.place(), Node::place)));
+            errors.take(self.go_on(done, &rest, entry.map_or(table.place(), View::place)));
         }
         let is_idle = self.counter.map_or(Expr::TRUE, |counter| Expr::Var(counter).equals(Expr::Int(0)));
         if let Some(counter) = self.counter {
             let variable = &mut self.design.model.variables[counter.0];
-            (variable.domain, variable.initial) = (Domain::Range(0, done as i64), vec![start.unwrap_or_default()]);
+            variable.domain = Domain::Range(0, done as i64);
+            variable.initial = vec![start.unwrap_or(0)];
         }
         for step in &mut self.steps[..taking] {
             if let Some(Stmt::Await(condition, _)) = step.body.first_mut() {
@@ -131,28 +188,27 @@ impl<'a> Builder<'_, 'a> {
         }
         self.shared.steps += self.steps.len();
         let name = self.design.instances[self.instance].name.clone();
-        self.design.model.processes.push(Process { name, place: node.place(), fair: true, steps: self.steps });
-        is_idle.negated()
+        self.design.model.processes.push(Process { name, place: table.place(), fair: true, steps: self.steps });
+        Ok(is_idle.negated())
     }
 
-    fn routine(&mut self, name: &'a str, row: Option<Node<'a>>, place: Place) -> Result<Routine> {
-        let is_event = row.is_some_and(|row| row.tag() == Tag::EventRule);
+    fn routine(&mut self, name: &'a str, row: Option<Row<'a>>, place: Place) -> Result<Routine> {
+        let is_event = matches!(row, Some(Row::Event(_)));
         if let Some(routine) = self.routines.get(&(is_event, name)) {
             return Ok(routine.clone());
         }
-        self.shared.used.extend(row.map(Node::id));
-        let nothing = || Ok(Effect { ready: Expr::TRUE, body: Vec::new(), replies: false });
-        let effect = row.map_or_else(nothing, |row| {
-            effect::lower(Scope::new(self.design, Some(self.instance)), self.instance, row)
-        })?;
+        self.shared.used.extend(row.map(|row| row.node().id()));
+        let scope = Scope::new(self.design, Some(self.instance));
+        let effect = row.map_or(Ok(Effect::NOTHING), |row| effect::lower(scope, self.instance, row))?;
         let procedure = *self.shared.procedures.entry((name, effect.clone())).or_insert_with(|| {
             let plain = if is_event { format!("on {name}") } else { name.to_owned() };
             let owner = &self.design.instances[self.instance].name;
             let mut candidates = [plain.clone(), format!("{plain} of {owner}")]
                 .into_iter()
                 .chain((2..).map(|number| format!("{plain} {number}")));
-            let unique = candidates.find(|name| self.shared.names.insert(name.clone())).unwrap_or_default();
-            self.design.model.add_procedure(unique, row.map_or(place, Node::place), effect.body.clone())
+            let unique =
+                candidates.find(|name| self.shared.names.insert(name.clone())).expect("the numbers never run out");
+            self.design.model.add_procedure(unique, row.map_or(place, |row| row.node().place()), effect.body.clone())
         });
         let routine = Routine { procedure, ready: effect.ready, replies: effect.replies };
         self.routines.insert((is_event, name), routine.clone());
@@ -161,9 +217,9 @@ impl<'a> Builder<'_, 'a> {
 
     /// With no row in an action table, an action is a label.
     fn action(&mut self, name: &'a str, place: Place) -> Result<Routine> {
-        match self.design.actions.names.find(name) {
-            None if !self.design.actions.nodes.is_empty() => fail(place, format!("there is no action `{name}`")),
-            row => self.routine(name, row.map(|row| self.design.actions.nodes[row]), place),
+        match self.design.actions.get(name) {
+            None if self.design.has_action_table => fail(place, format!("there is no action `{name}`")),
+            row => self.routine(name, row.map(Row::Action), place),
         }
     }
 
@@ -177,7 +233,7 @@ impl<'a> Builder<'_, 'a> {
         let variable = || {
             Variable::internal(
                 format!("{}.step", instance.name),
-                machines[instance.machine].node.place(),
+                machines[instance.machine].table.place(),
                 Domain::Range(0, 0),
                 0,
             )
@@ -197,56 +253,81 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn enter(&self, next: Option<usize>, place: Place) -> Option<Stmt> {
-        let state_type = self.design.machines[self.design.instances[self.instance].machine].state_type;
+        let state_type = self.design.machine_of(self.instance).state_type;
         next.map(|next| Stmt::Assign(self.design.state_of(self.instance), Expr::Enum(state_type, next), place))
     }
 
-    fn cell(&mut self, cell: Node<'a>) -> Result<()> {
+    fn listed(&self, cell: view::Cell<'a>) -> Result<Meeting<'a>> {
+        let machine = self.design.machine_of(self.instance);
+        let state = machine.states.find(cell.state(), cell.place())?;
+        Ok(Meeting {
+            cell: Some(cell),
+            event: machine.events.find(cell.event(), cell.place())?,
+            state: Some(state),
+            is_there: self.design.is_in(self.instance, state),
+            states: 1,
+            is_impossible: cell.kind() == CellKind::Impossible,
+        })
+    }
+
+    /// One meeting for each event that some state has no cell for.
+    fn unlisted(&self) -> Vec<Meeting<'a>> {
+        let machine = self.design.machine_of(self.instance);
+        let Some(meaning) = machine.table.unlisted() else { return Vec::new() };
+        let mut elsewhere = vec![Vec::new(); machine.events.all.len()];
+        for meeting in machine.table.cells().filter_map(|cell| self.listed(cell).ok()) {
+            elsewhere[meeting.event].push(meeting.is_there.negated());
+        }
+        let meeting = |(event, elsewhere): (usize, Vec<Expr>)| {
+            let states = machine.states.all.len().checked_sub(elsewhere.len()).filter(|&states| states > 0)?;
+            let is_impossible = meaning == MachineUnlisted::Impossible;
+            Some(Meeting { cell: None, event, state: None, is_there: Expr::all(elsewhere), states, is_impossible })
+        };
+        elsewhere.into_iter().enumerate().filter_map(meeting).collect()
+    }
+
+    fn meet(&mut self, meeting: Meeting<'a>) -> Result<()> {
+        let Meeting { cell, event, state, is_there, states, is_impossible } = meeting;
         let design = &*self.design;
-        let place = cell.place();
         let scope = Scope::new(design, Some(self.instance));
-        let machine = &design.machines[design.instances[self.instance].machine];
-        let state = machine.states.find(cell, Attr::State, "there is no state")?;
-        let event = machine.events.find(cell, Attr::Event, "there is no event")?;
+        let machine = design.machine_of(self.instance);
+        let origin = cell.map_or(machine.events.all[event].node(), View::node);
+        let place = origin.place();
         let rule = machine.rules[event];
         let message = design.message(self.instance, event);
-        let condition = rule.and_then(|rule| rule.child(Tag::Guard)).map(|guard| scope.test(guard)).transpose()?;
+        let condition = rule.and_then(|rule| rule.guard()).map(|guard| scope.test(guard.expr())).transpose()?;
         let is_judged = message.is_some() || condition.is_some();
+        let optional = message.is_none() && rule.is_some_and(|rule| rule.optional());
         let heads_inbox = message.as_ref().map(|(inbox, message)| Expr::Head(*inbox, 0).equals(message.clone()));
-        let occurs = heads_inbox.into_iter().chain(condition).fold(design.is_in(self.instance, state), Expr::and);
-        let label = Label {
-            state: Some(machine.states.name(state).to_owned()),
-            event: Some(machine.events.name(event).to_owned()),
-            ..Label::default()
-        };
+        let occurs = heads_inbox.into_iter().chain(condition).fold(is_there, Expr::and);
+        let event_name = machine.events.name(event);
+        let state_name = state.map(|state| machine.states.name(state));
+        let label =
+            Label { state: state_name.map(str::to_owned), event: Some(event_name.to_owned()), ..Label::default() };
         let owner = (design.machines.len() > 1).then_some(machine.name);
-        let names = (machine.events.name(event), machine.states.name(state));
         let never = || {
-            let name = format!(
-                "{}{} cannot happen in {}",
-                owner.map(|owner| format!("{owner}: ")).unwrap_or_default(),
-                names.0,
-                names.1
-            );
+            let owner = owner.map_or(String::new(), |owner| format!("{owner}: "));
+            let name =
+                format!("{owner}{event_name} cannot happen in {}", state_name.unwrap_or("a state with no row for it"));
             Stmt::from(Assertion::new("impossible", name, place, Form::Always, Expr::FALSE))
         };
-        let start = Step { place, label, body: vec![Stmt::Await(occurs, place)], ..Step::default() };
-        if cell.text(Attr::Kind) == "impossible" {
-            self.impossible(
-                cell,
-                is_judged.then(|| Step { body: [start.body.clone(), vec![never()]].concat(), ..start }),
-            );
+        let mut start = Step { place, label, optional, body: vec![Stmt::Await(occurs, place)], ..Step::default() };
+        if is_impossible {
+            start.body.extend(is_judged.then(never));
+            self.impossible(origin.id(), states, is_judged.then_some(start));
             return Ok(());
         }
 
-        let outcomes = outcomes::of(scope, cell)?;
-        let rule = rule.filter(|rule| rule.child(Tag::Effect).is_some_and(|effect| effect.first().is_some()));
-        let effect = rule.map(|rule| self.routine(rule.text(Attr::Name), Some(rule), place)).transpose()?;
+        let ignored = || Ok(vec![Outcome { condition: Expr::TRUE, lines: Vec::new(), warnings: Vec::new() }]);
+        let outcomes = cell.map_or_else(ignored, |cell| outcomes::of(scope, cell))?;
+        let rule = rule.filter(|rule| rule.effect().statements().next().is_some());
+        let effect = rule.map(|rule| self.routine(rule.name(), Some(Row::Event(rule)), place)).transpose()?;
         let inbox = message.map(|(inbox, _)| inbox);
+        let expected = cell.is_some_and(|cell| cell.lines().next().is_some());
         let starts = std::iter::repeat_n(start, outcomes.len());
         for (Outcome { condition, lines, warnings }, start) in outcomes.into_iter().zip(starts) {
             let rest = self.rest(state, &lines)?;
-            let mut step = Step { expected: cell.first().is_some(), ..start };
+            let mut step = Step { expected, ..start };
             let replies_now = effect.as_ref().is_some_and(|effect| effect.replies);
             let replies_later = self.replies(&rest.actions, place)?;
             let sender = self.design.instances[self.instance].sender.filter(|_| replies_now || replies_later);
@@ -261,9 +342,9 @@ impl<'a> Builder<'_, 'a> {
                 [Stmt::Await(occurs, _)] => *occurs = std::mem::replace(occurs, Expr::TRUE).and(condition),
                 _ => step.body.push(Stmt::Await(condition, place)),
             }
-            if lines.iter().any(|line| line.flag(Attr::Impossible)) {
+            if lines.iter().any(|line| line.impossible()) {
                 step.body.push(never());
-                self.impossible(cell, is_judged.then_some(Step { expected: false, ..step }));
+                self.impossible(origin.id(), states, is_judged.then_some(Step { expected: false, ..step }));
                 continue;
             }
             step.body.extend(warnings);
@@ -280,25 +361,23 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Adds the step that fails at a `×`; without one, the `×` is an assumption.
-    fn impossible(&mut self, cell: Node<'_>, step: Option<Step>) {
+    fn impossible(&mut self, origin: NodeId, states: usize, step: Option<Step>) {
         match step {
             Some(step) => self.steps.push(step),
-            None => _ = self.shared.assumed.insert(cell.id()),
+            None => _ = self.shared.assumed.insert(origin, states),
         }
     }
 
     /// A line that names a next state, even its own, runs exit, the actions, then entry.
-    fn rest(&self, state: usize, lines: &[Node<'a>]) -> Result<Rest<'a>> {
-        let states = &self.design.machines[self.design.instances[self.instance].machine].states;
-        let next = lines
-            .iter()
-            .find(|line| line.attr(Attr::Next).is_some())
-            .map(|&line| states.find(line, Attr::Next, "there is no state"))
-            .transpose()?;
-        let exit = next.and_then(|_| states.nodes[state].child(Tag::OnExit));
-        let entry = next.and_then(|next| states.nodes[next].child(Tag::OnEntry));
-        let own = lines.iter().flat_map(|&line| action_names(Some(line)));
-        Ok(Rest { actions: action_names(exit).chain(own).chain(action_names(entry)).collect(), next })
+    fn rest(&self, state: Option<usize>, lines: &[CellLine<'a>]) -> Result<Rest<'a>> {
+        let states = &self.design.machine_of(self.instance).states;
+        let next = lines.iter().find_map(|line| Some(states.find(line.next()?, line.place()))).transpose()?;
+        let exit = next.and(state).and_then(|state| states.all[state].on_exit());
+        let entry = next.and_then(|next| states.all[next].on_entry());
+        let leaving = exit.into_iter().flat_map(view::OnExit::action_refs);
+        let own = lines.iter().flat_map(|line| line.action_refs());
+        let entering = entry.into_iter().flat_map(view::OnEntry::action_refs);
+        Ok(Rest { actions: leaving.chain(own).chain(entering).map(ActionRef::name).collect(), next })
     }
 
     /// Ends `step` with all of `rest`. No other instance runs, so an action that has to wait does so for ever.
@@ -328,9 +407,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn state_name(&self, state: Option<usize>) -> Option<String> {
-        state.map(|state| {
-            self.design.machines[self.design.instances[self.instance].machine].states.name(state).to_owned()
-        })
+        state.map(|state| self.design.machine_of(self.instance).states.name(state).to_owned())
     }
 
     /// Adds the step that runs the first action of `rest`, whose number is `number`.
@@ -362,5 +439,18 @@ impl<'a> Builder<'_, 'a> {
         let label = Label { actions: vec![name.to_owned()], next: self.state_name(next), ..Label::default() };
         self.steps.push(Step { place, label, continues: true, body, ..Step::default() });
         Ok(())
+    }
+}
+
+/// Lets time pass where an event that may never come could be taken.
+pub(super) fn add_waiting(design: &mut Design<'_>) {
+    for process in &mut design.model.processes {
+        let optional = process.steps.iter().filter(|step| step.optional && !step.idle);
+        let wait = |step: &Step| {
+            let label = Label { state: step.label.state.clone(), ..Label::default() };
+            Step { place: step.place, label, idle: true, body: step.body[..1].to_vec(), ..Step::default() }
+        };
+        let waits = optional.unique_by(|step| (step.place, &step.label.state)).map(wait).collect_vec();
+        process.steps.extend(waits);
     }
 }

@@ -2,54 +2,84 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::design::{Design, Rows};
+use super::design::Design;
 use super::expr::Scope;
+use super::rows::Rows;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::{Names, fold};
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::operator::Typing;
+use crate::ir::view::{self, BinaryOp, Expr, LvalueTarget, UnaryOp, View};
 use crate::model::{Domain, EnumId, LARGEST_ARRAY, VarId, Variable};
 
 /// A variable, before its values have numbers.
 #[derive(Default)]
 struct Draft<'a> {
     place: Place,
-    size: Option<i64>,
+    size: Option<usize>,
     range: Option<(i64, i64)>,
     values: Vec<(String, Place)>,
-    initial: Vec<Node<'a>>,
+    initial: Vec<Expr<'a>>,
     is_declared: bool,
 }
 
+/// What the declarations of one design share.
+struct Declared<'a> {
+    /// Variables with the same values have the same type.
+    types: FxHashMap<Vec<String>, EnumId>,
+    /// By folded name: the single values that property tables give a variable in their machines' first states.
+    starts: FxHashMap<String, Vec<Expr<'a>>>,
+}
+
 pub(super) fn declare(design: &mut Design<'_>, errors: &mut Errors) {
-    let rows = Rows::of(design.unit, Tag::Declaration, "variable", errors).nodes;
+    let rows: Vec<view::Declaration<'_>> = Rows::of(design.unit, errors).all;
     let drafts = if rows.is_empty() { mentioned(design) } else { rows.into_iter().map(declared).collect() };
+    let mut shared = Declared { types: FxHashMap::default(), starts: in_first_states(design) };
     for (name, draft) in drafts {
-        if errors.take(add(design, name, draft)).is_none() {
+        if errors.take(add(design, &mut shared, name, draft)).is_none() {
             design.faulty.add(name, 0);
         }
     }
 }
 
-fn declared(node: Node<'_>) -> (&str, Draft<'_>) {
+fn declared(row: view::Declaration<'_>) -> (&str, Draft<'_>) {
     let draft = Draft {
-        place: node.place(),
-        size: node.integer(Attr::Size),
-        range: node.integer(Attr::Low).zip(node.integer(Attr::High)),
-        values: node.all(Tag::Enumerator).map(|value| (value.text(Attr::Name).to_owned(), value.place())).collect(),
-        initial: node.all(Tag::Initial).flat_map(Node::children).collect(),
+        place: row.place(),
+        size: row.size(),
+        range: row.low().zip(row.high()),
+        values: row.enumerators().map(|value| (value.name().to_owned(), value.place())).collect(),
+        initial: row.initial().into_iter().flat_map(view::Initial::values).collect(),
         is_declared: true,
     };
-    (node.text(Attr::Name), draft)
+    (row.name(), draft)
 }
 
-/// The spelling of a name or a literal.
-fn spelling(node: Node<'_>) -> Option<String> {
-    match node.tag() {
-        Tag::VarRef | Tag::VarSet => node.attr(Attr::Name).map(str::to_owned),
-        Tag::LiteralNumber | Tag::LiteralBoolean => node.attr(Attr::Value).map(str::to_owned),
-        Tag::UnaryExpr if node.text(Attr::Op) == "-" => Some(format!("-{}", node.first()?.integer(Attr::Value)?)),
-        Tag::Lvalue => spelling(node.first()?),
+/// The spelling of a name or a literal. A constant is spelled as its value.
+fn spelling(design: &Design<'_>, expr: Expr<'_>) -> Option<String> {
+    match expr {
+        Expr::VarRef(name) if let Some(constant) = design.constants.get(name.name()) => {
+            Some(constant.value().to_string())
+        }
+        Expr::VarRef(name) => Some(name.name().to_owned()),
+        Expr::LiteralNumber(literal) => Some(literal.value().to_owned()),
+        Expr::LiteralBoolean(literal) => Some(literal.value().to_string()),
+        Expr::UnaryExpr(unary) if unary.op() == UnaryOp::Minus => {
+            Some(format!("-{}", unary.operand().node().view::<view::LiteralNumber<'_>>()?.decimal()?))
+        }
+        _ => None,
+    }
+}
+
+/// The two sides of a comparison or an assignment, if both are names or literals.
+fn sides(design: &Design<'_>, expr: Expr<'_>) -> Option<(String, String)> {
+    match expr {
+        Expr::BinaryExpr(binary) if matches!(binary.op().typing(), Typing::Order | Typing::Equality) => {
+            spelling(design, binary.left()).zip(spelling(design, binary.right()))
+        }
+        Expr::AssignmentExpr(assignment) if let LvalueTarget::VarSet(target) = assignment.lvalue().target() => {
+            Some((target.name().to_owned(), spelling(design, assignment.value())?))
+        }
         _ => None,
     }
 }
@@ -58,9 +88,9 @@ fn spelling(node: Node<'_>) -> Option<String> {
 fn mentioned<'a>(design: &Design<'a>) -> IndexMap<&'a str, Draft<'a>> {
     let mut drafts = IndexMap::<&str, Draft<'_>>::new();
     let mut names = Names::default();
-    for property in design.unit.all(Tag::Property) {
-        let name = property.text(Attr::Variable);
-        let is_plain = property.subtree().any(|node| node.tag() == Tag::VarRef && node.text(Attr::Name) == name);
+    for property in design.unit.node().views::<view::Property<'_>>() {
+        let name = property.variable();
+        let is_plain = property.node().descendants().any(|used: view::VarRef<'_>| used.name() == name);
         if is_plain
             && [&names, &design.variables].iter().all(|known| known.exact(name).is_none())
             && design.conditions.names.exact(name).is_none()
@@ -70,11 +100,9 @@ fn mentioned<'a>(design: &Design<'a>) -> IndexMap<&'a str, Draft<'a>> {
         }
     }
     let mut copies = Vec::new();
-    for node in design.unit.subtree() {
-        let is_comparison =
-            node.tag() == Tag::BinaryExpr && ["==", "!=", "<", "<=", ">", ">="].contains(&node.text(Attr::Op));
-        let sides = node.children().filter(|_| is_comparison || node.tag() == Tag::AssignmentExpr).filter_map(spelling);
-        let Some((left, right)) = sides.collect_tuple() else { continue };
+    for node in design.unit.node().descendants::<Expr<'_>>().take_while(|_| !names.is_empty()) {
+        let is_comparison = matches!(node, Expr::BinaryExpr(_));
+        let Some((left, right)) = sides(design, node) else { continue };
         match (names.find(&left), names.exact(&right)) {
             (Some(to), Some(from)) => copies.extend((!is_comparison).then_some((to, from))),
             (Some(variable), None) => {
@@ -104,13 +132,16 @@ fn mentioned<'a>(design: &Design<'a>) -> IndexMap<&'a str, Draft<'a>> {
     drafts
 }
 
-fn add<'a>(design: &mut Design<'a>, name: &str, mut draft: Draft<'a>) -> Result<()> {
+fn add<'a>(design: &mut Design<'a>, shared: &mut Declared<'a>, name: &str, mut draft: Draft<'a>) -> Result<()> {
     let place = draft.place;
     if design.variables.exact(name).is_some() {
         return fail(place, format!("`{name}` is a machine, and so a variable already"));
     }
+    if design.constants.names.exact(name).is_some() {
+        return fail(place, format!("`{name}` is a constant, so a variable needs another name"));
+    }
     let size = draft.size.unwrap_or(1);
-    if !(1..=LARGEST_ARRAY).contains(&size) {
+    if !(1..=LARGEST_ARRAY as usize).contains(&size) {
         return fail(place, format!("the size of an array must be from 1 to the limit of {LARGEST_ARRAY}"));
     }
     if let Some((value, place)) = draft.values.iter().duplicates_by(|(value, _)| value).next() {
@@ -128,14 +159,15 @@ fn add<'a>(design: &mut Design<'a>, name: &str, mut draft: Draft<'a>) -> Result<
         None if draft.values.iter().all(|(value, _)| ["true", "false"].contains(&fold(value).as_str())) => {
             Domain::Boolean
         }
-        None => Domain::Enumeration(enumeration(design, name, place, std::mem::take(&mut draft.values))),
+        None => Domain::Enumeration(enumeration(design, shared, name, place, std::mem::take(&mut draft.values))),
     };
     let gapped = numbers
         .filter(|numbers| draft.range.is_none() && hull.is_some_and(|(low, high)| high - low >= numbers.len() as i64));
 
-    let starts = if draft.initial.is_empty() { in_first_states(design, name) } else { draft.initial };
+    let stated = shared.starts.get(&fold(name)).filter(|_| draft.initial.is_empty());
+    let starts = stated.unwrap_or(&draft.initial);
     let (low, high) = design.model.bounds(domain);
-    let value = |node: &Node<'_>| {
+    let value = |node: &Expr<'_>| {
         let value = Scope::new(design, None).typed(*node, domain.into())?.constant();
         let is_value =
             |value: &i64| (low..=high).contains(value) && gapped.as_ref().is_none_or(|listed| listed.contains(value));
@@ -145,11 +177,11 @@ fn add<'a>(design: &mut Design<'a>, name: &str, mut draft: Draft<'a>) -> Result<
     };
     let mut initial: Vec<i64> = starts.iter().map(value).try_collect()?;
     if initial.iter().all_equal() && !initial.is_empty() && (draft.size.is_none() || initial.len() == 1) {
-        initial = vec![initial[0]; size as usize];
+        initial = vec![initial[0]; size];
     } else if draft.size.is_none() || initial.is_empty() {
         let error = Diagnostic::error(place, format!("`{name}` has no single initial value"));
         return Err(error.hint("give it one in a `Variables` table, or in the property table's first state").into());
-    } else if initial.len() as i64 != size {
+    } else if initial.len() != size {
         return fail(place, format!("`{name}` needs one initial value, or one for each of its {size} elements"));
     }
     let id = VarId(design.model.variables.len());
@@ -164,27 +196,30 @@ fn add<'a>(design: &mut Design<'a>, name: &str, mut draft: Draft<'a>) -> Result<
     Ok(())
 }
 
-/// Variables with the same values have the same type.
-fn enumeration(design: &mut Design<'_>, name: &str, place: Place, values: Vec<(String, Place)>) -> EnumId {
-    let names = || values.iter().map(|(value, _)| value);
-    let mut data_types = design.model.enumerations.iter().enumerate().skip(design.machines.len());
-    if let Some((id, _)) = data_types.find(|(_, other)| other.values.iter().map(|(value, _)| value).eq(names())) {
-        return EnumId(id);
-    }
-    design.values.insert(EnumId(design.model.enumerations.len()), Names::of(names()));
-    design.model.add_enumeration(name, place, values)
+fn enumeration(
+    design: &mut Design<'_>,
+    shared: &mut Declared<'_>,
+    name: &str,
+    place: Place,
+    values: Vec<(String, Place)>,
+) -> EnumId {
+    let names = values.iter().map(|(value, _)| value.clone()).collect();
+    *shared.types.entry(names).or_insert_with_key(|names| {
+        design.values.insert(EnumId(design.model.enumerations.len()), Names::of(names));
+        design.model.add_enumeration(name, place, values)
+    })
 }
 
-/// The single values that property tables give `name` in their machines' first states.
-fn in_first_states<'a>(design: &Design<'a>, name: &str) -> Vec<Node<'a>> {
-    let is_first = |property: &Node<'_>| {
-        let machine = design.machine_rows.names.find(property.text(Attr::Machine));
-        machine.is_some_and(|machine| design.machines[machine].states.name(0) == property.text(Attr::State))
-    };
-    let cells = design
-        .unit
-        .all(Tag::Property)
-        .filter(|property| property.text(Attr::Variable) == name || fold(property.text(Attr::Variable)) == fold(name));
-    let tests = cells.filter(is_first).filter_map(|property| property.first()?.first());
-    tests.filter(|test| test.text(Attr::Op) == "==").filter_map(Node::last).collect()
+fn in_first_states<'a>(design: &Design<'a>) -> FxHashMap<String, Vec<Expr<'a>>> {
+    let mut starts: FxHashMap<String, Vec<Expr<'a>>> = FxHashMap::default();
+    for property in design.unit.node().views::<view::Property<'a>>() {
+        let machine = design.machine_rows.names.find(property.machine());
+        if machine.is_some_and(|machine| design.machines[machine].states.name(0) == property.state())
+            && let Expr::BinaryExpr(test) = property.assertion().expr()
+            && test.op() == BinaryOp::Eq
+        {
+            starts.entry(fold(property.variable())).or_default().push(test.right());
+        }
+    }
+    starts
 }

@@ -38,7 +38,7 @@ pub(crate) fn generate_code(ir: &mut Ir) -> Result<()> {
         }
     }
     let old = unit.node_id();
-    let mut machine = tables::lower_machine(unit.node())?;
+    let mut machine = tables::lower_machine(unit)?;
     inboxes::lower(&mut machine.model);
     machine.model.assertions.clear();
     machine.model.check_width(32, "a register")?;

@@ -310,7 +310,7 @@ impl Builder<'_> {
         let kind = claim.attr(Attr::Kind).unwrap_or("assert");
         let condition = self.values.value(&check.condition.is_defined().and(check.condition.clone()))?;
         let name = format!("{} (line {})", text_of(claim.first().unwrap_or(claim)), claim.place().line);
-        let status = claim.attr(Attr::Status).unwrap_or("written").to_owned();
+        let status = claim.view().map_or(crate::ir::view::AssertionStatus::Written, crate::ir::view::Assertion::status);
         self.open(check.claim)
             .body
             .push(Assertion { status, ..Assertion::new(kind, name, claim.place(), Form::Always, condition) }.into());

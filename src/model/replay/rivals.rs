@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::simulate::State;
-use super::{Expr, Model, ProcessId, Step, Stmt, VarId};
+use crate::model::{Expr, Model, ProcessId, Step, Stmt, VarId};
 
 /// A variable, and the value that a step waits for it to have.
 type Need = (VarId, i64);
