@@ -10,8 +10,9 @@ use super::Format;
 use crate::diagnostic::Result;
 use crate::driver::java::{annotate, infer, prove};
 use crate::driver::manager::Manager;
-use crate::driver::{Context, input, output};
-use crate::ir::Attr;
+use crate::driver::{Context, input};
+use crate::ir::javaml::annotation::Math;
+use crate::ir::view::Verdict;
 use crate::passes::java::attach;
 use crate::report::infer::Report;
 
@@ -27,6 +28,9 @@ pub(super) struct Arguments {
     /// The time that z3 gets for each method
     #[arg(long, value_name = "SECONDS", default_value_t = prove::SECONDS, requires = "prove")]
     prove_timeout: u64,
+    /// The arithmetic of written JML that names none itself
+    #[arg(long, value_enum, value_name = "MODE", default_value_t)]
+    jml_math: Math,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -46,21 +50,23 @@ pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
     infer::observe(&mut ir, &arguments.run, context)?;
     let observed = attach::observations(&ir)?.into_iter();
     let points = observed
-        .map(|(observation, claim, subject)| {
-            (claim, subject.id(), observation.integer(Attr::Samples).unwrap_or(0) as u64)
-        })
+        .map(|(observation, claim, subject)| (claim, subject.id(), observation.samples().max(0) as u64))
         .collect_vec();
     let replaced = attach::run(&mut ir)?;
     if arguments.prove {
-        prove::run(&mut ir, &arguments.run.classpath, arguments.prove_timeout, context)?;
+        let options = prove::Options {
+            libraries: &arguments.run.classpath,
+            seconds: arguments.prove_timeout,
+            math: arguments.jml_math,
+            checks_calls: false,
+        };
+        prove::run(&mut ir, &options, context)?;
     }
     if let Some(folder) = &arguments.output {
         annotate::write(&ir, &replaced, folder, context)?;
     }
-    let report = Report::new(&ir, &points, &context.warnings.iter().unique().cloned().collect_vec());
-    output::to_stdout(|out| match arguments.format {
-        Format::Text => out.write_all(report.text().map_err(std::io::Error::other)?.as_bytes()),
-        Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(&report)?),
-    })?;
-    Ok(if report.has_refuted() { Exit::Violated } else { Exit::Done })
+    let report =
+        Report::new(&ir, Some(&points), arguments.jml_math, &context.warnings.iter().unique().cloned().collect_vec());
+    super::prove::print(&report, arguments.format)?;
+    Ok(if report.count(Verdict::Refuted) > 0 { Exit::Violated } else { Exit::Done })
 }

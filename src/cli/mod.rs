@@ -4,6 +4,7 @@ mod check;
 mod infer;
 mod kit;
 mod new;
+mod prove;
 mod run;
 
 use std::io::IsTerminal;
@@ -29,6 +30,8 @@ enum Command {
     Check(check::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
     Infer(Rewriting<infer::Arguments>),
+    /// Prove the asserts and the JML of Java with z3, with no run
+    Prove(prove::Arguments),
     /// Write a small design to start from, as a workbook or in Markdown
     New(new::Arguments),
     /// List the front ends, the passes with their options, and the back ends
@@ -103,6 +106,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         Command::Run(arguments) => run::run(arguments.settle(), matches, context).map(done),
         Command::Check(arguments) => check::run(arguments, matches, context),
         Command::Infer(arguments) => infer::run(arguments.settle(), context),
+        Command::Prove(arguments) => prove::run(&arguments, context),
         Command::New(arguments) => new::run(&arguments).map(done),
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),

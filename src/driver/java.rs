@@ -8,6 +8,7 @@ mod read;
 use super::Context;
 use super::registry::{FrontEnd, Pass, PassOptions};
 use crate::diagnostic::{Place, Result, fail};
+use crate::ir::javaml::annotation::Math;
 use crate::ir::{Ir, view};
 use crate::passes::java::{attach, checks, extract_loops, instrument, label_loops, parenthesize, to_model};
 
@@ -20,6 +21,9 @@ pub(crate) struct JavaOptions {
     /// The values of a parameter, a field or an array's elements; NAME.length gives an array's length
     #[arg(long, value_name = "NAME=LOW..HIGH")]
     range: Vec<to_model::Range>,
+    /// The arithmetic of JML that names none itself
+    #[arg(long, value_enum, value_name = "MODE", default_value_t)]
+    jml_math: Math,
 }
 
 pub(super) const FRONT_ENDS: &[FrontEnd] =
@@ -72,21 +76,26 @@ pub(super) const PASSES: &[Pass] = &[
     Pass {
         name: "prove",
         summary: "Prove Java's invariants, JML and asserts with z3",
-        options: &[CLASSPATH, ("timeout", "the seconds that z3 gets for each method")],
+        options: &[
+            CLASSPATH,
+            ("timeout", "the seconds that z3 gets for each method"),
+            ("calls", "true to check the precondition of each call"),
+        ],
         run: |ir, options, context| {
-            prove::run(
-                ir,
-                options.get("classpath").unwrap_or_default(),
-                options.parsed("timeout")?.unwrap_or(prove::SECONDS),
-                context,
-            )
+            let options = prove::Options {
+                libraries: options.get("classpath").unwrap_or(""),
+                seconds: options.parsed("timeout")?.unwrap_or(prove::SECONDS),
+                math: context.settings.java.jml_math,
+                checks_calls: options.parsed("calls")?.unwrap_or(false),
+            };
+            prove::pass(ir, &options, context)
         },
     },
     Pass {
         name: "assertions-to-checks",
         summary: "Turn JML into Java that throws where a claim is false",
         options: &[],
-        run: |ir, _, context| checks::run(ir, &mut context.warnings),
+        run: |ir, _, context| checks::run(ir, context.settings.java.jml_math, &mut context.warnings),
     },
     Pass {
         name: "parenthesize",
@@ -120,8 +129,8 @@ fn run_of(options: &PassOptions) -> Result<infer::Run> {
 
 /// Replaces the Java in `ir` by one `model`.
 pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
-    let JavaOptions { entry, range } = &context.settings.java;
-    to_model::run(ir, entry.as_deref(), range, &mut context.warnings)
+    let JavaOptions { entry, range, jml_math } = &context.settings.java;
+    to_model::run(ir, entry.as_deref(), range, *jml_math, &mut context.warnings)
 }
 
 pub(super) fn verify(program: view::JavaSourceProgram<'_>) -> Result<()> {

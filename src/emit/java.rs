@@ -11,7 +11,9 @@ use super::node::NodeValue;
 use super::render::apply_rule;
 use super::rules::Rules;
 use crate::diagnostic::Place;
+use crate::ir::javaml::annotation::must_name_its_math;
 use crate::ir::javaml::is_expression;
+use crate::ir::view::View;
 use crate::ir::{Attr, Node, Tag, view};
 
 /// Builds text from the rules for the nodes around one.
@@ -28,11 +30,12 @@ type Print = fn(&mut Printer<'_>, Node<'_>) -> Printed;
 /// Gives every back end the Java functions and filters.
 pub(super) fn install(environment: &mut Environment<'static>, rules: &Arc<Rules>) {
     // Each function, and what it gives for `none`.
-    let functions: [(&str, Print, &str); 6] = [
+    let functions: [(&str, Print, &str); 7] = [
         ("java_lines", |printer, node| printer.lines(node), ""),
         ("java_commas", |printer, node| printer.commas(node), ""),
         ("java_statement", |printer, node| printer.item(node), ";"),
         ("java_modifiers", |printer, node| printer.modifiers(node), ""),
+        ("java_claim", |printer, node| printer.claim(node), ""),
         ("java_comment", |printer, node| printer.put_if(node.view().map(verbatim::comment), "a comment"), ""),
         ("java_literal", |printer, node| printer.put_if(verbatim::literal(node), "a string or a character"), ""),
     ];
@@ -65,6 +68,15 @@ impl Printer<'_> {
 
     fn apply(&mut self, node: Node<'_>) -> Printed {
         self.put(&apply_rule(self.environment, self.rules, self.origin.other(node), "", None)?)
+    }
+
+    /// The expression of an assertion. One that a tool made says which arithmetic it means.
+    fn claim(&mut self, node: Node<'_>) -> Printed {
+        let Some(assertion) = node.view::<view::Assertion<'_>>() else { return self.put_if(None, "an assertion") };
+        let (open, close) = if must_name_its_math(assertion) { ("\\java_math(", ")") } else { ("", "") };
+        self.put(open)?;
+        self.apply(assertion.expr().node())?;
+        self.put(close)
     }
 
     /// A statement or member, with the punctuation that its neighbours decide.

@@ -8,6 +8,7 @@ use super::sample::Sample;
 use super::term::{EQUAL, GREATER, Gap, LESS, Op, Range, Term, outcome};
 use crate::analysis::java::points::Point;
 use crate::analysis::java::ty::Ty;
+use crate::ir::view::BinaryOp;
 
 const MOST_INDICES: usize = 5;
 const MOST_CLAIMS: usize = 6;
@@ -226,9 +227,11 @@ fn compare<'a>(
     let judge = |(span, tally): (&'a Span, Tally)| {
         let is_tight = tally.met * 2 >= tally.filled;
         // Equal elements may just not have come up. They are ruled out only if the code tells them apart.
-        let splits =
-            |op: &str| matches!((op, tally.inside), ("==" | "!=", _) | ("<" | ">=", LESS) | (">" | "<=", GREATER));
-        let is_strict = point.tests.iter().any(|(side, op)| *side == name && splits(op));
+        let splits = |op: BinaryOp| {
+            use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
+            matches!((op, tally.inside), (Eq | Ne, _) | (Lt | Ge, LESS) | (Gt | Le, GREATER))
+        };
+        let is_strict = point.tests.iter().any(|(side, op)| *side == name && splits(*op));
         let outcomes = if is_strict { tally.inside } else { tally.inside | EQUAL };
         let tells = (0..3).any(|kind| outcomes & OUTCOMES[kind] == 0 && tally.outside[kind].len() >= ENOUGH);
         let is_worthy = match partner.0 {

@@ -7,7 +7,8 @@ use crate::analysis::java::points::{Point, Watched, numbered_loops};
 use crate::analysis::java::shape::{self, binary_name, class_of};
 use crate::analysis::java::ty::Ty;
 use crate::ir::javaml::claim::Claim;
-use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+use crate::ir::view::{self, Callable, Var, Visibility};
+use crate::ir::{Ir, NodeId};
 
 pub(crate) struct Names<'a> {
     pub(super) ir: &'a Ir,
@@ -48,10 +49,10 @@ impl<'a> Names<'a> {
             match point.claim {
                 Claim::ClassInvariant => names.extend([format!("{class}:::INVARIANT"), format!("{class}:::OBJECT")]),
                 Claim::Requires | Claim::Ensures => {
-                    let types = shape::parameters(subject).filter_map(Ty::declared).join(", ");
+                    let types = shape::parameters(subject).map(Var::FormalArgument).filter_map(Ty::declared).join(", ");
                     names.push(format!(
                         "{class}.{}({types}):::{}",
-                        subject.text(Attr::Name),
+                        shape::member_name(subject),
                         if point.claim == Claim::Requires { "ENTER" } else { "EXIT1" }
                     ));
                 }
@@ -67,7 +68,7 @@ impl<'a> Names<'a> {
                     names.extend((stem != "dummy").then(|| format!("{class}.loop{}():::{theirs}", *count - 1)));
                     // A source in the form of Miyamoto's figure 2 has its loops in their methods already.
                     let given = shape::member_of(subject)
-                        .and_then(|member| member.text(Attr::Name).strip_prefix("$d_method")?.parse().ok());
+                        .and_then(|member| shape::member_name(member).strip_prefix("$d_method")?.parse().ok());
                     let is_outermost = !subject.ancestors().any(shape::is_loop);
                     let number =
                         given.filter(|_| is_outermost).or(numbers.get(&point.subject).copied()).unwrap_or_default();
@@ -101,7 +102,9 @@ impl<'a> Names<'a> {
         let method = Some(self.ir.node(self.points[point].subject)).filter(|node| shape::is_routine(*node))?;
         self.point(&format!(
             "{}:::OBJECT",
-            binary_name(method.parent().filter(|_| method.attr(Attr::Visibility) != Some("private"))?)
+            binary_name(
+                method.parent().filter(|_| method.view().and_then(Callable::visibility) != Some(Visibility::Private))?
+            )
         ))
     }
 
@@ -120,8 +123,8 @@ impl<'a> Names<'a> {
         let field = |own: &str| {
             let is_hidden = point.watched.iter().any(|watched| watched.code == own);
             class
-                .all(Tag::Field)
-                .any(|field| field.text(Attr::Name) == own)
+                .views()
+                .any(|field: view::Field<'_>| field.name() == own)
                 .then(|| if is_hidden { name.to_owned() } else { own.to_owned() })
         };
         let member = name.strip_prefix("this.").or_else(|| name.strip_prefix(&binary_name(class))?.strip_prefix('.'));
@@ -131,12 +134,8 @@ impl<'a> Names<'a> {
             let mut names = own.strip_prefix(method).and_then(|rest| rest.strip_prefix('_')).into_iter().chain([own]);
             names.find_map(|own| watched(own).or_else(|| watched(&format!("this.{own}"))))
         };
-        let parameter = || {
-            shape::parameters(subject)
-                .map(|formal: Node<'_>| formal.text(Attr::Name))
-                .find(|own| *own == name)
-                .map(str::to_owned)
-        };
+        let parameter =
+            || shape::parameters(subject).map(|formal| formal.name()).find(|own| *own == name).map(str::to_owned);
         match name {
             "return" => watched(crate::analysis::java::points::RESULT),
             _ => watched(name).or_else(|| field(member?)).or_else(proxied).or_else(parameter),

@@ -98,7 +98,7 @@ fn bound(table: &Table<'_>, atom: &Atom, extreme: i64, inward: i64) -> Option<i6
     let is_near = |constant: &i64| constant.unsigned_abs().abs_diff(extreme.unsigned_abs()) <= 1;
     let is_named = (-1..=1).contains(&extreme) || table.point.constants.iter().any(is_near) && extreme != i64::MIN;
     // A positive least value is seldom by design, unless the code tests for it or every run starts there.
-    let is_tested = |(side, _): &(String, &str)| {
+    let is_tested = |(side, _): &(String, _)| {
         side.parse().map_or(!side.contains(char::is_lowercase), |number| is_near(&number) && number != 0)
     };
     let is_start = || table.runs_with(|row| atom.values[row] == extreme) == table.run_count;

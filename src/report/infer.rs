@@ -8,15 +8,22 @@ use serde::Serialize;
 
 use crate::analysis::java::shape::{self, claims, is_written};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::ir::javaml::annotation::{Math, must_name_its_math};
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
+use crate::ir::view::{self, Assertion, AssertionStatus, Element, View};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+use crate::passes::java::attach::{self, Heading};
 
 const ARITHMETIC: &str = "JML here means Java's own arithmetic: int and long wrap on overflow.";
+const UNBOUNDED: &str =
+    "Integers in written JML here have no bounds; in inferred JML and in the code, int and long wrap on overflow.";
 
 #[derive(Serialize)]
 pub(crate) struct Report {
-    points: Vec<PointReport>,
+    /// `None` if nothing was inferred.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    points: Option<Vec<PointReport>>,
     asserts: Vec<Verdict>,
     /// The verdicts on the JML that the user wrote.
     written: Vec<Verdict>,
@@ -38,7 +45,7 @@ struct PointReport {
 #[derive(Serialize)]
 struct Inferred {
     jml: String,
-    status: String,
+    status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
@@ -49,7 +56,10 @@ struct Verdict {
     line: u32,
     kind: String,
     jml: String,
-    verdict: String,
+    verdict: &'static str,
+    /// For a precondition at a call, the method that is called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    callee: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     /// The input that fails on the JVM.
@@ -57,14 +67,39 @@ struct Verdict {
     input: Option<String>,
 }
 
+impl Verdict {
+    fn of(node: Node<'_>) -> Option<Self> {
+        let (verdict, kind, jml, callee, reason, input) = match node.element() {
+            Element::Assert(own) => {
+                (own.verdict()?, Claim::Assert.kind(), text_of(own.condition().node()), None, own.reason(), own.input())
+            }
+            Element::Assertion(own) => (own.verdict()?, own.kind(), text_of(node), None, own.reason(), own.input()),
+            Element::Judgement(own) => {
+                (own.verdict(), own.kind(), own.text().to_owned(), own.callee(), own.reason(), own.input())
+            }
+            _ => return None,
+        };
+        let [callee, reason, input] = [callee, reason, input].map(|text| text.map(str::to_owned));
+        Some(Self {
+            file: node.place().source.path(),
+            line: node.place().line,
+            kind: kind.to_owned(),
+            jml,
+            verdict: verdict.spelling(),
+            callee,
+            reason,
+            input,
+        })
+    }
+}
+
 impl Report {
     /// `points` gives the kind, the subject and the number of samples of each point.
-    pub(crate) fn new(ir: &Ir, points: &[(Claim, NodeId, u64)], warnings: &[Diagnostic]) -> Self {
-        let optional = |node: Node<'_>, name: Attr| node.attr(name).map(str::to_owned);
+    pub(crate) fn new(ir: &Ir, points: Option<&[(Claim, NodeId, u64)]>, math: Math, warnings: &[Diagnostic]) -> Self {
         let point = |&(claim, subject, samples): &(Claim, NodeId, u64)| {
             let node = ir.node(subject);
             let is_class = claim == Claim::ClassInvariant;
-            let new = claims(node, claim).into_iter().filter(|assertion| assertion.flag(Attr::Generated));
+            let new = claims(node, claim).into_iter().filter(|assertion| assertion.generated());
             PointReport {
                 file: node.place().source.path(),
                 class: shape::class_name(if is_class { node } else { shape::class_of(node).unwrap_or(node) }, "."),
@@ -76,45 +111,36 @@ impl Report {
                 samples,
                 assertions: new
                     .map(|new| Inferred {
-                        jml: text_of(new),
-                        status: new.text(Attr::Status).into(),
-                        reason: optional(new, Attr::Reason),
+                        jml: text_of(new.node()),
+                        status: new.status().spelling(),
+                        reason: new.reason().map(str::to_owned),
                     })
                     .collect(),
             }
         };
-        let verdicts = |tag: Tag| {
-            let verdict = |node: Node<'_>| {
-                Some(Verdict {
-                    verdict: optional(node, Attr::Verdict)?,
-                    file: node.place().source.path(),
-                    line: node.place().line,
-                    kind: node.attr(Attr::Kind).unwrap_or("assert").into(),
-                    jml: text_of(node.first()?),
-                    reason: optional(node, Attr::Reason),
-                    input: optional(node, Attr::Input),
-                })
-            };
-            shape::files(ir).flat_map(Node::subtree).filter(|node| node.tag() == tag).filter_map(verdict).collect()
-        };
+        let nodes = || ir.root().all(Tag::JavaSourceProgram).flat_map(Node::subtree);
+        let files = shape::files(ir).map(|file| file.place().source.path()).collect_vec();
+        let written = nodes().filter(|node| node.tag() != Tag::Assert).filter_map(Verdict::of);
         Self {
-            points: points.iter().map(point).collect(),
-            asserts: verdicts(Tag::Assert),
-            written: verdicts(Tag::Assertion),
-            arithmetic: ARITHMETIC,
+            points: points.map(|points| points.iter().map(point).collect()),
+            asserts: nodes().filter(|node| node.tag() == Tag::Assert).filter_map(Verdict::of).collect(),
+            written: written
+                .sorted_by_cached_key(|claim| (files.iter().position(|file| *file == claim.file), claim.line))
+                .collect(),
+            arithmetic: if math == Math::Java { ARITHMETIC } else { UNBOUNDED },
             warnings: warnings.iter().map(Diagnostic::to_string).collect(),
         }
     }
 
-    pub(crate) fn has_refuted(&self) -> bool {
-        self.asserts.iter().chain(&self.written).any(|claim| claim.verdict == "refuted")
+    pub(crate) fn count(&self, verdict: view::Verdict) -> usize {
+        self.asserts.iter().chain(&self.written).filter(|claim| claim.verdict == verdict.spelling()).count()
     }
 
     pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
         let mut text = String::new();
         let why = |reason: &Option<String>| reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
         for PointReport { file, class, method, kind, line, samples, assertions } in
-            self.points.iter().filter(|point| !point.assertions.is_empty())
+            self.points.iter().flatten().filter(|point| !point.assertions.is_empty())
         {
             let samples = if *samples > 0 { format!(", {samples} samples") } else { String::new() };
             writeln!(text, "{file}:{line}: {kind} of {}{samples}", [class].into_iter().chain(method).join("."))?;
@@ -122,16 +148,28 @@ impl Report {
                 writeln!(text, "    {status:<9} {jml}{}", why(reason))
             })?;
         }
-        for Verdict { file, line, kind, jml, verdict, reason, input } in self.asserts.iter().chain(&self.written) {
-            writeln!(text, "{file}:{line}: {verdict}: {kind} {jml}{}", why(reason))?;
+        for Verdict { file, line, kind, jml, verdict, callee, reason, input } in
+            self.asserts.iter().chain(&self.written)
+        {
+            let call = callee.as_ref().map_or(String::new(), |callee| format!(", at the call of `{callee}`"));
+            writeln!(text, "{file}:{line}: {verdict}: {kind} {jml}{call}{}", why(reason))?;
             input.iter().try_for_each(|input| writeln!(text, "    it fails on the JVM for {input}"))?;
         }
-        let counts = self.points.iter().flat_map(|point| &point.assertions).counts_by(|claim| claim.status == "proved");
-        let [observed, proved] = [false, true].map(|key| counts.get(&key).unwrap_or(&0));
-        writeln!(
-            text,
-            "{observed} observed, {proved} proved. An observed claim held on these runs, and may fail on others.\n{ARITHMETIC}"
-        )?;
+        if self.points.is_none() || !self.asserts.is_empty() || !self.written.is_empty() {
+            let counts =
+                view::Verdict::ALL.iter().map(|&verdict| format!("{} {verdict}", self.count(verdict))).join(", ");
+            writeln!(text, "Your claims: {counts}.")?;
+        }
+        if let Some(points) = &self.points {
+            let statuses = points.iter().flat_map(|point| &point.assertions).map(|claim| claim.status).collect_vec();
+            let proved = statuses.iter().filter(|status| **status == AssertionStatus::Proved.spelling()).count();
+            let observed = statuses.len() - proved;
+            writeln!(
+                text,
+                "{observed} observed, {proved} proved. An observed claim held on these runs, and may fail on others."
+            )?;
+        }
+        writeln!(text, "{}", self.arithmetic)?;
         Ok(text)
     }
 }
@@ -173,13 +211,29 @@ pub(crate) fn line_edits(file: Node<'_>, text: &str, replaced: &[Place], warning
     let is_alone = |place: &&Place| {
         place.source == file.place().source
             && line(place.line).trim_start().starts_with("//@")
-            && line(place.line).matches("; //").count() == 1
+            && line(place.line).matches("; //").count() <= 1
             && place.line == place.end_line
     };
     edits.removed = replaced.iter().filter(is_alone).map(|place| place.line).collect();
-    let is_new = |node: &Node<'_>| node.tag() == Tag::Assertion && node.flag(Attr::Generated) && !is_written(*node);
-    for assertion in file.subtree().filter(is_new) {
+    let is_new = |node: &Node<'_>| node.view().is_some_and(|own: Assertion<'_>| own.generated() && !is_written(own));
+    let mut headings = rustc_hash::FxHashMap::default();
+    for own in file.subtree().filter(is_new).filter_map(Assertion::cast) {
+        let assertion = own.node();
         let Some(claim) = Claim::of(assertion) else { continue };
+        let method = shape::subject_of(assertion)
+            .filter(|_| shape::is_about_next(assertion))
+            .and_then(Node::view::<view::Callable<'_>>);
+        let heading = match method
+            .map(|method| headings.entry(method.node_id()).or_insert_with(|| attach::heading(method)))
+        {
+            Some(Heading::Shared(hidden)) if hidden.contains(&assertion.id()) => {
+                let message = "JML that names a field less visible than this method cannot join your own clauses, so it is in the report but not in the source";
+                warnings.push(Diagnostic::warning(assertion.place(), message).hint("mark the field `spec_public`"));
+                continue;
+            }
+            Some(Heading::Words(words)) => words.take(),
+            Some(Heading::Shared(_)) | None => None,
+        };
         let is_code = |node: &Node<'_>| !is_new(node) && node.tag() != Tag::Comment;
         let site = if matches!(claim, Claim::LoopPost | Claim::ClassInvariant) {
             let before = std::iter::successors(assertion.previous(), |node| node.previous())
@@ -216,13 +270,12 @@ pub(crate) fn line_edits(file: Node<'_>, text: &str, replaced: &[Place], warning
             .iter()
             .find(|entry| entry.0 == claim)
             .map_or("", |entry| entry.1);
-        let keyword = assertion.attr(Attr::Keyword).unwrap_or(claim.keyword());
-        edits.inserted.entry(before).or_default().push(format!(
-            "{}//@ {keyword} {}; // {}{suffix}",
-            indent(like),
-            text_of(assertion),
-            assertion.text(Attr::Status)
-        ));
+        let keyword = own.keyword().unwrap_or(claim.keyword());
+        let jml =
+            if must_name_its_math(own) { format!("\\java_math({})", text_of(assertion)) } else { text_of(assertion) };
+        let new = edits.inserted.entry(before).or_default();
+        new.extend(heading.map(|words| format!("{}//@ {words} // observed", indent(like))));
+        new.push(format!("{}//@ {keyword} {jml}; // {}{suffix}", indent(like), own.status()));
     }
     edits
 }

@@ -91,9 +91,9 @@ fn proxies_and_dummies_map_back_to_the_original_loop() {
     .exits(0);
     for line in [
         "assert z == 6; // observed before",
-        "loop_invariant 6 * n - z + 6 == 0;",
+        "loop_invariant \\java_math(6 * n - z + 6 == 0);",
         "loop_invariant n <= x;",
-        "assert a - n + 1 == 0; // observed after",
+        "assert \\java_math(a - n + 1 == 0); // observed after",
     ] {
         assert_contains(&text, line);
     }

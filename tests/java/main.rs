@@ -2,8 +2,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod contracts;
 mod daikon;
 mod damage;
+mod differential;
+mod hierarchy;
 mod infer;
 mod jdk;
 mod logic;

@@ -42,7 +42,7 @@ fn true_claims_are_proved_and_marked() {
     );
     run.exits(0);
     let text = std::fs::read_to_string(folder.path("out/Sound.java")).unwrap();
-    assert_contains(&text, "//@ loop_invariant sum == 2 * i; // proved\n");
+    assert_contains(&text, "//@ loop_invariant \\java_math(sum == 2 * i); // proved\n");
     assert_contains(&text, "//@ ensures \\result == 2 * n;\n");
 }
 

@@ -52,7 +52,11 @@ fn jml_becomes_assertions_and_prints_back() {
             "decreases",
             "assume",
             "assert",
-            "assert"
+            "assert",
+            "requires",
+            "ensures",
+            "requires",
+            "ensures"
         ]
     );
     assert_contains(&tree, "</assertion><method name=\"max\">");

@@ -1,6 +1,6 @@
 /**
  * Claims that pass every run of `main` and are false. None may be proved. The remark after each gives its verdict:
- * `refuted` where a small input breaks it, `unknown` where the code is outside what the prover takes.
+ * `refuted` where the prover finds an input that breaks it, and `unknown` where it does not.
  */
 public class Unsound {
     static int calls;
@@ -128,7 +128,7 @@ public class Unsound {
         } catch (ArithmeticException e) {
             y = 2;
         }
-        assert y == 1; // unknown
+        assert y == 1; // refuted
     }
 
     static void claimThrows(int x) {
@@ -138,7 +138,7 @@ public class Unsound {
     static void library(int[] a, int x) {
         a[0] = 1;
         java.util.Arrays.fill(a, x == 1000 ? 0 : 1);
-        assert a[0] == 1; // unknown
+        assert a[0] == 1; // refuted
     }
 
     int size() {

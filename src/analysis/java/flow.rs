@@ -1,14 +1,19 @@
-//! What each name refers to, and which variables are definitely assigned at each loop (JLS 6.3 and 16).
+//! What the passes that rewrite a file keep of the resolver's answers, and which variables are definitely assigned at
+//! each loop (JLS 16).
 
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::literal::integer as literal;
-use super::shape::{self, changed_by, initializer, is_class, jump_target, unparenthesized};
+use super::answer::Answer;
+use super::completion::{self, is_exhaustive};
+use super::resolve::{Constant, Meaning, Resolver, Type};
+use super::shape::{self, changed_by, is_class, jump_target, unparenthesized};
 use super::ty::Ty;
+use crate::ir::javaml::annotation::Builtin;
 use crate::ir::javaml::claim::Claim;
-use crate::ir::{Attr, Ir, Node, NodeId, Tag, deeper};
+use crate::ir::view::{self, BinaryOp, Expr, UnaryOp, Var, View};
+use crate::ir::{Ir, Node, NodeId, Tag, deeper};
 
 /// The variables that may have no value yet. It is empty where no run can be.
 type Unassigned = BTreeSet<NodeId>;
@@ -30,32 +35,39 @@ pub(crate) struct Flow {
     /// The variables that must stay effectively final.
     pub(crate) captured: FxHashSet<NodeId>,
     pub(crate) loops: FxHashMap<NodeId, LoopScope>,
+    /// The variables that are or may be constants, and in JML the names that surely are.
+    pub(crate) constants: FxHashSet<NodeId>,
+    /// In JML, the type of each expression that is a primitive, and which ones are strings.
+    pub(crate) primitives: FxHashMap<NodeId, Ty>,
+    pub(crate) texts: FxHashSet<NodeId>,
+    /// Whether each loop's guard is the constant `true`.
+    guards: FxHashMap<NodeId, Answer>,
+    /// The type of each `var` that can be written down anywhere in its file.
+    inferred: FxHashMap<NodeId, Ty>,
 }
 
-/// The answer to a question that may turn on a constant of another file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Answer {
-    No,
-    Maybe,
-    Yes,
-}
-
-impl From<bool> for Answer {
-    fn from(yes: bool) -> Self {
-        if yes { Self::Yes } else { Self::No }
-    }
+/// The flow of each file.
+pub(crate) fn flows(ir: &Ir) -> Vec<(NodeId, Flow)> {
+    let resolver = Resolver::new(ir);
+    let flow_of = |file: Node<'_>| {
+        let mut walk = Walk {
+            resolver: &resolver,
+            flow: Flow::default(),
+            scope: Vec::new(),
+            outside: 0,
+            unassigned: Unassigned::new(),
+            jumps: FxHashMap::default(),
+        };
+        walk.node(ir.node(file.id()));
+        (file.id(), walk.flow)
+    };
+    shape::files(ir).map(flow_of).collect()
 }
 
 impl Flow {
-    pub(crate) fn of<'a>(files: impl IntoIterator<Item = Node<'a>>) -> Self {
-        let mut walk = Walk::default();
-        files.into_iter().for_each(|file| walk.node(file));
-        walk.flow
-    }
-
     /// The variable or field that a name, or `this.name`, refers to.
-    pub(crate) fn declaration<'a>(&self, name: Node<'a>) -> Option<Node<'a>> {
-        self.declarations.get(&name.id()).map(|&id| name.ir().node(id))
+    pub(crate) fn declaration<'a>(&self, name: Node<'a>) -> Option<Var<'a>> {
+        name.ir().node(*self.declarations.get(&name.id())?).view()
     }
 
     /// Says what a name that a pass made refers to.
@@ -79,116 +91,18 @@ impl Flow {
         node.subtree().filter_map(changed_by).filter_map(|name| self.declarations.get(&name.id()).copied()).collect()
     }
 
-    /// The type of a variable. That of a `var` is known if its initializer is simple.
-    pub(crate) fn type_of(&self, variable: Node<'_>) -> Option<Ty> {
-        Ty::declared(variable).or_else(|| self.type_of_value(initializer(variable)?, 16))
+    /// The type of a variable, as it can be written.
+    pub(crate) fn type_of(&self, variable: Var<'_>) -> Option<Ty> {
+        Ty::declared(variable).or_else(|| self.inferred.get(&variable.node_id()).cloned())
     }
 
-    fn type_of_value(&self, value: Node<'_>, depth: u32) -> Option<Ty> {
-        let of = |node: Option<Node<'_>>| self.type_of_value(node?, depth.checked_sub(1)?);
-        let is_plain = |ty: &Node<'_>| ty.first().is_none();
-        match value.tag() {
-            Tag::LiteralNumber | Tag::LiteralChar => Some(literal(value)?.1),
-            Tag::LiteralBoolean => Some(Ty::Boolean),
-            Tag::LiteralString => Some(Ty::named("String")),
-            Tag::Paren => of(value.first()),
-            Tag::CastExpr => Ty::of(value.first().filter(is_plain)?),
-            Tag::NewArray => Some(Ty::of(value.first().filter(is_plain)?)?.nested(value.integer(Attr::Dimensions)?)),
-            Tag::VarRef => {
-                let variable = self.declaration(value)?;
-                variable.child(Tag::Type).filter(is_plain)?;
-                Ty::declared(variable).or_else(|| of(initializer(variable)))
-            }
-            Tag::ArrayRef => of(value.first()?.first())?.element().cloned(),
-            Tag::FieldAccess if value.text(Attr::Field) == "length" => of(value.first())?.element().map(|_| Ty::Int),
-            Tag::UnaryExpr | Tag::BinaryExpr if matches!(value.text(Attr::Op), "+" | "-" | "*" | "/" | "%") => {
-                let [left, right] = [value.first(), value.last()].map(|side| of(side).filter(Ty::is_integral));
-                Some(left?.promoted(&right?))
-            }
-            _ => None,
-        }
+    pub(crate) fn may_be_constant(&self, variable: Var<'_>) -> bool {
+        self.constants.contains(&variable.node_id())
     }
 
-    /// Whether an expression may be a constant expression. A name of another file may be one if it has no lower case.
-    pub(crate) fn may_be_constant(&self, expression: Node<'_>) -> bool {
-        let mut stack = vec![expression];
-        let mut seen = FxHashSet::default();
-        while let Some(node) = stack.pop() {
-            match node.tag() {
-                Tag::LiteralNumber | Tag::LiteralBoolean | Tag::LiteralChar | Tag::LiteralString | Tag::Type => {}
-                Tag::Paren | Tag::BinaryExpr | Tag::UnaryExpr | Tag::ConditionalExpr | Tag::CastExpr => {
-                    stack.extend(node.children());
-                }
-                Tag::VarRef if let Some(variable) = self.declaration(node) => match constant_initializer(variable) {
-                    Some(value) => stack.extend(seen.insert(value.id()).then_some(value)),
-                    None => return false,
-                },
-                Tag::VarRef | Tag::FieldAccess
-                    if !node.attr(Attr::Field).unwrap_or(node.text(Attr::Name)).contains(char::is_lowercase) => {}
-                _ => return false,
-            }
-        }
-        true
-    }
-
-    /// Whether a guard is the constant `true`, as a missing one is.
-    fn is_endless(&self, guard: Option<Node<'_>>) -> Answer {
-        match guard.map(|guard| (guard, self.truth(guard))) {
-            None => Answer::Yes,
-            Some((_, Some(truth))) => truth.into(),
-            Some((guard, None)) if self.may_be_constant(guard) => Answer::Maybe,
-            Some(_) => Answer::No,
-        }
-    }
-
-    fn truth(&self, expression: Node<'_>) -> Option<bool> {
-        let mut node = unparenthesized(expression);
-        if node.tag() == Tag::VarRef {
-            let variable = self.declaration(node).filter(|variable| Ty::declared(*variable) == Some(Ty::Boolean))?;
-            node = constant_initializer(variable)?;
-        }
-        (node.tag() == Tag::LiteralBoolean).then(|| node.flag(Attr::Value))
-    }
-
-    /// Whether a statement can complete normally (JLS 14.22).
+    /// Whether a statement can complete normally.
     pub(crate) fn completes(&self, statement: Node<'_>) -> Answer {
-        let of = |node: Option<Node<'_>>| node.map_or(Answer::Yes, |node| deeper(|| self.completes(node)));
-        fn last(list: Node<'_>) -> Option<Node<'_>> {
-            list.children().filter(|item| !matches!(item.tag(), Tag::Comment | Tag::Assertion)).last()
-        }
-        let reached = |tag: Tag| {
-            let passes = |jump: Node<'_>| {
-                let around =
-                    std::iter::once(jump).chain(jump.ancestors()).take_while(|node| node.id() != statement.id());
-                let left = around
-                    .filter(|node| node.tag() != Tag::Finally)
-                    .filter_map(|node| node.parent()?.child(Tag::Finally));
-                left.map(|last| of(last.first())).min().unwrap_or(Answer::Yes)
-            };
-            shape::jumps_to(statement, tag).map(passes).max().unwrap_or(Answer::No)
-        };
-        let ends = || [Answer::Yes, Answer::Maybe, Answer::No][self.is_endless(shape::guard(statement)) as usize];
-        let own = match statement.tag() {
-            Tag::Return | Tag::Throw | Tag::Break | Tag::Continue | Tag::Yield => Answer::No,
-            Tag::Block | Tag::SwitchBlock => of(last(statement)),
-            Tag::TrueCase | Tag::FalseCase | Tag::Synchronized | Tag::Catch | Tag::SwitchRule => of(statement.last()),
-            Tag::If => of(statement.child(Tag::TrueCase)).max(of(statement.child(Tag::FalseCase))),
-            Tag::Loop if statement.child(Tag::Iterable).is_none() => ends(),
-            Tag::DoLoop => ends().min(of(shape::loop_body(statement)).max(reached(Tag::Continue))),
-            Tag::Try => {
-                let arms = statement.children().filter(|part| matches!(part.tag(), Tag::Block | Tag::Catch));
-                let last = of(statement.child(Tag::Finally).and_then(Node::first));
-                arms.map(|arm| of(Some(arm))).max().unwrap_or(Answer::Yes).min(last)
-            }
-            Tag::Switch if is_exhaustive(statement) => {
-                let arms = statement.all(Tag::SwitchRule).chain(statement.all(Tag::SwitchBlock).last());
-                arms.map(|arm| of(Some(arm))).max().unwrap_or(Answer::Yes)
-            }
-            _ => Answer::Yes,
-        };
-        let can_be_left = matches!(statement.tag(), Tag::Loop | Tag::DoLoop | Tag::Switch)
-            || shape::labels(statement).next().is_some();
-        if own < Answer::Yes && can_be_left { own.max(reached(Tag::Break)) } else { own }
+        completion::completes(statement, &|guard| self.guards.get(&guard.id()).copied().unwrap_or(Answer::No))
     }
 
     /// As [`Self::completes`], taking a statement that follows as the compiler's word that it does.
@@ -198,27 +112,11 @@ impl Flow {
     }
 }
 
-/// The initializer of a final variable.
-pub(crate) fn constant_initializer(variable: Node<'_>) -> Option<Node<'_>> {
-    initializer(variable)
-        .filter(|_| variable.flag(Attr::Final) || variable.parent().is_some_and(|class| class.tag() == Tag::Interface))
-}
-
-fn is_exhaustive(switch: Node<'_>) -> bool {
-    let labels = switch.children().skip(1).flat_map(Node::children);
-    let mut parts = labels
-        .flat_map(|label| std::iter::once(label).chain(label.children().filter(move |_| label.tag() == Tag::Case)));
-    parts.any(|part| matches!(part.tag(), Tag::DefaultCase | Tag::TypePattern | Tag::RecordPattern))
-}
-
-#[derive(Default)]
-struct Walk<'a> {
+struct Walk<'a, 'r> {
+    resolver: &'r Resolver<'a>,
     flow: Flow,
-    /// The variables and fields in scope, the innermost last.
-    scope: Vec<Node<'a>>,
-    /// The parts of that list that classes have declared.
-    members: Vec<std::ops::Range<usize>>,
-    by_name: FxHashMap<&'a str, Vec<usize>>,
+    /// The local variables and parameters in scope, the innermost last.
+    scope: Vec<Var<'a>>,
     /// How many of those lie outside the innermost lambda or class.
     outside: usize,
     unassigned: Unassigned,
@@ -226,30 +124,82 @@ struct Walk<'a> {
     jumps: FxHashMap<(NodeId, Tag), Unassigned>,
 }
 
-impl<'a> Walk<'a> {
-    fn declare(&mut self, variable: Node<'a>) {
-        self.by_name.entry(variable.text(Attr::Name)).or_default().push(self.scope.len());
+impl<'a> Walk<'a, '_> {
+    fn note(&mut self, variable: Var<'a>) {
+        if self.resolver.constant_variable(variable) != Constant::No {
+            self.flow.constants.insert(variable.node_id());
+        }
+        if Ty::declared(variable).is_none() {
+            let ty = self.writable(&self.resolver.type_of_variable(variable), variable.node());
+            self.flow.inferred.extend(ty.map(|ty| (variable.node_id(), ty)));
+        }
+    }
+
+    /// A type that has no type arguments, and a name that means it wherever a variable declared `at` is in scope.
+    fn writable(&self, ty: &Type, at: Node<'a>) -> Option<Ty> {
+        match ty {
+            Type::Primitive(primitive) => Some(primitive.clone()),
+            Type::Array(element) => Some(self.writable(element, at)?.nested(1)),
+            Type::Class(class) => {
+                let Some(node) = self.resolver[*class].node else {
+                    return (*ty == self.resolver.string()).then(|| Ty::Class("java.lang.String".to_owned()));
+                };
+                let mut around =
+                    std::iter::once(node).chain(node.ancestors().take_while(|outer| outer.tag() != Tag::JavaClassFile));
+                let is_plain = around
+                    .all(|outer| view::TypeDecl::takes(outer.tag()) && outer.child(Tag::TypeParameters).is_none());
+                let top = |node: Node<'a>| {
+                    std::iter::once(node).chain(node.ancestors()).filter(|outer| is_class(*outer)).last().map(Node::id)
+                };
+                let is_named = !at.ancestors().any(|outer| outer.view().is_some_and(view::Class::implicit));
+                (is_plain && is_named && top(node) == top(at)).then(|| Ty::Class(shape::class_name(node, ".")))
+            }
+            Type::Void | Type::Null | Type::Reference | Type::Unsure => None,
+        }
+    }
+
+    fn declare(&mut self, variable: Var<'a>) {
+        self.note(variable);
         self.scope.push(variable);
     }
 
-    fn is_local(&self, index: usize) -> bool {
-        !self.members.iter().any(|members| members.contains(&index))
+    fn name(&mut self, node: Node<'a>) {
+        let meaning = self.resolver.meaning(node);
+        let Some(variable) = meaning.likely_variable().map(View::node) else { return };
+        self.flow.bind(node.id(), variable.id());
+        let is_local =
+            !matches!(meaning, Meaning::Field(..)) && !matches!(variable.tag(), Tag::Field | Tag::EnumConstant);
+        let is_resource = node.parent().is_some_and(|parent| parent.tag() == Tag::Resources);
+        let is_outside =
+            self.outside > 0 && self.scope[..self.outside].iter().any(|outer| outer.node_id() == variable.id());
+        self.flow.captured.extend((is_local && is_outside || is_resource).then_some(variable.id()));
+    }
+
+    fn note_types(&mut self, jml: Node<'a>) {
+        for expr in jml.descendants::<Expr<'a>>() {
+            match self.resolver.type_of(expr) {
+                Type::Primitive(ty) => _ = self.flow.primitives.insert(expr.node_id(), ty),
+                ty => self.flow.texts.extend((ty == self.resolver.string()).then_some(expr.node_id())),
+            }
+            self.flow.constants.extend((self.resolver.constant(expr) > Constant::Maybe).then_some(expr.node_id()));
+        }
     }
 
     fn scoped(&mut self, work: impl FnOnce(&mut Self)) {
         let length = self.scope.len();
         work(self);
         for variable in self.scope.drain(length..) {
-            self.by_name.entry(variable.text(Attr::Name)).or_default().pop();
-            self.unassigned.remove(&variable.id());
+            self.unassigned.remove(&variable.node_id());
         }
     }
 
     /// Walks code that runs at another time.
     fn apart(&mut self, work: impl FnOnce(&mut Self)) {
-        let saved = (std::mem::take(&mut self.unassigned), std::mem::replace(&mut self.outside, self.scope.len()));
+        let unassigned = std::mem::take(&mut self.unassigned);
+        let outside = std::mem::replace(&mut self.outside, self.scope.len());
         self.scoped(work);
-        (self.unassigned, self.outside) = saved;
+        self.unassigned = unassigned;
+        self.outside = outside;
     }
 
     fn all(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) {
@@ -264,13 +214,13 @@ impl<'a> Walk<'a> {
     fn branch(&mut self, condition: Option<Node<'a>>) -> Unassigned {
         let Some(node) = condition.map(unparenthesized) else { return Unassigned::new() };
         let mut side = |node| deeper(|| self.branch(node));
-        match (node.tag(), node.text(Attr::Op)) {
-            (Tag::UnaryExpr, "!") => {
+        match node.view() {
+            Some(Expr::UnaryExpr(unary)) if unary.op() == UnaryOp::Not => {
                 let otherwise = side(node.first());
                 std::mem::replace(&mut self.unassigned, otherwise)
             }
-            (Tag::BinaryExpr, "&&") => &side(node.first()) | &side(node.last()),
-            (Tag::BinaryExpr, "||") => {
+            Some(Expr::BinaryExpr(binary)) if binary.op() == BinaryOp::And => &side(node.first()) | &side(node.last()),
+            Some(Expr::BinaryExpr(binary)) if binary.op() == BinaryOp::Or => {
                 let otherwise = side(node.first());
                 let early = std::mem::replace(&mut self.unassigned, otherwise);
                 let otherwise = deeper(|| self.branch(node.last()));
@@ -279,10 +229,10 @@ impl<'a> Walk<'a> {
             }
             _ => {
                 self.all([node]);
-                match self.flow.truth(node) {
-                    Some(true) => Unassigned::new(),
-                    Some(false) => std::mem::take(&mut self.unassigned),
-                    None => self.unassigned.clone(),
+                match node.view().map(|expr| self.resolver.constant(expr)) {
+                    Some(Constant::Value(0)) => std::mem::take(&mut self.unassigned),
+                    Some(Constant::Value(_)) => Unassigned::new(),
+                    _ => self.unassigned.clone(),
                 }
             }
         }
@@ -299,55 +249,51 @@ impl<'a> Walk<'a> {
     fn node(&mut self, node: Node<'a>) {
         match node.tag() {
             _ if is_class(node) => self.apart(|walk| {
-                let fields = node.children().filter(|member| matches!(member.tag(), Tag::Field | Tag::EnumConstant));
-                fields.chain(shape::parameters(node)).for_each(|field| walk.declare(field));
-                walk.members.push(walk.outside..walk.scope.len());
-                let is_code = |member: &Node<'_>| {
-                    member.tag() != Tag::FormalArguments
-                        && !matches!(Claim::of(*member), Some(Claim::Requires | Claim::Ensures))
-                };
+                node.views().for_each(|field| walk.note(field));
+                let is_code =
+                    |member: &Node<'_>| member.tag() != Tag::FormalArguments && !shape::is_about_next(*member);
                 node.children().filter(is_code).for_each(|member| walk.apart(|walk| walk.all([member])));
-                walk.members.pop();
             }),
             Tag::Method | Tag::Constructor => {
-                shape::parameters(node).for_each(|parameter| self.declare(parameter));
-                self.all([Claim::Requires, Claim::Ensures].into_iter().flat_map(|claim| shape::claims(node, claim)));
+                shape::parameters(node).for_each(|parameter| self.declare(Var::FormalArgument(parameter)));
+                self.all(shape::preamble(node).filter(|claim| shape::is_about_next(*claim)));
                 self.all(node.children().filter(|part| part.tag() != Tag::FormalArguments));
             }
+            Tag::Prologue => self.all(node.children().flat_map(Node::children)),
             Tag::Lambda => self.apart(|walk| walk.all(node.children())),
             Tag::Assertion if matches!(Claim::of(node), Some(Claim::LoopInvariant | Claim::Decreases)) => {}
+            Tag::Send
+                if node.view().is_some_and(|call: view::Send<'_>| call.message() == Builtin::Ghost.spelling()) =>
+            {
+                self.note_types(node);
+                self.all(node.children());
+            }
             Tag::Assertion | Tag::Assert => {
+                self.note_types(node);
                 let before = self.unassigned.clone();
                 self.all(node.children());
                 self.unassigned = before;
             }
             Tag::Block | Tag::Catch | Tag::QuantifiedExpr => self.scoped(|walk| walk.all(node.children())),
-            Tag::FormalArgument | Tag::TypePattern => self.declare(node),
-            Tag::LocalVariable => {
-                self.declare(node);
+            Tag::FormalArgument | Tag::TypePattern => {
+                node.view().into_iter().for_each(|variable| self.declare(variable))
+            }
+            Tag::LocalVariable if let Some(variable) = node.view::<Var<'a>>() => {
+                self.declare(variable);
                 self.unassigned.insert(node.id());
-                if let Some(value) = initializer(node) {
-                    self.all([value]);
+                if let Some(value) = variable.initializer() {
+                    self.all([value.node()]);
                     self.unassigned.remove(&node.id());
                 }
             }
-            Tag::VarRef | Tag::VarSet => {
-                if let Some(&index) = self.by_name.get(node.text(Attr::Name)).and_then(|indices| indices.last()) {
-                    self.flow.bind(node.id(), self.scope[index].id());
-                    let must_be_final = node.ancestors().take(1).any(|parent| matches!(parent.tag(), Tag::Resources));
-                    self.flow.captured.extend(
-                        (index < self.outside && self.is_local(index) || must_be_final).then(|| self.scope[index].id()),
-                    );
-                }
+            Tag::VarRef | Tag::VarSet => self.name(node),
+            Tag::FieldAccess | Tag::FieldSet if node.child(Tag::This).is_some() => self.name(node),
+            Tag::BinaryExpr if matches!(node.view().map(view::BinaryExpr::op), Some(BinaryOp::And | BinaryOp::Or)) => {
+                self.either(Some(node), None, None)
             }
-            Tag::FieldAccess | Tag::FieldSet if node.child(Tag::This).is_some() => {
-                let mut fields = shape::class_of(node).into_iter().flat_map(|class| class.all(Tag::Field));
-                if let Some(field) = fields.find(|field| field.text(Attr::Name) == node.text(Attr::Field)) {
-                    self.flow.bind(node.id(), field.id());
-                }
+            Tag::If => {
+                self.either(shape::guard(node).map(View::node), node.child(Tag::TrueCase), node.child(Tag::FalseCase))
             }
-            Tag::BinaryExpr if matches!(node.text(Attr::Op), "&&" | "||") => self.either(Some(node), None, None),
-            Tag::If => self.either(shape::guard(node), node.child(Tag::TrueCase), node.child(Tag::FalseCase)),
             Tag::ConditionalExpr => self.either(node.first(), node.first().and_then(Node::next), node.last()),
             Tag::Loop | Tag::DoLoop => self.looping(node),
             Tag::Switch | Tag::SwitchExpr => self.switch(node),
@@ -362,8 +308,8 @@ impl<'a> Walk<'a> {
             _ => self.all(node.children()),
         }
         if let Some(variable) = changed_by(node).and_then(|name| self.flow.declaration(name)) {
-            self.flow.assigned.insert(variable.id());
-            self.unassigned.remove(&variable.id());
+            self.flow.assigned.insert(variable.node_id());
+            self.unassigned.remove(&variable.node_id());
         }
         if !self.jumps.is_empty() {
             self.arrive(node, Tag::Break);
@@ -371,11 +317,33 @@ impl<'a> Walk<'a> {
     }
 
     fn readable(&self) -> Vec<NodeId> {
-        let own = self.scope[self.outside..].iter().filter(|variable| variable.tag() != Tag::TypePattern);
-        own.map(|variable| variable.id()).filter(|id| !self.unassigned.contains(id)).collect()
+        let own = self.scope[self.outside..].iter().filter(|variable| !matches!(variable, Var::TypePattern(_)));
+        own.map(|variable| variable.node_id()).filter(|id| !self.unassigned.contains(id)).collect()
+    }
+
+    fn is_unsure_variable(&self, part: Node<'a>) -> bool {
+        let is_last = part.parent().is_none_or(|outer| outer.tag() != Tag::FieldAccess);
+        let name = shape::simple_name(part).or(part.view().map(view::FieldAccess::field)).filter(|_| is_last);
+        let meaning = self.resolver.meaning(part);
+        let is_variable = |name: &str| {
+            meaning
+                .likely_variable()
+                .map_or(name.contains(char::is_lowercase), |own| self.resolver.constant_variable(own) == Constant::No)
+        };
+        matches!(meaning, Meaning::Unsure(_) | Meaning::Package(_)) && name.is_some_and(is_variable)
     }
 
     fn looping(&mut self, node: Node<'a>) {
+        if let Some(guard) = shape::guard(node) {
+            let is_true = match self.resolver.constant(guard) {
+                Constant::Value(value) => (value != 0).into(),
+                Constant::No => Answer::No,
+                // A name of another file is taken for a constant only if it is spelled as one.
+                Constant::Maybe if guard.node().subtree().any(|part| self.is_unsure_variable(part)) => Answer::No,
+                Constant::Maybe | Constant::Unevaluated => Answer::Maybe,
+            };
+            self.flow.guards.insert(guard.node_id(), is_true);
+        }
         let before = self.readable();
         let mut head = Vec::new();
         let mut visible = Vec::new();
@@ -384,26 +352,26 @@ impl<'a> Walk<'a> {
             let iterable = node.child(Tag::Iterable);
             walk.all(iterable.map_or_else(|| node.all(Tag::Init).collect(), |iterable| vec![iterable]));
             head = walk.readable();
-            visible = (0..walk.scope.len())
-                .filter(|&index| walk.is_local(index))
-                .map(|index| walk.scope[index].id())
-                .collect();
-            let claims =
-                [Claim::LoopInvariant, Claim::Decreases].into_iter().flat_map(|claim| shape::claims(node, claim));
-            walk.all(claims.filter_map(Node::first));
+            visible = walk.scope.iter().map(|variable| variable.node_id()).collect();
+            for claim in
+                [Claim::LoopInvariant, Claim::Decreases].into_iter().flat_map(|claim| shape::claims(node, claim))
+            {
+                walk.note_types(claim.node());
+                walk.all([claim.expr().node()]);
+            }
             let mut done = match node.tag() {
                 _ if iterable.is_some() => {
-                    node.all(Tag::Init).flat_map(Node::children).for_each(|variable| walk.declare(variable));
+                    node.all(Tag::Init).flat_map(Node::views).for_each(|variable| walk.declare(variable));
                     walk.unassigned.clone()
                 }
-                Tag::Loop => walk.branch(shape::guard(node)),
+                Tag::Loop => walk.branch(shape::guard(node).map(View::node)),
                 _ => Unassigned::new(),
             };
             walk.all(shape::loop_body(node));
             walk.arrive(node, Tag::Continue);
             walk.all(node.all(Tag::Update));
             if node.tag() == Tag::DoLoop {
-                done = walk.branch(shape::guard(node));
+                done = walk.branch(shape::guard(node).map(View::node));
             }
             walk.unassigned = done;
             walk.arrive(node, Tag::Break);
@@ -425,8 +393,9 @@ impl<'a> Walk<'a> {
             if node.tag() == Tag::Switch && !is_exhaustive(node) { selected.clone() } else { Unassigned::new() };
         self.scoped(|walk| {
             for arm in node.children().skip(1).filter(|arm| arm.tag() != Tag::Comment) {
-                walk.unassigned
-                    .extend(selected.iter().copied().chain(walk.scope[known..].iter().map(|variable| variable.id())));
+                walk.unassigned.extend(
+                    selected.iter().copied().chain(walk.scope[known..].iter().map(|variable| variable.node_id())),
+                );
                 walk.all([arm]);
                 if arm.tag() == Tag::SwitchRule {
                     after.append(&mut walk.unassigned);
@@ -450,9 +419,4 @@ impl<'a> Walk<'a> {
         self.all(node.child(Tag::Finally));
         self.unassigned = &after & &self.unassigned;
     }
-}
-
-/// The flow of all the Java in a document.
-pub(crate) fn flow_of(ir: &Ir) -> Flow {
-    Flow::of(shape::files(ir))
 }

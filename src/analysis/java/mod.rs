@@ -1,9 +1,15 @@
 //! Analyses of Java: names, definite assignment, program points, and a small language that methods are lowered to.
 
+pub(crate) mod answer;
+mod completion;
 pub(crate) mod flow;
 pub(crate) mod literal;
+pub(crate) mod lower;
 pub(crate) mod points;
 pub(crate) mod program;
+pub(crate) mod ranges;
+pub(crate) mod resolve;
+pub(crate) mod run;
 pub(crate) mod shape;
 pub(crate) mod ty;
 pub(crate) mod verify;

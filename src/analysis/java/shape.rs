@@ -5,8 +5,8 @@ use std::iter::successors;
 use itertools::Itertools;
 
 use crate::ir::javaml::claim::Claim;
-use crate::ir::view::{self, View};
-use crate::ir::{Attr, Ir, Node, Tag};
+use crate::ir::view::{self, Element, View};
+use crate::ir::{Ir, Node, Tag};
 
 /// Every source file of the document.
 pub(crate) fn files(ir: &Ir) -> impl Iterator<Item = Node<'_>> {
@@ -41,41 +41,69 @@ pub(crate) fn owner_of(node: Node<'_>) -> Option<Node<'_>> {
 }
 
 pub(crate) fn is_static(member: Node<'_>) -> bool {
-    let is_constant = member.tag() == Tag::Field && member.parent().is_some_and(|class| class.tag() == Tag::Interface);
-    member.flag(Attr::Static) || is_constant || matches!(member.tag(), Tag::StaticInitializer | Tag::EnumConstant)
+    match member.element() {
+        Element::Field(field) => {
+            field.is_static() || member.parent().is_some_and(|class| class.tag() == Tag::Interface)
+        }
+        Element::Method(method) => method.is_static(),
+        _ => matches!(member.tag(), Tag::StaticInitializer | Tag::EnumConstant),
+    }
+}
+
+/// Whether code runs while the object of the constructor around it cannot yet be named.
+pub(crate) fn is_before_object(node: Node<'_>) -> bool {
+    node.ancestors().any(|outer| matches!(outer.tag(), Tag::ThisCall | Tag::SuperCall | Tag::Prologue))
+}
+
+/// The package of a file; empty if it has none.
+pub(crate) fn package_of(file: Node<'_>) -> &str {
+    file.views().next().map_or("", view::PackageDecl::name)
 }
 
 /// The names of the classes around and including `class`, joined by `separator`.
 pub(crate) fn class_name(class: Node<'_>, separator: &str) -> String {
     let classes = std::iter::once(class).chain(class.ancestors()).filter(|node| is_class(*node));
-    classes.map(|class| class.attr(Attr::Name).unwrap_or("(anonymous)")).collect_vec().iter().rev().join(separator)
+    classes
+        .map(|class| class.view().map_or("(anonymous)", view::TypeDecl::name))
+        .collect_vec()
+        .iter()
+        .rev()
+        .join(separator)
 }
 
 /// The name by which the JVM knows a member class.
 pub(crate) fn binary_name(class: Node<'_>) -> String {
-    let package = class.ancestors().find_map(|node| node.child(Tag::PackageDecl));
-    package.map_or(String::new(), |package| format!("{}.", package.text(Attr::Name))) + &class_name(class, "$")
+    let package = class.ancestors().find_map(|node| node.views::<view::PackageDecl<'_>>().next());
+    package.map_or(String::new(), |package| format!("{}.", package.name())) + &class_name(class, "$")
 }
 
 /// The name of a member, with the JVM's words for those that have none.
 pub(crate) fn member_name(member: Node<'_>) -> &str {
-    match member.tag() {
-        Tag::Method | Tag::Constructor => member.text(Attr::Name),
-        _ if is_static(member) => "<clinit>",
-        _ => "<init>",
-    }
-}
-
-pub(crate) fn parameters(routine: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let is_compact = routine.tag() == Tag::Constructor && routine.child(Tag::FormalArguments).is_none();
-    let list =
-        if is_compact { routine.parent() } else { Some(routine) }.and_then(|node| node.child(Tag::FormalArguments));
-    list.into_iter().flat_map(|list| list.all(Tag::FormalArgument)).filter(|formal| formal.text(Attr::Name) != "this")
+    member.view().map_or(if is_static(member) { "<clinit>" } else { "<init>" }, view::Callable::name)
 }
 
 /// The parameters of a method, constructor, lambda or quantifier, or the components of a record.
-pub(crate) fn formals(routine: Node<'_>) -> impl Iterator<Item = view::FormalArgument<'_>> {
-    parameters(routine).filter_map(view::FormalArgument::cast)
+pub(crate) fn parameters(routine: Node<'_>) -> impl Iterator<Item = view::FormalArgument<'_>> {
+    let is_compact = routine.tag() == Tag::Constructor && routine.child(Tag::FormalArguments).is_none();
+    let list =
+        if is_compact { routine.parent() } else { Some(routine) }.and_then(|node| node.child(Tag::FormalArguments));
+    let is_receiver = |formal: &view::FormalArgument<'_>| formal.name() == "this" || formal.name().ends_with(".this");
+    list.into_iter().flat_map(Node::views).filter(move |formal| !is_receiver(formal))
+}
+
+/// The fields with values, initializer blocks and enum constants of a class that are static, or that are not.
+pub(crate) fn initializers(class: Node<'_>, are_static: bool) -> impl Iterator<Item = Node<'_>> {
+    let is_code = |member: &Node<'_>| match member.view::<view::Field<'_>>() {
+        Some(field) => field.initializer().is_some(),
+        None => matches!(member.tag(), Tag::StaticInitializer | Tag::InstanceInitializer | Tag::EnumConstant),
+    };
+    class.children().filter(is_code).filter(move |member| is_static(*member) == are_static)
+}
+
+pub(crate) fn ordinal(constant: view::EnumConstant<'_>) -> usize {
+    successors(constant.node().previous(), |node| node.previous())
+        .filter(|node| node.tag() == Tag::EnumConstant)
+        .count()
 }
 
 /// Whether an expression stands where only its effect counts.
@@ -88,14 +116,28 @@ pub(crate) fn is_statement(expression: Node<'_>) -> bool {
     })
 }
 
-/// The value that a field or local variable is declared with.
-pub(crate) fn initializer(variable: Node<'_>) -> Option<Node<'_>> {
-    variable.last().filter(|last| matches!(variable.tag(), Tag::Field | Tag::LocalVariable) && last.tag() != Tag::Type)
+pub(crate) fn arguments(call: Node<'_>) -> impl Iterator<Item = view::Expr<'_>> {
+    call.child(Tag::Arguments).into_iter().flat_map(Node::views)
 }
 
-pub(crate) fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
-    let list = call.child(Tag::Arguments).into_iter().flat_map(Node::children);
-    list.filter(|argument| argument.tag() != Tag::Comment).collect()
+/// The expressions that give a `switch` its value.
+pub(crate) fn results(switch: view::SwitchExpr<'_>) -> impl Iterator<Item = view::Expr<'_>> {
+    let direct = switch.node().views::<view::SwitchRule<'_>>().filter_map(|rule| rule.body().node().view());
+    direct.chain(jumps_to(switch.node(), Tag::Yield).filter_map(Node::view).map(view::Yield::expr))
+}
+
+/// The name that a `var-ref` or a `var-set` is.
+pub(crate) fn simple_name(node: Node<'_>) -> Option<&str> {
+    node.view().map(view::VarRef::name).or_else(|| node.view().map(view::VarSet::name))
+}
+
+pub(crate) fn is_dotted_name(node: Node<'_>) -> bool {
+    node.subtree().all(|part| matches!(part.tag(), Tag::VarRef | Tag::FieldAccess))
+}
+
+/// Whether it is `super` or `C.super`.
+pub(crate) fn is_super(expr: view::Expr<'_>) -> bool {
+    matches!(expr, view::Expr::Super(_)) || matches!(expr, view::Expr::FieldAccess(access) if access.field() == "super")
 }
 
 pub(crate) fn unparenthesized(mut node: Node<'_>) -> Node<'_> {
@@ -109,14 +151,14 @@ pub(crate) fn unparenthesized(mut node: Node<'_>) -> Node<'_> {
 pub(crate) fn changed_by(node: Node<'_>) -> Option<Node<'_>> {
     match node.tag() {
         Tag::AssignmentExpr => node.first()?.first(),
-        Tag::UnaryExpr if matches!(node.text(Attr::Op), "++" | "--") => node.first(),
+        Tag::UnaryExpr if node.view().is_some_and(|unary: view::UnaryExpr<'_>| unary.op().assigns()) => node.first(),
         _ => None,
     }
     .map(unparenthesized)
 }
 
-pub(crate) fn guard(looping: Node<'_>) -> Option<Node<'_>> {
-    looping.child(Tag::Test)?.first()
+pub(crate) fn guard(looping: Node<'_>) -> Option<view::Expr<'_>> {
+    looping.views().next().map(view::Test::expr)
 }
 
 pub(crate) fn loop_body(looping: Node<'_>) -> Option<Node<'_>> {
@@ -138,13 +180,13 @@ pub(crate) fn labels(statement: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 /// The assertions of one kind that are about a class, method or loop, in order.
-pub(crate) fn claims(subject: Node<'_>, claim: Claim) -> Vec<Node<'_>> {
+pub(crate) fn claims(subject: Node<'_>, claim: Claim) -> Vec<view::Assertion<'_>> {
     let near = match claim {
         Claim::ClassInvariant => subject.children().collect_vec(),
         Claim::LoopPost => successors(subject.next(), |node| node.next()).take_while(|node| is_remark(*node)).collect(),
         _ => preamble(subject).collect_vec().into_iter().rev().collect(),
     };
-    near.into_iter().filter(|node| Claim::of(*node) == Some(claim)).collect()
+    near.into_iter().filter(|node| Claim::of(*node) == Some(claim)).filter_map(Node::view).collect()
 }
 
 /// The method or loop after an assertion or label.
@@ -152,19 +194,35 @@ pub(crate) fn subject_of(node: Node<'_>) -> Option<Node<'_>> {
     successors(node.next(), |node| node.next()).find(|node| !is_remark(*node) && node.tag() != Tag::Label)
 }
 
-pub(crate) fn is_written(assertion: Node<'_>) -> bool {
-    assertion.text(Attr::Status) == "written"
+/// Whether a node is a claim about the method or loop that follows it.
+pub(crate) fn is_about_next(node: Node<'_>) -> bool {
+    match Claim::of(node) {
+        Some(Claim::Requires | Claim::Ensures | Claim::Signals | Claim::Assignable) => {
+            subject_of(node).is_some_and(|next| view::Callable::takes(next.tag()))
+        }
+        Some(Claim::LoopInvariant | Claim::Decreases) => subject_of(node).is_some_and(is_loop),
+        Some(Claim::ClassInvariant | Claim::LoopPre | Claim::LoopPost | Claim::Assert | Claim::Assume) | None => false,
+    }
+}
+
+pub(crate) fn is_written(assertion: view::Assertion<'_>) -> bool {
+    assertion.status() == view::AssertionStatus::Written
+}
+
+/// The label that a `break` or `continue` names.
+pub(crate) fn jump_label(jump: Node<'_>) -> Option<&str> {
+    jump.view().and_then(view::Break::targetname).or_else(|| jump.view().and_then(view::Continue::targetname))
 }
 
 /// What a `break`, `continue`, `yield` or `return` leaves or repeats.
 pub(crate) fn jump_target(jump: Node<'_>) -> Option<Node<'_>> {
     let mut around = jump.ancestors().take_while(|outer| outer.tag() != Tag::Lambda && !is_class(*outer));
-    match (jump.tag(), jump.attr(Attr::Targetname)) {
+    match (jump.tag(), jump_label(jump)) {
         (Tag::Return, _) => owner_of(jump),
         (Tag::Yield, _) => around.find(|node| node.tag() == Tag::SwitchExpr),
-        (Tag::Break | Tag::Continue, Some(name)) => {
-            std::iter::once(jump).chain(around).find(|node| labels(*node).any(|label| label.text(Attr::Name) == name))
-        }
+        (Tag::Break | Tag::Continue, Some(name)) => std::iter::once(jump)
+            .chain(around)
+            .find(|node| labels(*node).any(|label| label.view().map(view::Label::name) == Some(name))),
         (Tag::Break, None) => around.find(|node| is_loop(*node) || node.tag() == Tag::Switch),
         (Tag::Continue, None) => around.find(|node| is_loop(*node)),
         _ => None,
@@ -178,68 +236,4 @@ pub(crate) fn jumps_to(target: Node<'_>, tag: Tag) -> impl Iterator<Item = Node<
 
 pub(crate) fn is_within(node: Node<'_>, outer: Node<'_>) -> bool {
     node.id() == outer.id() || node.ancestors().any(|around| around.id() == outer.id())
-}
-
-/// The operands of the `&&` at the top of an expression.
-pub(crate) fn conjuncts(expression: Node<'_>) -> Vec<Node<'_>> {
-    let mut found = Vec::new();
-    let mut stack = vec![expression];
-    while let Some(node) = stack.pop().map(unparenthesized) {
-        match node.attr(Attr::Op) {
-            Some("&&") => stack.extend(node.last().into_iter().chain(node.first())),
-            _ => found.push(node),
-        }
-    }
-    found
-}
-
-/// One end of a range of integers: an expression, and what to add to it to reach the nearest value inside.
-pub(crate) type End<'a> = (Node<'a>, i64);
-
-/// The lower and the upper ends that `conditions` give the variable `name`.
-pub(crate) fn ends<'a>(name: &str, conditions: &[Node<'a>]) -> [Vec<End<'a>>; 2] {
-    let mut ends = [Vec::new(), Vec::new()];
-    for condition in conditions.iter().filter(|condition| condition.tag() == Tag::BinaryExpr) {
-        let op = condition.text(Attr::Op);
-        let sides = condition.children().map(unparenthesized).collect_vec();
-        for own in
-            [0, 1].into_iter().filter(|&own| sides[own].tag() == Tag::VarRef && sides[own].text(Attr::Name) == name)
-        {
-            let other = sides[1 - own];
-            let strict = i64::from(op.len() == 1);
-            match op {
-                "==" => ends.iter_mut().for_each(|end| end.push((other, 0))),
-                "<" | "<=" | ">" | ">=" if op.starts_with('<') == (own == 0) => ends[1].push((other, -strict)),
-                "<" | "<=" | ">" | ">=" => ends[0].push((other, strict)),
-                _ => {}
-            }
-        }
-    }
-    ends
-}
-
-/// For each variable of a quantifier, ends outside which its body does not matter. They name only earlier variables.
-pub(crate) fn quantifier_ends(quantifier: Node<'_>) -> Option<Vec<[End<'_>; 2]>> {
-    let names = parameters(quantifier).map(|formal| formal.text(Attr::Name)).collect_vec();
-    let first = unparenthesized(quantifier.first()?.next()?);
-    let range = match quantifier.text(Attr::Op) {
-        _ if quantifier.children().count() == 3 => first,
-        "forall" => first.first().filter(|_| first.attr(Attr::Op) == Some("==>"))?,
-        _ => first,
-    };
-    let conditions = conjuncts(range);
-    let end = |index: usize, side: usize| {
-        let is_later = |node: Node<'_>| node.tag() == Tag::VarRef && names[index..].contains(&node.text(Attr::Name));
-        // In `0 <= i && i < j && j < n`, the end of `j` is one of `i` too.
-        let mut name = names[index];
-        for _ in &names {
-            let found = &ends(name, &conditions)[side];
-            if let Some(end) = found.iter().find(|end| !end.0.subtree().any(is_later)) {
-                return Some(*end);
-            }
-            name = found.iter().find(|end| is_later(end.0))?.0.text(Attr::Name);
-        }
-        None
-    };
-    (0..names.len()).map(|index| Some([end(index, 0)?, end(index, 1)?])).collect()
 }

@@ -1,6 +1,7 @@
-//! Types, as far as they can be told without other files.
+//! Types as the source writes them and as a lowered program holds them, and Java's arithmetic on each.
 
-use crate::ir::{Attr, Node, Tag};
+use crate::ir::operator::Typing;
+use crate::ir::view::{self, BinaryOp, Var};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Ty {
@@ -12,49 +13,65 @@ pub(crate) enum Ty {
     Long,
     Float,
     Double,
+    /// JML's `\bigint`.
+    Big,
     Array(Box<Ty>),
     /// A class or a type variable, by its name as written.
     Class(String),
+    /// In a lowered program: an enum by its position there, a string, and any other object.
+    Enum(usize),
+    Text,
+    Object,
 }
 
-const PRIMITIVES: [(Ty, &str); 8] = [
-    (Ty::Boolean, "boolean"),
-    (Ty::Byte, "byte"),
-    (Ty::Short, "short"),
-    (Ty::Char, "char"),
-    (Ty::Int, "int"),
-    (Ty::Long, "long"),
-    (Ty::Float, "float"),
-    (Ty::Double, "double"),
+/// Each primitive type, its name, and the name of its box.
+const PRIMITIVES: [(Ty, &str, Option<&str>); 9] = [
+    (Ty::Boolean, "boolean", Some("Boolean")),
+    (Ty::Byte, "byte", Some("Byte")),
+    (Ty::Short, "short", Some("Short")),
+    (Ty::Char, "char", Some("Character")),
+    (Ty::Int, "int", Some("Integer")),
+    (Ty::Long, "long", Some("Long")),
+    (Ty::Float, "float", Some("Float")),
+    (Ty::Double, "double", Some("Double")),
+    (Ty::Big, "\\bigint", None),
 ];
 
 impl Ty {
-    /// The type that `name` spells, with any `[]` at its end.
-    pub(crate) fn named(name: &str) -> Self {
-        match name.strip_suffix("[]") {
-            Some(element) => Self::named(element).nested(1),
-            None => {
-                PRIMITIVES.into_iter().find(|entry| entry.1 == name).map_or(Self::Class(name.into()), |entry| entry.0)
-            }
-        }
+    pub(crate) fn primitive(name: &str) -> Option<Self> {
+        PRIMITIVES.iter().find(|entry| entry.1 == name).map(|entry| entry.0.clone())
     }
 
-    pub(crate) fn nested(self, dimensions: i64) -> Self {
-        (0..dimensions.min(255)).fold(self, |element, _| Self::Array(element.into()))
+    /// The type that a class of `java.lang` boxes.
+    pub(crate) fn unboxed(class: &str) -> Option<Self> {
+        PRIMITIVES.iter().find(|entry| entry.2 == Some(class)).map(|entry| entry.0.clone())
     }
 
-    /// The meaning of a `type` node; `None` for `void` and `var`.
-    pub(crate) fn of(node: Node<'_>) -> Option<Self> {
-        let name = node.attr(Attr::Name).filter(|name| !matches!(*name, "void" | "var"))?;
-        Some(Self::named(name).nested(node.integer(Attr::Dimensions).unwrap_or(0)))
+    pub(crate) fn box_name(&self) -> Option<&'static str> {
+        PRIMITIVES.iter().find(|entry| entry.0 == *self)?.2
     }
 
-    /// The type that a variable or method is declared with.
-    pub(crate) fn declared(declaration: Node<'_>) -> Option<Self> {
-        Some(Self::of(declaration.child(Tag::Type)?)?.nested(declaration.flag(Attr::Varargs).into()))
+    pub(crate) fn nested(self, dimensions: usize) -> Self {
+        (0..dimensions).fold(self, |element, _| Self::Array(element.into()))
     }
 
-    /// The least and the greatest value of an integral type.
+    /// A type as it is written; `None` for `void` and `var`.
+    pub(crate) fn written(ty: view::Type<'_>) -> Option<Self> {
+        let name = Some(ty.name()).filter(|name| !matches!(*name, "void" | "var"))?;
+        Some(Self::primitive(name).unwrap_or_else(|| Self::Class(name.to_owned())).nested(ty.rank()))
+    }
+
+    /// The type that a variable is declared with.
+    pub(crate) fn declared(variable: Var<'_>) -> Option<Self> {
+        Some(Self::written(variable.written_type()?)?.nested(variable.is_varargs().into()))
+    }
+
+    /// The type of what a method returns.
+    pub(crate) fn result(routine: crate::ir::Node<'_>) -> Option<Self> {
+        Self::written(routine.view::<view::Method<'_>>()?.ty())
+    }
+
+    /// The least and the greatest value of one of Java's integral types.
     pub(crate) fn bounds(&self) -> Option<(i64, i64)> {
         Some(match self {
             Self::Byte => (i8::MIN.into(), i8::MAX.into()),
@@ -67,7 +84,7 @@ impl Ty {
     }
 
     pub(crate) fn is_integral(&self) -> bool {
-        self.bounds().is_some()
+        *self == Self::Big || self.bounds().is_some()
     }
 
     pub(crate) fn is_real(&self) -> bool {
@@ -75,16 +92,28 @@ impl Ty {
     }
 
     pub(crate) fn is_reference(&self) -> bool {
-        matches!(self, Self::Array(_) | Self::Class(_))
+        matches!(self, Self::Array(_) | Self::Class(_) | Self::Enum(_) | Self::Text | Self::Object)
     }
 
     pub(crate) fn element(&self) -> Option<&Self> {
         if let Self::Array(element) = self { Some(element) } else { None }
     }
 
-    /// The type in which an operator works on two integral operands.
+    /// JLS 5.1.2, and identity.
+    pub(crate) fn widens_to(&self, other: &Self) -> bool {
+        match (self.bounds(), other.bounds()) {
+            (Some(own), Some(others)) => others.0 <= own.0 && own.1 <= others.1,
+            (Some(_), None) => other.is_real() || *other == Self::Big,
+            (None, _) => self == other || *self == Self::Float && *other == Self::Double,
+        }
+    }
+
+    /// The type in which an operator works on two numbers (JLS 5.6).
     pub(crate) fn promoted(&self, other: &Self) -> Self {
-        if *self == Self::Long || *other == Self::Long { Self::Long } else { Self::Int }
+        [Self::Double, Self::Float, Self::Big, Self::Long]
+            .into_iter()
+            .find(|wide| self == wide || other == wide)
+            .unwrap_or(Self::Int)
     }
 
     /// The value that a cast to this type gives.
@@ -97,6 +126,26 @@ impl Ty {
             _ => value,
         }
     }
+
+    /// Java's result for operands of this type: the operator's own value where it has one, and otherwise what wraps.
+    /// It is 0 for a division by zero.
+    pub(crate) fn apply(&self, op: BinaryOp, left: i64, right: i64) -> i64 {
+        let count = right & if *self == Self::Long { 63 } else { 31 };
+        let value = match op {
+            BinaryOp::Shl => left << count,
+            BinaryOp::Shr => left >> count,
+            BinaryOp::Ushr if *self == Self::Long => (left as u64 >> count) as i64,
+            BinaryOp::Ushr => (left as u32 >> count).into(),
+            _ if let Some(exact) = op.apply(left, right) => exact,
+            BinaryOp::Add => left.wrapping_add(right),
+            BinaryOp::Sub => left.wrapping_sub(right),
+            BinaryOp::Mul => left.wrapping_mul(right),
+            BinaryOp::Div if right != 0 => left.wrapping_div(right),
+            BinaryOp::Div | BinaryOp::Rem => 0,
+            _ => unreachable!("`{op}` has a value for all operands"),
+        };
+        if matches!(op.typing(), Typing::Order | Typing::Equality | Typing::Logic) { value } else { self.wrap(value) }
+    }
 }
 
 impl std::fmt::Display for Ty {
@@ -104,7 +153,28 @@ impl std::fmt::Display for Ty {
         match self {
             Self::Array(element) => write!(f, "{element}[]"),
             Self::Class(name) => f.write_str(name),
-            _ => f.write_str(PRIMITIVES.iter().find(|entry| entry.0 == *self).map_or("", |entry| entry.1)),
+            Self::Text => f.write_str("String"),
+            _ => f.write_str(PRIMITIVES.iter().find(|entry| entry.0 == *self).map_or("Object", |entry| entry.1)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arithmetic_wraps_and_shifts_take_their_count_modulo_the_width() {
+        let least = i64::from(i32::MIN);
+        assert_eq!(Ty::Int.apply(BinaryOp::Div, least, -1), least);
+        assert_eq!(Ty::Long.apply(BinaryOp::Div, i64::MIN, -1), i64::MIN);
+        assert_eq!(Ty::Int.apply(BinaryOp::Ushr, -1, 60), 15);
+        assert_eq!(Ty::Long.apply(BinaryOp::Shl, 1, 65), 2);
+    }
+
+    #[test]
+    fn a_byte_does_not_widen_to_a_char() {
+        assert!(Ty::Char.widens_to(&Ty::Int) && Ty::Long.widens_to(&Ty::Float));
+        assert!(!Ty::Byte.widens_to(&Ty::Char) && !Ty::Char.widens_to(&Ty::Short) && !Ty::Boolean.widens_to(&Ty::Int));
     }
 }

@@ -192,7 +192,8 @@ fn expression(expr: Expr<'_>) -> Checked {
         }
         Expr::SwitchExpr(_) => arms(node),
         Expr::QuantifiedExpr(quantifier) => {
-            let types = shape::formals(node).map(|formal| formal.written_type().map(|ty| (ty.name(), ty.dimensions())));
+            let types =
+                shape::parameters(node).map(|formal| formal.written_type().map(|ty| (ty.name(), ty.dimensions())));
             let ty = types.dedup().exactly_one().ok().flatten();
             demand(ty.is_some(), "a quantifier needs variables, all of one type")?;
             in_jml(node, &format!("\\{}", quantifier.op()))

@@ -9,7 +9,7 @@ use crate::analysis::java::shape;
 use crate::diagnostic::{Place, Result, fail};
 use crate::driver::input::Input;
 use crate::driver::{Context, output};
-use crate::ir::{Attr, Ir, Tag};
+use crate::ir::Ir;
 use crate::report::infer::{line_edits, lines};
 
 /// Writes each file under `folder`, by package. `replaced` gives the places of the JML that an earlier run wrote.
@@ -51,7 +51,7 @@ pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: &Path, context: &mut Co
                 new.extend_from_slice(line);
             }
         }
-        let package = file.child(Tag::PackageDecl).map_or("", |package| package.text(Attr::Name));
+        let package = shape::package_of(file);
         files.push((package.split('.').collect::<PathBuf>().join(input.path.file_name().unwrap_or_default()), new));
     }
     output::to_folder(folder, &files)

@@ -6,22 +6,24 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::smt::{Meaning, Symbols, constant, row_sort, sort, width};
-use crate::analysis::java::program::{Action, Check, Expr, Kind, Op, Program, Stmt};
+use super::evaluate::{INDEX, Key, OUTERMOST};
+use super::terms::{Term, Terms};
+use crate::analysis::java::program::{Action, Check, Expr, Kind, Origin, Program, Region, Step, Stmt};
 use crate::analysis::java::ty::Ty;
+use crate::ir::view::BinaryOp;
 use crate::ir::{NodeId, deeper};
 
 /// Paths are followed apart, which keeps their polynomials simple, until there are more than this.
 const MOST_PATHS: usize = 16;
-/// Execution gives up at this many named terms or obligations.
-const MOST_SYMBOLS: usize = 200_000;
-const MOST_UNROLLED: usize = 6_000;
+/// Execution gives up at this many terms or obligations.
+const MOST_TERMS: usize = 400_000;
+const MOST_UNROLLED: usize = 30_000;
 const MOST_OBLIGATIONS: usize = 20_000;
 
 /// What is known on a path. With an `owner`, it is known only while that candidate stands.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Fact {
-    pub(super) term: Rc<str>,
+    pub(super) term: Term,
     pub(super) owner: Option<usize>,
     pub(super) is_nonlinear: bool,
     /// It follows from another fact, and is only there to help the algebra.
@@ -31,19 +33,28 @@ pub(super) struct Fact {
 /// A term that is zero while a candidate stands.
 #[derive(Clone, PartialEq)]
 pub(super) struct Zero {
-    term: String,
+    term: Term,
     ty: Ty,
     owner: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A claim of the method, which gets a verdict.
+    Own(NodeId),
+    /// A claim of a method that is called, which is proved elsewhere.
+    Contract(NodeId),
+    /// An invariant of a method that is called.
+    Callee(NodeId),
+    Helper,
+}
+
 /// Something to prove.
 pub(super) struct Candidate {
-    /// The method's own claim, if it is one and not a helper.
-    pub(super) claim: Option<NodeId>,
+    pub(super) role: Role,
     /// Other proofs may rest on it.
     pub(super) is_assumed: bool,
     pub(super) is_nonlinear: bool,
-    pub(super) is_equation: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,279 +69,229 @@ pub(super) struct Obligation {
     pub(super) candidate: usize,
     pub(super) moment: Moment,
     pub(super) facts: Rc<[Fact]>,
-    pub(super) defined: String,
-    pub(super) goal: String,
+    pub(super) goal: Term,
+    /// The goal is that the claim does not throw.
+    pub(super) is_definedness: bool,
+    pub(super) is_equation: bool,
+    pub(super) is_nonlinear: bool,
     /// Other ways to state the goal, each true to it while a candidate stands. z3 need only multiply one out.
-    pub(super) restatements: Vec<(usize, String)>,
+    pub(super) restatements: Vec<(usize, Term)>,
 }
+
+/// A term for each region.
+pub(super) type Heap = Vec<Term>;
 
 #[derive(Clone, Default)]
 pub(super) struct State {
-    pub(super) values: Vec<String>,
-    /// For each snapshot, or now, and each type of element: all arrays by their references.
-    pub(super) heaps: IndexMap<(Option<usize>, Ty), String>,
+    pub(super) values: Vec<Term>,
+    pub(super) heap: Heap,
+    pub(super) snapshots: FxHashMap<usize, Heap>,
     pub(super) facts: Vec<Fact>,
-    zeros: Vec<Zero>,
+    pub(super) zeros: Vec<Zero>,
 }
 
 pub(super) struct Execution<'a> {
-    program: &'a Program,
+    pub(super) program: &'a Program,
     /// With a number, loops are unrolled that often, to look for an input that breaks a claim.
-    unrolling: Option<usize>,
-    pub(super) symbols: Symbols,
+    pub(super) unrolling: Option<usize>,
+    is_written: &'a dyn Fn(NodeId) -> bool,
+    pub(super) regions: IndexMap<Region, Ty>,
+    pub(super) terms: Terms,
+    pub(super) symbols: FxHashMap<Key, usize>,
+    /// How deep each application of a recursive function has been unfolded, and how deep the one in hand is.
+    pub(super) unfolded: FxHashMap<Term, u32>,
+    pub(super) unfolding: u32,
+    pub(super) allocations: i128,
+    /// That of the next quantifier.
+    pub(super) depth: u32,
+    /// Some claim is a polynomial equation.
+    pub(super) has_algebra: bool,
     pub(super) candidates: Vec<Candidate>,
     pub(super) obligations: Vec<Obligation>,
+    /// The value of [`Program::has_no_nulls`].
+    pub(super) has_no_nulls: Option<Term>,
     pub(super) is_too_large: bool,
     by_check: FxHashMap<*const Check, usize>,
     /// The states that have left for the end of each block.
     breaks: FxHashMap<usize, Vec<State>>,
     /// While the calls of a claim run: its candidate, which any exception breaks.
     within: Option<usize>,
-    /// How many quantifiers are open. A term under one cannot be given a name.
-    binders: usize,
 }
 
 fn is_nonlinear(expr: &Expr) -> bool {
-    expr.parts().any(|part| {
-        matches!(part.kind, Kind::Binary(Op::Mul | Op::Div | Op::Rem))
-            && part.operands.iter().all(|operand| operand.value().is_none())
-    })
+    let is_product = |part: &Expr| matches!(part.kind, Kind::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem));
+    expr.parts().any(|part| is_product(part) && part.operands.iter().all(|operand| operand.value().is_none()))
 }
 
-fn heap_sort(element: &Ty) -> String {
-    format!("(Array Ref {})", row_sort(element))
+fn is_equation(expr: &Expr) -> bool {
+    expr.kind == Kind::Binary(BinaryOp::Eq)
 }
 
 impl State {
-    pub(super) fn assume(&mut self, term: String) {
-        self.facts.push(Fact { term: term.into(), owner: None, is_nonlinear: false, is_hint: false });
+    pub(super) fn assume(&mut self, term: Term) {
+        self.facts.push(Fact { term, owner: None, is_nonlinear: false, is_hint: false });
     }
 }
 
 impl<'a> Execution<'a> {
-    /// An execution, and a state in which every variable and array has any value.
-    pub(super) fn new(program: &'a Program, unrolling: Option<usize>) -> (Self, State) {
+    /// An execution, and the states after the program's setup, in which each parameter has any value.
+    pub(super) fn new(
+        program: &'a Program,
+        unrolling: Option<usize>,
+        is_written: &'a dyn Fn(NodeId) -> bool,
+    ) -> (Self, Vec<State>) {
+        let mut regions = program.regions.clone();
+        let elements =
+            [Ty::Boolean, Ty::Byte, Ty::Short, Ty::Char, Ty::Int, Ty::Long, Ty::Float, Ty::Double, Ty::Object];
+        regions.extend(elements.map(|ty| (Region::Elements(ty.clone()), ty)));
+        regions.extend([(Region::Length, Ty::Int), (Region::Characters, Ty::Char)]);
+        let mut conjuncts = Stmt::checks_in(&program.body).flat_map(|check| check.condition.conjuncts());
         let mut execution = Self {
             program,
             unrolling,
-            symbols: Symbols::default(),
+            is_written,
+            regions,
+            terms: Terms::default(),
+            symbols: FxHashMap::default(),
+            unfolded: FxHashMap::default(),
+            unfolding: 0,
+            allocations: 0,
+            depth: OUTERMOST,
+            has_algebra: conjuncts.any(|part| is_equation(part) && is_nonlinear(part)),
             candidates: Vec::new(),
             obligations: Vec::new(),
+            has_no_nulls: None,
             is_too_large: false,
             by_check: FxHashMap::default(),
             breaks: FxHashMap::default(),
             within: None,
-            binders: 0,
         };
-        let mut state = State {
-            values: program.variables.iter().map(|variable| constant(&variable.ty, 0)).collect(),
-            ..State::default()
-        };
-        program
-            .parameters
-            .iter()
-            .flatten()
-            .chain(program.fields.values())
-            .for_each(|&input| execution.forget(input, &mut state));
-        for element in program.variables.iter().filter_map(|variable| variable.ty.element()).unique() {
-            state.heaps.insert((None, element.clone()), execution.symbols.fresh(heap_sort(element)));
+        let values = program.variables.iter().map(|variable| execution.constant(&variable.ty, 0)).collect();
+        let start = State { values, heap: execution.first_heap(), ..State::default() };
+        let states = execution.run(&program.setup, vec![start]);
+        let mut states = execution.limit(states, 1);
+        for state in &mut states {
+            program.parameters.iter().flatten().for_each(|&parameter| execution.forget(parameter, None, state));
         }
-        (execution, state)
+        (execution, states)
     }
 
-    fn forget(&mut self, variable: usize, state: &mut State) {
-        let ty = &self.program.variables[variable].ty;
-        let value = self.symbols.fresh(sort(ty));
-        match ty {
-            Ty::Array(_) => state.assume(format!("(bvsge (length {value}) #x00000000)")),
-            Ty::Class(name) => state.assume(format!(
-                "(bvule {value} {})",
-                constant(ty, self.program.enums.get(name).map_or(0, Vec::len) as i64)
-            )),
-            _ => {}
-        }
-        state.values[variable] = value;
+    fn forget(&mut self, variable: usize, cause: Option<usize>, state: &mut State) {
+        state.values[variable] = self.terms.fresh(self.sort(&self.program.variables[variable].ty), cause);
     }
 
-    fn name(&mut self, sort: String, term: String, meaning: Meaning) -> String {
-        if self.binders > 0 { term } else { self.symbols.define(sort, term, meaning) }
-    }
-
-    fn term(&mut self, expr: &Expr, state: &mut State) -> String {
-        if let Kind::Quantified(is_all, variable) = expr.kind {
-            state.values[variable] = format!("k{variable}");
-            self.binders += 1;
-            let body = deeper(|| self.term(&expr.operands[0], state));
-            self.binders -= 1;
-            let ty = &self.program.variables[variable].ty;
-            state.values[variable] = constant(ty, 0);
-            return format!("({} ((k{variable} {})) {body})", if is_all { "forall" } else { "exists" }, sort(ty));
-        }
-        let operands = expr.operands.iter().map(|operand| deeper(|| self.term(operand, state))).collect_vec();
-        let all = operands.join(" ");
-        let from = expr.operands.first().map_or(&expr.ty, |first| &first.ty);
-        let term = match expr.kind {
-            Kind::Constant(value) => return constant(&expr.ty, value),
-            Kind::Variable(variable) | Kind::Quantified(_, variable) => return state.values[variable].clone(),
-            Kind::Not => format!("(not {all})"),
-            Kind::Choice if expr.ty == Ty::Boolean && expr.operands[2].value() == Some(0) => {
-                format!("(and {} {})", operands[0], operands[1])
-            }
-            Kind::Choice if expr.ty == Ty::Boolean && expr.operands[2].value() == Some(1) => {
-                format!("(=> {} {})", operands[0], operands[1])
-            }
-            Kind::Choice => format!("(ite {all})"),
-            Kind::Length => format!("(length {all})"),
-            Kind::Element(snapshot) => format!(
-                "(select (select {} {}) {})",
-                state.heaps[&(snapshot, expr.ty.clone())],
-                operands[0],
-                operands[1]
-            ),
-            Kind::Cast if width(&expr.ty) <= width(from) => format!("((_ extract {} 0) {all})", width(&expr.ty) - 1),
-            Kind::Cast => format!(
-                "((_ {}_extend {}) {all})",
-                if *from == Ty::Char { "zero" } else { "sign" },
-                width(&expr.ty) - width(from)
-            ),
-            Kind::Binary(op) => return self.binary(op, expr, [&operands[0], &operands[1]], state),
-        };
-        self.name(sort(&expr.ty), term, Meaning::Plain)
-    }
-
-    fn binary(&mut self, op: Op, expr: &Expr, [left, right]: [&str; 2], state: &mut State) -> String {
-        let ty = &expr.operands[0].ty;
-        let is_constant = expr.operands[1].value().is_some();
-        let mut meaning = Meaning::Plain;
-        let mut right = right.to_owned();
-        let word = match op {
-            Op::And | Op::Or | Op::Xor if *ty == Ty::Boolean => format!("{op:?}").to_lowercase(),
-            Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor => format!("bv{op:?}").to_lowercase(),
-            Op::Lt | Op::Le | Op::Gt | Op::Ge => format!("bvs{op:?}").to_lowercase(),
-            Op::Eq if ty.is_integral() && is_nonlinear(expr) => {
-                return format!("(= (bvsub {left} {right}) {})", constant(ty, 0));
-            }
-            Op::Eq => "=".to_owned(),
-            Op::Ne => "distinct".to_owned(),
-            Op::Mul => {
-                meaning =
-                    if is_constant || expr.operands[0].value().is_some() { Meaning::Plain } else { Meaning::Product };
-                "bvmul".to_owned()
-            }
-            Op::Shl | Op::Shr | Op::Ushr => {
-                let mask = i64::from(width(ty)) - 1;
-                right = expr.operands[1]
-                    .value()
-                    .map_or(format!("(bvand {right} {})", constant(ty, mask)), |count| constant(ty, count & mask));
-                ["bvshl", "bvashr", "bvlshr"][op as usize - Op::Shl as usize].to_owned()
-            }
-            Op::Rem if is_constant => "bvsrem".to_owned(),
-            Op::Div | Op::Rem => {
-                let quotient = self.name(sort(ty), format!("(bvsdiv {left} {right})"), Meaning::Quotient(is_constant));
-                let product = format!("(bvmul {right} {quotient})");
-                if is_constant && self.binders == 0 && self.unrolling.is_none() {
-                    // The algebra can use a division that leaves nothing over, so that is tried as a lemma.
-                    let lemma = self.candidate(None, true, &Expr::truth(true));
-                    self.oblige(
-                        lemma,
-                        Moment::InPlace,
-                        state,
-                        "true".into(),
-                        format!("(= (bvsrem {left} {right}) {})", constant(ty, 0)),
-                    );
-                    state.facts.push(Fact {
-                        term: format!("(= {left} {product})").into(),
-                        owner: Some(lemma),
-                        is_nonlinear: true,
-                        is_hint: true,
-                    });
-                } else if self.binders == 0 {
-                    let rest = self.name(sort(ty), format!("(bvsrem {left} {right})"), Meaning::Quotient(false));
-                    let term = format!("(= {rest} (bvsub {left} {product}))").into();
-                    state.facts.extend(self.unrolling.is_none().then_some(Fact {
-                        term,
-                        owner: None,
-                        is_nonlinear: true,
-                        is_hint: true,
-                    }));
-                    // What a search for linear proofs needs to know of a remainder.
-                    let zero = constant(ty, 0);
-                    state.assume(format!("(=> (and (bvsge {left} {zero}) (bvsgt {right} {zero})) (and (bvsge {rest} {zero}) (bvslt {rest} {right}) (bvsle {rest} {left}) (bvsge {quotient} {zero}) (bvsle {quotient} {left})))"));
-                    return if op == Op::Div { quotient } else { rest };
-                }
-                return if op == Op::Div { quotient } else { format!("(bvsrem {left} {right})") };
-            }
-        };
-        self.name(sort(&expr.ty), format!("({word} {left} {right})"), meaning)
-    }
-
-    fn candidate(&mut self, claim: Option<NodeId>, is_assumed: bool, condition: &Expr) -> usize {
-        self.candidates.push(Candidate {
-            claim,
-            is_assumed,
-            is_nonlinear: is_nonlinear(condition),
-            is_equation: condition.kind == Kind::Binary(Op::Eq),
-        });
+    fn candidate(&mut self, role: Role, is_assumed: bool, is_nonlinear: bool) -> usize {
+        self.candidates.push(Candidate { role, is_assumed, is_nonlinear });
         self.candidates.len() - 1
     }
 
-    fn oblige(&mut self, candidate: usize, moment: Moment, state: &State, defined: String, goal: String) {
-        let facts = self
-            .obligations
-            .last()
-            .map(|last| last.facts.clone())
-            .filter(|last| **last == state.facts)
-            .unwrap_or_else(|| state.facts[..].into());
-        self.obligations.push(Obligation { candidate, moment, facts, defined, goal, restatements: Vec::new() });
+    pub(super) fn helper(&mut self) -> usize {
+        self.candidate(Role::Helper, true, false)
+    }
+
+    /// Adds an obligation, unless its goal is plainly true.
+    pub(super) fn oblige(
+        &mut self,
+        candidate: usize,
+        moment: Moment,
+        state: &State,
+        goal: Term,
+    ) -> Option<&mut Obligation> {
+        if self.terms.truth(goal) == Some(true)
+            || state.facts.iter().any(|fact| fact.term == goal && fact.owner.is_none_or(|owner| owner == candidate))
+        {
+            return None;
+        }
+        let shared = self.obligations.last().map(|last| last.facts.clone()).filter(|last| **last == state.facts);
+        let facts = shared.unwrap_or_else(|| state.facts[..].into());
+        self.obligations.push(Obligation {
+            candidate,
+            moment,
+            facts,
+            goal,
+            is_definedness: false,
+            is_equation: false,
+            is_nonlinear: false,
+            restatements: Vec::new(),
+        });
+        self.obligations.last_mut()
+    }
+
+    fn oblige_defined(&mut self, candidate: usize, moment: Moment, state: &State, goal: Term) {
+        self.oblige(candidate, moment, state, goal).into_iter().for_each(|obligation| obligation.is_definedness = true);
     }
 
     fn candidate_of(&mut self, check: &Check, is_assumed: bool) -> usize {
-        let key = std::ptr::from_ref(check);
-        let candidate = self
-            .by_check
-            .get(&key)
-            .copied()
-            .unwrap_or_else(|| self.candidate(check.is_own.then_some(check.claim), is_assumed, &check.condition));
-        *self.by_check.entry(key).or_insert(candidate)
+        let role = match check.origin {
+            Origin::Own => Role::Own(check.claim),
+            Origin::Callee => Role::Callee(check.claim),
+            Origin::Guess => Role::Helper,
+        };
+        let known = self.by_check.get(&std::ptr::from_ref(check)).copied();
+        let candidate = known.unwrap_or_else(|| self.candidate(role, is_assumed, is_nonlinear(&check.condition)));
+        *self.by_check.entry(check).or_insert(candidate)
     }
 
     fn demand(&mut self, check: &Check, moment: Moment, states: &mut [State]) {
         let candidate = self.candidate_of(check, moment != Moment::InPlace);
-        let is_defined = check.condition.is_defined();
         for state in states {
-            let defined = self.term(&is_defined, state);
-            let goal = self.term(&check.condition, state);
-            let difference = self.difference(&check.condition, state);
-            self.oblige(candidate, moment, state, defined, goal);
-            if let Some(((difference, ty), obligation)) = difference.zip(self.obligations.last_mut()) {
-                let zeros = state.zeros.iter().filter(|zero| zero.ty == ty).cartesian_product(["bvsub", "bvadd"]);
-                obligation.restatements = zeros
-                    .map(|(zero, op)| {
-                        (zero.owner, format!("(= ({op} {difference} {}) {})", zero.term, constant(&ty, 0)))
-                    })
-                    .collect();
+            let defined = self.term(&check.defined, state);
+            if self.unrolling.is_some() {
+                let condition = self.term(&check.condition, state);
+                let goal = self.terms.implies(defined, condition);
+                self.oblige(candidate, moment, state, goal);
+                continue;
             }
+            for part in check.condition.conjuncts() {
+                let goal = self.term(part, state);
+                let restatements = self.restatements(part, state);
+                if let Some(obligation) = self.oblige(candidate, moment, state, goal) {
+                    obligation.is_equation = is_equation(part);
+                    obligation.is_nonlinear = is_nonlinear(part);
+                    obligation.restatements = restatements;
+                }
+            }
+            self.oblige_defined(candidate, moment, state, defined);
         }
     }
 
+    fn restatements(&mut self, equation: &Expr, state: &mut State) -> Vec<(usize, Term)> {
+        let Some((difference, ty)) = self.difference(equation, state) else { return Vec::new() };
+        let nothing = self.terms.int(0);
+        let zeros = state.zeros.iter().filter(|zero| zero.ty == ty).cartesian_product([Terms::sub, Terms::add]);
+        let restate = |(zero, op): (&Zero, fn(&mut Terms, Term, Term) -> Term)| {
+            let exact = op(&mut self.terms, difference, zero.term);
+            let left = self.wrapped(exact, &ty);
+            (zero.owner, self.terms.eq(left, nothing))
+        };
+        zeros.map(restate).collect()
+    }
+
     /// For a polynomial equation: the left side less the right.
-    fn difference(&mut self, condition: &Expr, state: &mut State) -> Option<(String, Ty)> {
+    fn difference(&mut self, condition: &Expr, state: &mut State) -> Option<(Term, Ty)> {
         let [left, right] = &condition.operands[..] else { return None };
-        let is_polynomial = condition.kind == Kind::Binary(Op::Eq)
-            && left.ty.is_integral()
-            && is_nonlinear(condition)
-            && self.unrolling.is_none();
-        is_polynomial.then(|| (self.term(&left.clone().binary(Op::Sub, right.clone()), state), left.ty.clone()))
+        let is_polynomial = is_equation(condition) && left.ty.is_integral() && is_nonlinear(condition);
+        is_polynomial.then(|| (self.term(&left.clone().binary(BinaryOp::Sub, right.clone()), state), left.ty.clone()))
     }
 
     fn assume(&mut self, condition: &Expr, owner: Option<usize>, state: &mut State) {
-        let term = self.term(condition, state).into();
-        state.facts.push(Fact {
-            term,
-            owner,
-            is_nonlinear: is_nonlinear(condition) && owner.is_some(),
-            is_hint: false,
-        });
+        for part in condition.conjuncts() {
+            let term = self.term(part, state);
+            let is_nonlinear = owner.is_some() && is_equation(part) && is_nonlinear(part);
+            state.facts.extend((self.terms.truth(term) != Some(true)).then_some(Fact {
+                term,
+                owner,
+                is_nonlinear,
+                is_hint: false,
+            }));
+        }
+    }
+
+    /// Whether the conditions of the path are plainly false.
+    fn is_dead(&self, state: &State, known: usize) -> bool {
+        state.facts[known..]
+            .iter()
+            .any(|fact| fact.owner.is_none() && !fact.is_hint && self.terms.truth(fact.term) == Some(false))
     }
 
     /// One state for two. They parted at an `if`, so no run satisfies the conditions of both.
@@ -338,33 +299,21 @@ impl<'a> Execution<'a> {
         let shared = one.facts.iter().zip(&other.facts).take_while(|(one, other)| one == other).count();
         let tails = [one.facts.split_off(shared), other.facts.split_off(shared)];
         let is_condition = |fact: &&Fact| fact.owner.is_none() && !fact.is_hint;
-        let guards = tails.each_ref().map(|tail| {
-            self.symbols.define(
-                "Bool".into(),
-                format!("(and true {})", tail.iter().filter(is_condition).map(|fact| &fact.term).join(" ")),
-                Meaning::Plain,
-            )
-        });
-        one.assume(format!("(or {} {})", guards[0], guards[1]));
+        let guards =
+            tails.each_ref().map(|tail| self.terms.and(tail.iter().filter(is_condition).map(|fact| fact.term)));
+        one.assume(self.terms.or(guards));
         one.zeros.retain(|zero| other.zeros.contains(zero));
-        for (tail, guard) in tails.iter().zip(&guards) {
-            one.facts.extend(
-                tail.iter()
-                    .filter(|fact| !is_condition(fact))
-                    .map(|fact| Fact { term: format!("(=> {guard} {})", fact.term).into(), ..fact.clone() }),
-            );
+        for (tail, guard) in tails.iter().zip(guards) {
+            let others = tail.iter().filter(|fact| !is_condition(fact));
+            one.facts.extend(others.map(|fact| Fact { term: self.terms.implies(guard, fact.term), ..*fact }));
         }
-        let mut choose = |own: &mut String, other: String, sort: String| {
-            if *own != other {
-                *own = self.symbols.define(sort, format!("(ite {} {own} {other})", guards[0]), Meaning::Plain);
-            }
+        let mut choose = |own: &mut [Term], others: &[Term]| {
+            own.iter_mut().zip(others).for_each(|(own, &other)| *own = self.terms.ite(guards[0], *own, other))
         };
-        for ((own, other), variable) in one.values.iter_mut().zip(other.values).zip(&self.program.variables) {
-            choose(own, other, sort(&variable.ty));
-        }
-        for (key, heap) in other.heaps {
-            let sort = heap_sort(&key.1);
-            choose(one.heaps.entry(key).or_insert(heap.clone()), heap, sort);
+        choose(&mut one.values, &other.values);
+        choose(&mut one.heap, &other.heap);
+        for (snapshot, heap) in other.snapshots.into_iter().sorted_by_key(|(snapshot, _)| *snapshot) {
+            choose(one.snapshots.entry(snapshot).or_insert_with(|| heap.clone()), &heap);
         }
         one
     }
@@ -377,12 +326,15 @@ impl<'a> Execution<'a> {
         }
     }
 
+    pub(super) fn is_past_limits(&self) -> bool {
+        self.terms.len() > if self.unrolling.is_some() { MOST_UNROLLED } else { MOST_TERMS }
+            || self.obligations.len() > MOST_OBLIGATIONS
+    }
+
     /// Runs `body` from each state, and gives the states at its end.
     pub(super) fn run(&mut self, body: &[Stmt], mut states: Vec<State>) -> Vec<State> {
         for statement in body {
-            self.is_too_large |= self.symbols.len()
-                > if self.unrolling.is_some() { MOST_UNROLLED } else { MOST_SYMBOLS }
-                || self.obligations.len() > MOST_OBLIGATIONS;
+            self.is_too_large |= self.is_past_limits();
             if self.is_too_large || states.is_empty() {
                 return Vec::new();
             }
@@ -392,104 +344,102 @@ impl<'a> Execution<'a> {
         states
     }
 
+    /// The states in which a condition may be true, with that known.
+    fn restrict(&mut self, condition: &Expr, mut states: Vec<State>) -> Vec<State> {
+        states.retain_mut(|state| {
+            let known = state.facts.len();
+            self.assume(condition, None, state);
+            !self.is_dead(state, known)
+        });
+        states
+    }
+
     fn statement(&mut self, action: &Action, mut states: Vec<State>) -> Vec<State> {
         match action {
             Action::If(condition, then, otherwise) => {
-                let arms = [(condition.clone(), then), (condition.clone().negated(), otherwise)];
-                let run = |(condition, body): (Expr, &Vec<Stmt>)| {
-                    let mut states = if condition.value() == Some(0) { Vec::new() } else { states.clone() };
-                    states.iter_mut().for_each(|state| self.assume(&condition, None, state));
-                    self.run(body, states)
-                };
-                states = arms.into_iter().flat_map(run).collect();
+                let passed = self.restrict(condition, states.clone());
+                let failed = self.restrict(&condition.clone().negated(), states);
+                states = self.run(then, passed);
+                states.extend(self.run(otherwise, failed));
             }
             Action::Block(label, body) => {
                 let ended = self.run(body, states);
                 states = self.breaks.remove(label).into_iter().flatten().chain(ended).collect();
             }
             Action::Break(label) => self.breaks.entry(*label).or_default().append(&mut states),
-            Action::Throw => {
-                for (state, candidate) in std::mem::take(&mut states).iter().cartesian_product(self.within) {
-                    self.oblige(candidate, Moment::InPlace, state, "false".into(), "true".into());
+            Action::Throw => return self.need(&Expr::truth(false), states),
+            Action::Need(_, condition, _) => return self.need(condition, states),
+            Action::Assume(condition) => return self.restrict(condition, states),
+            Action::Check(check) => self.check(check, &mut states),
+            Action::Loop(invariants, body) => self.looping(invariants, body, std::mem::take(&mut states)),
+            Action::Assign(variable, value) => {
+                for state in &mut states {
+                    state.values[*variable] = self.term(value, state);
+                    self.has_no_nulls = self
+                        .has_no_nulls
+                        .or((self.program.has_no_nulls == Some(*variable)).then_some(state.values[*variable]));
                 }
             }
-            Action::Check(check) if check.is_own => {
-                // An equation, once proved, lets the algebra replace a variable in what follows.
-                let is_lemma =
-                    check.condition.kind == Kind::Binary(Op::Eq) && check.before.is_empty() && self.unrolling.is_none();
-                let candidate = self.candidate_of(check, is_lemma);
-                let outer = self.within.replace(candidate);
-                let mut aside = self.run(&check.before, states.clone());
-                self.within = outer;
-                self.demand(check, Moment::InPlace, &mut aside);
-                states
-                    .iter_mut()
-                    .filter(|_| is_lemma)
-                    .for_each(|state| self.assume(&check.condition, Some(candidate), state));
+            Action::Store(array, index, value) => {
+                for state in &mut states {
+                    let index = self.term(index, state);
+                    self.store(state, array, Some(index), value);
+                }
             }
-            Action::Check(_) => {}
-            Action::Loop(invariants, body) => self.looping(invariants, body, std::mem::take(&mut states)),
-            _ => states.iter_mut().for_each(|state| self.simple(action, state)),
+            Action::New(variable, lengths) => {
+                let ty = &self.program.variables[*variable].ty;
+                states.iter_mut().for_each(|state| state.values[*variable] = self.new_array(state, ty, lengths));
+            }
+            Action::Snapshot(snapshot) => {
+                states.iter_mut().for_each(|state| _ = state.snapshots.insert(*snapshot, state.heap.clone()))
+            }
+            Action::Proof(step) => states.iter_mut().for_each(|state| self.step(step, state)),
         }
         states
     }
 
-    fn simple(&mut self, action: &Action, state: &mut State) {
-        let set_row =
-            |execution: &mut Self, state: &mut State, element: &Ty, array: &str, row: &dyn Fn(&str) -> String| {
-                let heap = &mut state.heaps[&(None, element.clone())];
-                *heap = execution.symbols.define(
-                    heap_sort(element),
-                    format!("(store {heap} {array} {})", row(heap)),
-                    Meaning::Plain,
-                );
-            };
-        match action {
-            Action::Assign(variable, value) => state.values[*variable] = self.term(value, state),
-            Action::Store(array, index, value) => {
-                let [array, index, term] = [array, index, value].map(|part| self.term(part, state));
-                set_row(self, state, &value.ty, &array, &|heap| {
-                    format!("(store (select {heap} {array}) {index} {term})")
-                });
+    fn need(&mut self, condition: &Expr, mut states: Vec<State>) -> Vec<State> {
+        if let Some(candidate) = self.within.filter(|_| self.unrolling.is_none()) {
+            for state in &mut states {
+                let goal = self.term(condition, state);
+                self.oblige_defined(candidate, Moment::InPlace, state, goal);
             }
-            Action::New(variable, length) => {
-                let ty = &self.program.variables[*variable].ty;
-                let length = self.term(length, state);
-                let array = self.symbols.fresh("Ref".into());
-                // Arrays hold no arrays, so every array that can still be reached is in a variable.
-                let others = self
-                    .program
-                    .variables
-                    .iter()
-                    .zip(&state.values)
-                    .filter(|(other, _)| other.ty.element().is_some())
-                    .map(|(_, value)| value);
-                let apart = others.unique().map(|other| format!("(distinct {array} {other})")).join(" ");
-                state.assume(format!("(and (distinct {array} null) {apart} (= (length {array}) {length}))"));
-                let element = ty.element().unwrap_or(ty);
-                set_row(self, state, element, &array, &|_| {
-                    format!("((as const {}) {})", row_sort(element), constant(element, 0))
-                });
-                state.values[*variable] = array;
-            }
-            Action::Snapshot(snapshot) => {
-                let now = state
-                    .heaps
-                    .iter()
-                    .filter(|(key, _)| key.0.is_none())
-                    .map(|(key, heap)| ((Some(*snapshot), key.1.clone()), heap.clone()))
-                    .collect_vec();
-                state.heaps.extend(now);
-            }
-            Action::Need(_, condition, _) | Action::Assume(condition) => {
-                if let Some(candidate) = self.within {
-                    let defined = self.term(condition, state);
-                    self.oblige(candidate, Moment::InPlace, state, defined, "true".into());
-                }
-                self.assume(condition, None, state);
-            }
-            _ => {}
         }
+        self.restrict(condition, states)
+    }
+
+    fn step(&mut self, step: &Step, state: &mut State) {
+        match step {
+            Step::Forget(variable, cause) => self.forget(*variable, *cause, state),
+            Step::Allocate(variable) => state.values[*variable] = self.allocate(),
+            Step::Write(region, object, value) => {
+                let [object, value] = [object, value].map(|part| self.term(part, state));
+                self.write(&mut state.heap, *region, object, None, value);
+            }
+            Step::Fill(array, index, value) => {
+                let outer = std::mem::replace(&mut state.values[*index], self.terms.bound(INDEX));
+                self.store(state, array, None, value);
+                state.values[*index] = outer;
+            }
+            Step::Disturb(disturbance) => self.disturb(state, disturbance, &|_| true),
+            Step::Rely(claim, condition) => {
+                let known = self.candidates.iter().position(|candidate| candidate.role == Role::Contract(*claim));
+                let contract = known.unwrap_or_else(|| self.candidate(Role::Contract(*claim), true, false));
+                self.assume(condition, Some(contract), state);
+            }
+        }
+    }
+
+    fn check(&mut self, check: &Check, states: &mut [State]) {
+        // An equation, once proved, lets the algebra replace a variable; and what the user wrote is often a stepping stone.
+        let is_useful = is_equation(&check.condition) || (self.is_written)(check.claim);
+        let is_lemma = is_useful && check.before.is_empty() && self.unrolling.is_none();
+        let candidate = self.candidate_of(check, is_lemma);
+        let outer = self.within.replace(candidate);
+        let mut aside = self.run(&check.before, states.to_vec());
+        self.within = outer;
+        self.demand(check, Moment::InPlace, &mut aside);
+        states.iter_mut().filter(|_| is_lemma).for_each(|state| self.assume(&check.condition, Some(candidate), state));
     }
 
     fn looping(&mut self, invariants: &[Check], body: &[Stmt], mut states: Vec<State>) {
@@ -501,74 +451,35 @@ impl<'a> Execution<'a> {
             return;
         }
         invariants.iter().for_each(|invariant| self.demand(invariant, Moment::LoopEntry, &mut states));
-        let actions = || Stmt::all_in(body).map(|statement| &statement.action);
-        let assigned = actions()
-            .filter_map(|action| {
-                if let Action::Assign(variable, _) | Action::New(variable, _) = action { Some(*variable) } else { None }
-            })
-            .unique()
-            .collect_vec();
-        // An array that a steady variable names is the only one that a store through it can change.
-        let stores = actions().filter_map(|action| match action {
-            Action::Store(Expr { kind: Kind::Variable(array), .. }, _, value) if !assigned.contains(array) => {
-                Some((&value.ty, Some(*array)))
-            }
-            Action::Store(_, _, value) => Some((&value.ty, None)),
-            Action::New(variable, _) => Some((self.program.variables[*variable].ty.element()?, None)),
-            _ => None,
-        });
-        let stores = stores.unique().collect_vec();
-        let factors = actions()
-            .filter_map(|action| if let Action::Assign(_, value) = action { Some(value) } else { None })
-            .flat_map(Expr::parts);
-        let factors: FxHashSet<usize> = factors
-            .filter(|part| part.kind == Kind::Binary(Op::Mul) && is_nonlinear(part))
-            .flat_map(|product| &product.operands)
-            .filter_map(|factor| if let Kind::Variable(variable) = factor.kind { Some(variable) } else { None })
-            .collect();
+        let assigned = Stmt::all_in(body).filter_map(Stmt::assigned).unique().collect_vec();
+        let values = Stmt::all_in(body)
+            .filter_map(|statement| if let Action::Assign(_, value) = &statement.action { Some(value) } else { None });
+        let products =
+            values.flat_map(Expr::parts).filter(|part| part.kind == Kind::Binary(BinaryOp::Mul) && is_nonlinear(part));
+        let factors: FxHashSet<usize> =
+            products.flat_map(|product| &product.operands).filter_map(Expr::variable).collect();
+        let steady_factors = factors.into_iter().filter(|factor| !assigned.contains(factor)).sorted().collect_vec();
         let mut states = self.limit(states, 2);
         for state in &mut states {
-            assigned.iter().for_each(|&variable| self.forget(variable, state));
-            for &(element, array) in &stores {
-                let heap = &mut state.heaps[&(None, element.clone())];
-                *heap = match array {
-                    Some(array) => {
-                        let row = self.symbols.fresh(row_sort(element));
-                        self.symbols.define(
-                            heap_sort(element),
-                            format!("(store {heap} {} {row})", state.values[array]),
-                            Meaning::Plain,
-                        )
-                    }
-                    None => self.symbols.fresh(heap_sort(element)),
-                };
-            }
-            for invariant in invariants {
-                let candidate = self.candidate_of(invariant, true);
-                let condition = &invariant.condition;
-                [&condition.is_defined(), condition]
-                    .into_iter()
-                    .filter(|part| part.value().is_none())
-                    .for_each(|part| self.assume(part, Some(candidate), state));
-                if let Some((difference, ty)) = self.difference(condition, state) {
-                    // A round that multiplies by a steady variable needs the equation multiplied by it too.
-                    let steady = factors
-                        .iter()
-                        .filter(|factor| !assigned.contains(factor) && self.program.variables[**factor].ty == ty)
-                        .sorted();
-                    let multiples = steady
-                        .map(|&factor| format!("(bvmul {} {difference})", state.values[factor]))
-                        .chain([difference.clone()])
-                        .collect_vec();
-                    state.zeros.extend(multiples.into_iter().map(|term| Zero {
-                        term,
-                        ty: ty.clone(),
-                        owner: candidate,
-                    }));
-                }
-            }
+            self.forget_heap(state, body);
+            assigned.iter().for_each(|&variable| self.forget(variable, None, state));
+            invariants.iter().for_each(|invariant| self.assume_invariant(invariant, &steady_factors, state));
         }
         let mut again = self.run(body, states);
         invariants.iter().for_each(|invariant| self.demand(invariant, Moment::LoopRound, &mut again));
+    }
+
+    fn assume_invariant(&mut self, invariant: &Check, steady_factors: &[usize], state: &mut State) {
+        let owner = self.candidate_of(invariant, true);
+        [&invariant.defined, &invariant.condition].into_iter().for_each(|part| self.assume(part, Some(owner), state));
+        for part in invariant.condition.conjuncts() {
+            let Some((difference, ty)) = self.difference(part, state) else { continue };
+            // A round that multiplies by a steady variable needs the equation multiplied by it too.
+            for &factor in steady_factors.iter().filter(|&&factor| self.program.variables[factor].ty == ty) {
+                let term = self.terms.mul(state.values[factor], difference);
+                state.zeros.push(Zero { term, ty: ty.clone(), owner });
+            }
+            state.zeros.push(Zero { term: difference, ty, owner });
+        }
     }
 }

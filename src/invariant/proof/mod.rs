@@ -1,16 +1,21 @@
 //! Proves claims about a method: Houdini's search for the largest inductive set, with z3 as the judge.
 
+mod evaluate;
 mod execute;
-mod integers;
+mod guesses;
+mod heap;
+mod refute;
 mod smt;
+mod terms;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use self::execute::{Execution, Moment, Obligation, State};
-use self::smt::{Tactic, constant};
-use crate::analysis::java::program::{Action, Program};
-use crate::analysis::java::ty::Ty;
+use self::execute::{Candidate, Execution, Moment, Obligation, Role};
+pub(crate) use self::refute::{Argument, refute};
+use self::smt::Tactic;
+use self::terms::{Op, Term};
+use crate::analysis::java::program::{Action, Program, Stmt};
 use crate::diagnostic::Result;
 use crate::ir::NodeId;
 
@@ -18,254 +23,259 @@ use crate::ir::NodeId;
 const EFFORT: u64 = 1_500_000;
 /// How much more a claim that the user wrote gets.
 const EFFORT_IF_WRITTEN: u64 = 4 * EFFORT;
-const UNROLLINGS: [usize; 3] = [2, 12, 130];
-/// An array in a refuting input has at most this many elements.
-const LONGEST_ARRAY: i64 = 8;
 
 /// Runs scripts, and gives for each the lines that z3 printed: none if its time was up.
 pub(crate) type Solver<'a> = dyn Fn(&[String]) -> Result<Vec<Vec<String>>> + 'a;
 
-/// An argument of a refuting call.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Argument {
-    /// A number, 0 or 1, or the position of an enum constant from 1. For a reference, 0 is null.
-    Scalar(i64),
-    Array(Vec<i64>),
-    /// The same array as an earlier argument.
-    Alias(usize),
+/// What a proof needs to know of the claims in a program.
+pub(crate) struct Claims<'a> {
+    pub(crate) is_written: &'a dyn Fn(NodeId) -> bool,
+    /// Whether a claim of a method that is called may be relied on.
+    pub(crate) is_trusted: &'a dyn Fn(NodeId) -> bool,
+}
+
+/// The claims of a method that are not proved, each with the reason. All its other claims are proved.
+pub(crate) type Doubts = FxHashMap<NodeId, String>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Follows,
+    /// The facts do not imply the goal, whatever the tactic.
+    Fails,
+    /// They do not with this tactic.
+    FailsHere,
+    Undecided,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Query {
+    facts: Vec<Term>,
+    tactic: Tactic,
+    effort: u64,
+    /// It leaves nothing out, so that `sat` settles the matter.
+    is_exact: bool,
 }
 
 struct Search<'a> {
     execution: Execution<'a>,
     solver: &'a Solver<'a>,
-    is_written: &'a dyn Fn(NodeId) -> bool,
+    claims: &'a Claims<'a>,
     /// Why each candidate has fallen.
-    fallen: Vec<Option<&'static str>>,
-    answers: FxHashMap<String, String>,
+    fallen: Vec<Option<String>>,
+    answers: FxHashMap<Query, Answer>,
 }
 
-/// The claims of the method that are not proved, each with the reason. All its other claims are proved.
-/// `Err` inside is a reason why none is.
-pub(crate) fn prove(
-    program: &Program,
-    is_written: &dyn Fn(NodeId) -> bool,
-    solver: &Solver<'_>,
-) -> Result<std::result::Result<FxHashMap<NodeId, &'static str>, &'static str>> {
-    let (mut execution, start) = Execution::new(program, None);
-    let (preconditions, rest) = program
+/// If what the user wrote does not all follow, simple invariants are guessed, and the proof is tried again.
+pub(crate) fn prove(program: &Program, claims: &Claims<'_>, solver: &Solver<'_>) -> Result<Doubts> {
+    let mut doubts = attempt(program, claims, solver)?;
+    let has_loop = Stmt::all_in(&program.body).any(|statement| matches!(statement.action, Action::Loop(..)));
+    if has_loop && doubts.keys().any(|&claim| (claims.is_written)(claim)) {
+        let again = attempt(&guesses::with_guesses(program, claims.is_written), claims, solver)?;
+        doubts.retain(|claim, _| again.contains_key(claim));
+    }
+    Ok(doubts)
+}
+
+fn attempt(program: &Program, claims: &Claims<'_>, solver: &Solver<'_>) -> Result<Doubts> {
+    let own = Stmt::checks_in(&program.body).map(|check| check.claim);
+    let none = |reason: &str| Ok(own.map(|claim| (claim, reason.to_owned())).collect());
+    let (mut execution, start) = Execution::new(program, None, claims.is_written);
+    let assumptions = program
         .body
-        .split_at(program.body.iter().position(|statement| matches!(statement.action, Action::Block(..))).unwrap_or(0));
-    let entered = execution.run(preconditions, vec![start]);
-    let facts = entered
         .iter()
-        .flat_map(|state| &state.facts)
-        .filter(|fact| !fact.is_hint)
-        .map(|fact| &*fact.term)
+        .rposition(|statement| matches!(statement.action, Action::Assume(_)) && (claims.is_written)(statement.node));
+    let (preconditions, rest) = program.body.split_at(assumptions.map_or(0, |last| last + 1));
+    let entered = execution.run(preconditions, start);
+    let paths = entered
+        .iter()
+        .map(|state| {
+            execution
+                .terms
+                .and(state.facts.iter().filter(|fact| fact.owner.is_none() && !fact.is_hint).map(|fact| fact.term))
+        })
         .collect_vec();
-    let has_preconditions = preconditions.iter().any(|statement| matches!(statement.action, Action::Assume(_)));
-    if has_preconditions
-        && solver(&[execution.symbols.query(&facts, Tactic::Linear, EFFORT / 10, &[])])?.concat() == ["unsat"]
-    {
-        return Ok(Err("no input meets the written preconditions"));
+    let is_met = execution.terms.or(paths);
+    if assumptions.is_some() && !execution.is_too_large {
+        let script = smt::query(&execution.terms, &[is_met], Tactic::Order, EFFORT / 10, &[]);
+        if solver(script.as_slice())?.concat() == ["unsat"] {
+            return none("no input meets the written preconditions");
+        }
     }
     execution.run(rest, entered);
     if execution.is_too_large {
-        return Ok(Err("the method has too many paths"));
+        return none("the method has too many paths");
     }
+    let distrusted = |candidate: &Candidate| {
+        matches!(candidate.role, Role::Contract(claim) if !(claims.is_trusted)(claim)).then(String::new)
+    };
     let mut search = Search {
-        fallen: vec![None; execution.candidates.len()],
+        fallen: execution.candidates.iter().map(distrusted).collect(),
         execution,
         solver,
-        is_written,
+        claims,
         answers: FxHashMap::default(),
     };
     // The linear candidates are quick to settle, and the others are then asked about once.
     while search.round(|candidate| candidate.is_assumed && !candidate.is_nonlinear, true)? {}
     while search.round(|candidate| candidate.is_assumed, false)? {}
     search.round(|candidate| !candidate.is_assumed, false)?;
-    let fallen = search
-        .execution
-        .candidates
-        .iter()
-        .zip(search.fallen)
-        .filter_map(|(candidate, reason)| candidate.claim.zip(reason));
-    Ok(Ok(fallen.collect()))
+    let doubt = |(candidate, reason): (&Candidate, Option<String>)| {
+        if let Role::Own(claim) = candidate.role { Some((claim, reason?)) } else { None }
+    };
+    Ok(search.execution.candidates.iter().zip(search.fallen).rev().filter_map(doubt).collect())
 }
 
 impl Search<'_> {
     /// The queries of which any one may show an obligation, in the order to try them.
-    fn queries(&self, obligation: &Obligation) -> Vec<String> {
-        let candidate = &self.execution.candidates[obligation.candidate];
-        let is_written = candidate.claim.is_some_and(self.is_written);
-        let standing =
-            || obligation.facts.iter().filter(|fact| fact.owner.is_none_or(|owner| self.fallen[owner].is_none()));
-        let has_algebra = candidate.is_nonlinear || standing().any(|fact| fact.is_nonlinear);
+    fn queries(&mut self, index: usize) -> Vec<Query> {
+        let Execution { terms, obligations, candidates, .. } = &mut self.execution;
+        let obligation = &obligations[index];
+        let is_written = matches!(candidates[obligation.candidate].role, Role::Own(claim) | Role::Callee(claim) if (self.claims.is_written)(claim));
+        let standing = obligation
+            .facts
+            .iter()
+            .filter(|fact| fact.owner.is_none_or(|owner| self.fallen[owner].is_none()))
+            .collect_vec();
+        let roots =
+            standing.iter().filter(|fact| !fact.is_hint).map(|fact| fact.term).chain([obligation.goal]).collect_vec();
+        let cone = terms.cone(&roots);
+        let has = |test: &dyn Fn(Term) -> bool| cone.iter().any(|&term| test(term));
+        let has_bits = has(&|term| matches!(terms.op(term), Op::Bits(..)));
+        let has_products = has(&|term| terms.is_nonlinear(term));
+        let has_quantifiers = has(&|term| matches!(terms.op(term), Op::Forall(_)));
+        let has_equations = standing.iter().any(|fact| fact.is_nonlinear);
+        let Obligation { is_equation, is_nonlinear, .. } = *obligation;
+        let is_polynomial = is_equation && is_nonlinear;
+        let starts_in_vectors = (is_equation && !is_written || has_bits) && !has_quantifiers;
         let tactics = [
-            (if candidate.is_equation { Tactic::Linear } else { Tactic::Order }, !candidate.is_nonlinear),
-            (Tactic::Algebra, has_algebra && (candidate.is_equation || is_written)),
-            (Tactic::Exact, is_written || candidate.is_nonlinear && !candidate.is_equation),
+            (Tactic::Algebra, is_polynomial),
+            (Tactic::Linear, starts_in_vectors && !is_nonlinear),
+            (Tactic::Order, is_written || !is_polynomial),
+            (
+                Tactic::Linear,
+                !starts_in_vectors && !is_nonlinear && (has_bits || is_written && !has_quantifiers && !has_products),
+            ),
+            (Tactic::Algebra, !is_polynomial && (has_equations || is_nonlinear) && (is_equation || is_written)),
+            (Tactic::Nonlinear, is_written && has_products),
+            (Tactic::Exact, is_written && (has_products || has_quantifiers) || is_nonlinear && !is_equation),
         ];
-        let query = |(tactic, _): (Tactic, bool)| {
+        let mut queries = Vec::new();
+        for (tactic, _) in tactics.into_iter().filter(|(_, applies)| *applies) {
             let others = obligation
                 .restatements
                 .iter()
                 .filter(|(owner, _)| tactic == Tactic::Algebra && self.fallen[*owner].is_none());
-            let goals = others.map(|(_, goal)| goal).chain([&obligation.goal]).join(" ");
-            let denial = format!("(not (and {} (or {goals})))", obligation.defined);
-            let facts = standing().filter(|fact| {
-                tactic == Tactic::Algebra || !fact.is_hint && (tactic == Tactic::Exact || !fact.is_nonlinear)
+            let goal = terms.or(others.map(|(_, goal)| *goal).chain([obligation.goal]));
+            let takes_equations = matches!(tactic, Tactic::Algebra | Tactic::Nonlinear | Tactic::Exact)
+                || is_written && tactic == Tactic::Order;
+            let taken = standing.iter().filter(|fact| {
+                if fact.is_hint { tactic == Tactic::Algebra } else { takes_equations || !fact.is_nonlinear }
             });
-            let facts = facts.map(|fact| &*fact.term).chain([&*denial]).collect_vec();
-            self.execution.symbols.query(&facts, tactic, if is_written { EFFORT_IF_WRITTEN } else { EFFORT }, &[])
-        };
-        tactics.into_iter().filter(|(_, applies)| *applies).map(query).collect()
+            let facts = taken.map(|fact| fact.term).chain([terms.not(goal)]).collect();
+            let is_exact = (takes_equations || !has_equations) && !cone.iter().any(|&term| tactic.forgets(terms, term));
+            queries.push(Query {
+                facts,
+                tactic,
+                effort: if is_written { EFFORT_IF_WRITTEN } else { EFFORT },
+                is_exact,
+            });
+        }
+        queries
     }
 
-    /// Tests the standing candidates that are `chosen`, and says whether any fell.
-    /// A `quick` round fells only those for which there is nothing more to try.
-    fn round(&mut self, chosen: impl Fn(&execute::Candidate) -> bool, quick: bool) -> Result<bool> {
-        let is_tested = |obligation: &&Obligation| {
-            self.fallen[obligation.candidate].is_none() && chosen(&self.execution.candidates[obligation.candidate])
+    fn reason(&self, obligation: &Obligation, answers: &[Answer]) -> String {
+        let Execution { terms, program, candidates, .. } = &self.execution;
+        let cause_in = |roots: &[Term]| {
+            terms.cone(roots).into_iter().find_map(|term| {
+                if let Op::Apply(symbol) = terms.op(term) { terms.symbols[symbol].cause } else { None }
+            })
         };
-        let mut waiting = self
-            .execution
-            .obligations
-            .iter()
-            .filter(is_tested)
-            .map(|obligation| (obligation.candidate, (obligation.moment, self.queries(obligation))))
-            .into_group_map();
-        waiting.values_mut().for_each(|obligations| obligations.retain(|(_, queries)| !quick || queries.len() == 1));
-        let mut has_fallen = false;
+        let last_condition =
+            obligation.facts.last().filter(|_| terms.truth(obligation.goal).is_some()).map(|fact| fact.term);
+        let cause = cause_in(&[obligation.goal])
+            .or_else(|| cause_in(last_condition.as_slice()))
+            .map(|cause| &program.causes[cause]);
+        let is_broken_contract =
+            |owner: usize| matches!(candidates[owner].role, Role::Contract(_)) && self.fallen[owner].is_some();
+        let reason = match obligation.moment {
+            _ if !answers.contains(&Answer::Fails) && answers.contains(&Answer::Undecided) => {
+                "z3 did not decide it within the limit"
+            }
+            _ if obligation.is_definedness => "evaluating it may throw",
+            Moment::LoopEntry => "it does not follow where the loop starts",
+            Moment::LoopRound => "a round of the loop is not shown to keep it",
+            Moment::InPlace => "it does not follow from the written preconditions and the proved invariants",
+        };
+        match cause {
+            _ if obligation.facts.iter().filter_map(|fact| fact.owner).any(is_broken_contract) => {
+                format!("{reason}; the contract of a method that is called is not proved")
+            }
+            Some(cause) => format!("{reason}; {cause}"),
+            None => reason.to_owned(),
+        }
+    }
+
+    /// Goes through a candidate's obligations as far as the answers go, and gives the query that it needs next.
+    fn advance(&mut self, obligations: &mut Vec<usize>, quick: bool) -> Option<Query> {
+        while let Some(&index) = obligations.last() {
+            let queries = self.queries(index);
+            let answers = queries.iter().map_while(|query| self.answers.get(query).copied()).collect_vec();
+            let is_settled = answers.contains(&Answer::Fails) || answers.len() == queries.len();
+            if answers.contains(&Answer::Follows) || quick && !is_settled && !answers.is_empty() {
+                obligations.pop();
+            } else if is_settled {
+                let obligation = &self.execution.obligations[index];
+                self.fallen[obligation.candidate] = Some(self.reason(obligation, &answers));
+                return None;
+            } else {
+                return queries.into_iter().nth(answers.len());
+            }
+        }
+        None
+    }
+
+    /// Tests the standing candidates that are `chosen`, and says whether any fell. A `quick` round tries one tactic,
+    /// and fells only those for which there is nothing more to try.
+    fn round(&mut self, chosen: impl Fn(&Candidate) -> bool, quick: bool) -> Result<bool> {
+        let fallen_before = self.fallen.iter().flatten().count();
+        let mut waiting = vec![Vec::new(); self.fallen.len()];
+        for (index, obligation) in self.execution.obligations.iter().enumerate().rev() {
+            if self.fallen[obligation.candidate].is_none() && chosen(&self.execution.candidates[obligation.candidate]) {
+                waiting[obligation.candidate].push(index);
+            }
+        }
         // Each candidate is asked about one obligation at a time, since its first failure settles it.
         while !waiting.is_empty() {
             let mut asked = Vec::new();
-            waiting.retain(|&candidate, obligations| {
-                while let Some((moment, queries)) = obligations.first() {
-                    let answers = queries.iter().map_while(|query| self.answers.get(query)).collect_vec();
-                    if answers.iter().any(|answer| *answer == "unsat") {
-                        obligations.remove(0);
-                    } else if let Some(next) = queries.get(answers.len()) {
-                        asked.push(next.clone());
-                        return true;
-                    } else {
-                        has_fallen = true;
-                        self.fallen[candidate] = Some(match moment {
-                            _ if answers.last().is_none_or(|answer| *answer != "sat") => {
-                                "z3 did not decide it within the limit"
-                            }
-                            Moment::LoopEntry => "it does not follow where the loop starts",
-                            Moment::LoopRound => "a round of the loop is not shown to keep it",
-                            Moment::InPlace => {
-                                "it does not follow from the written preconditions and the proved invariants"
-                            }
-                        });
-                        break;
-                    }
-                }
-                false
-            });
-            let asked = asked.into_iter().sorted().dedup().collect_vec();
-            let answers =
-                (self.solver)(&asked)?.into_iter().map(|lines| lines.into_iter().exactly_one().unwrap_or_default());
-            self.answers.extend(asked.into_iter().zip(answers));
+            waiting.retain_mut(|obligations| self.advance(obligations, quick).map(|query| asked.push(query)).is_some());
+            self.ask(asked.into_iter().unique().collect())?;
         }
-        Ok(has_fallen)
+        Ok(self.fallen.iter().flatten().count() > fallen_before)
     }
-}
 
-/// Looks for arguments with which a call on a new object breaks each of `claims`. Only a run can confirm them.
-pub(crate) fn refute(
-    program: &Program,
-    claims: &[NodeId],
-    solver: &Solver<'_>,
-) -> Result<Vec<(NodeId, Vec<Argument>)>> {
-    let mut found = Vec::<(NodeId, Vec<Argument>)>::new();
-    let has_loops = crate::analysis::java::program::Stmt::all_in(&program.body)
-        .any(|statement| matches!(statement.action, Action::Loop(..)));
-    let mut open = claims.to_vec();
-    for rounds in UNROLLINGS.into_iter().take(if has_loops { UNROLLINGS.len() } else { 1 }) {
-        let (mut execution, mut start) = Execution::new(program, Some(rounds));
-        let wanted = arguments(program, &mut start);
-        let ready = execution.run(&program.setup, vec![start]);
-        execution.run(&program.body, ready);
-        for claim in std::mem::take(&mut open) {
-            let own = execution
-                .obligations
-                .iter()
-                .filter(|obligation| execution.candidates[obligation.candidate].claim == Some(claim));
-            let breach = |obligation: &Obligation| {
-                format!(
-                    "(and {} {} (not {}))",
-                    obligation.facts.iter().map(|fact| &fact.term).join(" "),
-                    obligation.defined,
-                    obligation.goal
-                )
-            };
-            let any = format!("(or false {})", own.map(breach).join(" "));
-            let lines =
-                solver(&[execution.symbols.query(&[&any], Tactic::Exact, EFFORT_IF_WRITTEN, &wanted)])?.concat();
-            match lines.split_first() {
-                Some((answer, values)) if answer == "sat" => {
-                    found.extend(read_arguments(program, values).map(|arguments| (claim, arguments)))
+    fn ask(&mut self, queries: Vec<Query>) -> Result<()> {
+        let terms = &self.execution.terms;
+        let mut scripts = Vec::new();
+        let mut asked = Vec::new();
+        for query in queries {
+            let is_plainly_false = query.facts.iter().all(|&fact| terms.truth(fact) == Some(true));
+            match smt::query(terms, &query.facts, query.tactic, query.effort, &[]).filter(|_| !is_plainly_false) {
+                Some(script) => {
+                    scripts.push(script);
+                    asked.push(query);
                 }
-                Some((answer, _)) if answer == "unsat" && !execution.is_too_large => open.push(claim),
-                _ => {}
+                None => _ = self.answers.insert(query, Answer::FailsHere),
             }
         }
-        if open.is_empty() {
-            break;
+        for (query, lines) in asked.into_iter().zip((self.solver)(&scripts)?) {
+            let answer = match &lines[..] {
+                [only] if only == "unsat" => Answer::Follows,
+                [only] if only == "sat" && query.is_exact => Answer::Fails,
+                [only] if only == "sat" => Answer::FailsHere,
+                _ => Answer::Undecided,
+            };
+            self.answers.insert(query, answer);
         }
+        Ok(())
     }
-    Ok(found)
-}
-
-/// The terms whose values make up the arguments. Arrays are kept short, so that they can be shown.
-fn arguments(program: &Program, start: &mut State) -> Vec<String> {
-    let mut terms = Vec::new();
-    for &parameter in program.parameters.iter().flatten() {
-        let value = start.values[parameter].clone();
-        terms.push(value.clone());
-        if let Some(element) = program.variables[parameter].ty.element() {
-            start.assume(format!("(bvsle (length {value}) {})", constant(&Ty::Int, LONGEST_ARRAY)));
-            terms.push(format!("(length {value})"));
-            let heap = &start.heaps[&(None, element.clone())];
-            terms.extend(
-                (0..LONGEST_ARRAY)
-                    .map(|index| format!("(select (select {heap} {value}) {})", constant(&Ty::Int, index))),
-            );
-        }
-    }
-    terms
-}
-
-fn read_arguments(program: &Program, lines: &[String]) -> Option<Vec<Argument>> {
-    let mut lines = lines.iter();
-    let mut next = |ty: &Ty| {
-        let line = lines.next()?;
-        Some(
-            ty.wrap(
-                line.parse::<bool>()
-                    .ok()
-                    .map(u64::from)
-                    .or_else(|| u64::from_str_radix(line.strip_prefix("#x")?, 16).ok())? as i64,
-            ),
-        )
-    };
-    let mut references = Vec::new();
-    let argument = |(position, parameter): (usize, &Option<usize>)| {
-        let Some(ty) = parameter.map(|parameter| &program.variables[parameter].ty) else {
-            return Some(Argument::Scalar(0));
-        };
-        let value = next(ty)?;
-        let Some(element) = ty.element() else { return Some(Argument::Scalar(value)) };
-        let length = next(&Ty::Int)?;
-        let elements: Vec<i64> = (0..LONGEST_ARRAY).map(|_| next(element)).collect::<Option<_>>()?;
-        references.push((position, ty, value));
-        Some(match references.iter().find(|other| (other.1, other.2) == (ty, value))? {
-            _ if value == 0 => Argument::Scalar(0),
-            (first, ..) if *first < position => Argument::Alias(*first),
-            _ => Argument::Array(elements.get(..length as usize)?.to_vec()),
-        })
-    };
-    program.parameters.iter().enumerate().map(argument).collect()
 }

@@ -9,6 +9,9 @@ pub(crate) enum Claim {
     ClassInvariant,
     Requires,
     Ensures,
+    /// Only expanded JML has these two.
+    Signals,
+    Assignable,
     LoopPre,
     LoopInvariant,
     Decreases,
@@ -18,12 +21,14 @@ pub(crate) enum Claim {
 }
 
 /// Each claim, its `kind`, and its keywords with the usual one first.
-const CLAIMS: [(Claim, &str, &[&str]); 9] = [
+const CLAIMS: [(Claim, &str, &[&str]); 11] = [
     (Claim::ClassInvariant, "class-invariant", &["invariant"]),
-    (Claim::Requires, "requires", &["requires", "pre"]),
-    (Claim::Ensures, "ensures", &["ensures", "post"]),
+    (Claim::Requires, "requires", &["requires", "pre", "requires_redundantly"]),
+    (Claim::Ensures, "ensures", &["ensures", "post", "ensures_redundantly"]),
+    (Claim::Signals, "signals", &["signals"]),
+    (Claim::Assignable, "assignable", &["assignable"]),
     (Claim::LoopPre, "loop-pre", &["assert"]),
-    (Claim::LoopInvariant, "loop-invariant", &["loop_invariant", "maintaining"]),
+    (Claim::LoopInvariant, "loop-invariant", &["loop_invariant", "maintaining", "maintains"]),
     (Claim::Decreases, "decreases", &["decreases", "decreasing", "loop_decreases"]),
     (Claim::LoopPost, "loop-post", &["assert"]),
     (Claim::Assert, "assert", &["assert"]),
@@ -42,7 +47,11 @@ impl Claim {
 
     /// A bare `assert` is not about a loop, so the search runs from the end.
     pub fn from_keyword(keyword: &str) -> Option<Self> {
-        CLAIMS.iter().rfind(|entry| entry.2.contains(&keyword)).map(|entry| entry.0)
+        CLAIMS
+            .iter()
+            .rfind(|entry| entry.2.contains(&keyword))
+            .map(|entry| entry.0)
+            .filter(|claim| !matches!(claim, Self::Signals | Self::Assignable))
     }
 
     pub fn kind(self) -> &'static str {
@@ -62,7 +71,7 @@ impl Claim {
 
     /// Whether it stands among statements, not members.
     pub fn is_statement(self) -> bool {
-        self > Claim::Ensures
+        self > Claim::Assignable
     }
 }
 

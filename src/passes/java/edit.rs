@@ -7,6 +7,7 @@ use crate::analysis::java::shape::{self, files};
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
 use crate::front::java::parse_file;
+use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
 pub(super) fn ids<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<NodeId> {
@@ -145,7 +146,7 @@ pub(super) fn at_exit(ir: &mut Ir, routine: NodeId, hook: &[NodeId]) -> Result<(
     let node = ir.node(routine);
     let Some(body) = node.child(Tag::Block).map(Node::id) else { return Ok(()) };
     let place = node.place();
-    let ty = Ty::declared(node).and(node.child(Tag::Type)).map(Node::id);
+    let ty = Ty::result(node).and(node.child(Tag::Type)).map(Node::id);
     for jump in ids(shape::jumps_to(node, Tag::Return)) {
         let value = ids(ir.node(jump).first());
         let place = ir.node(jump).place();
@@ -159,10 +160,8 @@ pub(super) fn at_exit(ir: &mut Ir, routine: NodeId, hook: &[NodeId]) -> Result<(
     let wrapper = statements(ir, "$body: if (true) {}", &[], place)?;
     let inner = ir.node(wrapper[1]).subtree().last().map_or(body, Node::id);
     old.into_iter().for_each(|item| ir.append(inner, item));
-    let ends = ty
-        .map(|ty| statements(ir, &format!("$$0 {RESULT}; return {RESULT};"), &[ty], place))
-        .transpose()?
-        .unwrap_or_default();
+    let ends =
+        ty.map_or(Ok(Vec::new()), |ty| statements(ir, &format!("$$0 {RESULT}; return {RESULT};"), &[ty], place))?;
     let (declaration, ending) = ends.split_at(ends.len() / 2);
     [declaration, &wrapper, hook, ending].concat().into_iter().for_each(|item| ir.append(body, item));
     Ok(())
@@ -178,8 +177,9 @@ pub(super) fn keep_originals(ir: &mut Ir, pass: &str) -> Result<()> {
             let originals = ir.add(Tag::Originals, Place::NONE, &[(Attr::Passes, "")], copies);
             ir.append(program, originals);
         }
-        let originals = ir.node(program).child(Tag::Originals).map_or(program, Node::id);
-        let done = ir.node(originals).text(Attr::Passes).to_owned();
+        let Some(originals) = ir.node(program).views::<view::Originals<'_>>().next() else { continue };
+        let done = originals.passes().to_owned();
+        let originals = originals.node_id();
         if done.split(' ').any(|earlier| earlier == pass) {
             return fail(Place::NONE, format!("the pass `{pass}` has already run on this Java"));
         }

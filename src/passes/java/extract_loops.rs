@@ -8,11 +8,13 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{self, expression, ids, statements};
-use crate::analysis::java::flow::{Answer, Flow, constant_initializer};
+use crate::analysis::java::answer::Answer;
+use crate::analysis::java::flow::{Flow, flows};
 use crate::analysis::java::points::numbered_loops;
 use crate::analysis::java::shape::{self, changed_by, is_within, jump_target};
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::ir::view::{self, BinaryOp, Expr, UnaryOp, Var, View};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
 /// In a class of ours, a bare call of one of these would find our object.
@@ -23,6 +25,8 @@ const ALWAYS_CATCHABLE: [&str; 4] = ["Exception", "Throwable", "RuntimeException
 
 struct Proxy {
     variable: NodeId,
+    /// The variable's name, and the proxy's.
+    own: String,
     name: String,
     /// Its type, when the declaration says `var`.
     inferred: Option<Ty>,
@@ -43,14 +47,14 @@ struct Plan {
     /// The types that handlers around the loop catch, and that must still seem to be thrown.
     caught: Vec<NodeId>,
     result: Option<NodeId>,
-    class: String,
+    /// `None` if it has no name.
+    class: Option<String>,
     is_static: bool,
 }
 
 pub(crate) fn run(ir: &mut Ir, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     edit::keep_originals(ir, "extract-loops")?;
-    for file in ids(shape::files(ir)) {
-        let mut flow = Flow::of([ir.node(file)]);
+    for (file, mut flow) in flows(ir) {
         let names = ir
             .node(file)
             .subtree()
@@ -89,7 +93,9 @@ fn leaves(jump: Node<'_>, looping: Node<'_>) -> bool {
 
 fn needs_this(node: Node<'_>) -> bool {
     matches!(node.tag(), Tag::This | Tag::Super)
-        || node.tag() == Tag::Send && node.child(Tag::Target).is_none() && OF_OBJECT.contains(&node.text(Attr::Message))
+        || node
+            .view()
+            .is_some_and(|call: view::Send<'_>| call.target().is_none() && OF_OBJECT.contains(&call.message()))
 }
 
 fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) -> std::result::Result<Plan, String> {
@@ -98,53 +104,62 @@ fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) 
     let (member, owner) = shape::member_of(looping).zip(shape::owner_of(looping)).ok_or_else(homeless)?;
     let (class, scope) = member.parent().zip(flow.loops.get(&looping.id())).ok_or_else(homeless)?;
     let nodes = own_nodes(looping);
+    let is_named = class.tag() != Tag::AnonymousClass && !class.view().is_some_and(view::Class::implicit);
     let completes = flow.completes(looping);
     let jumps = nodes.iter().filter(|node| leaves(**node, looping)).collect_vec();
     let returns_value = jumps.iter().any(|jump| jump.tag() == Tag::Return && jump.first().is_some());
-    let binds = |guard: Node<'_>| {
-        let is_pattern = |node: Node<'_>| node.tag() == Tag::TypePattern;
-        matches!(shape::unparenthesized(guard).text(Attr::Op), "!" | "||") && guard.subtree().any(is_pattern)
+    let binds = |guard: Expr<'_>| {
+        let binds_when_false = match shape::unparenthesized(guard.node()).view() {
+            Some(Expr::UnaryExpr(unary)) => unary.op() == UnaryOp::Not,
+            other => matches!(other, Some(Expr::BinaryExpr(binary)) if binary.op() == BinaryOp::Or),
+        };
+        binds_when_false && guard.node().subtree().any(|node| node.tag() == Tag::TypePattern)
     };
     let mut targets = nodes.iter().filter_map(|node| flow.declaration(changed_by(*node)?));
     refuse(looping.subtree().any(shape::is_class), "it declares a class, which would get another enclosing object")?;
-    refuse(
-        looping.ancestors().any(|outer| matches!(outer.tag(), Tag::ThisCall | Tag::SuperCall)),
-        "it runs before its object exists",
-    )?;
+    refuse(shape::is_before_object(looping), "it runs before its object exists")?;
     refuse(jumps.iter().any(|jump| jump.tag() == Tag::Yield), "it yields a value whose type is not written down")?;
     refuse(returns_value && owner.tag() == Tag::Lambda, "it returns from a lambda, whose type is not written down")?;
-    refuse(
-        class.tag() == Tag::AnonymousClass && nodes.iter().any(|node| needs_this(*node)),
-        "it uses the `this` of a class with no name",
-    )?;
+    refuse(!is_named && nodes.iter().any(|node| needs_this(*node)), "it uses the `this` of a class with no name")?;
     refuse(shape::guard(looping).is_some_and(binds), "its guard binds a variable for the code after it")?;
-    refuse(targets.any(|target| target.tag() == Tag::Field && target.flag(Attr::Final)), "it assigns a final field")?;
+    refuse(targets.any(|target| matches!(target, Var::Field(field) if field.is_final())), "it assigns a final field")?;
     refuse(completes == Answer::Maybe && flow.is_passed(looping) != Answer::Yes, "its guard may be a constant")?;
 
     let named = flow.named_in(looping);
     let assigned = flow.assigned_in(looping);
     let mut proxies = Vec::new();
-    for variable in scope.visible.iter().map(|&id| looping.ir().node(id)) {
-        let id = variable.id();
-        let name = variable.text(Attr::Name);
+    for variable in scope.visible.iter().filter_map(|&id| looping.ir().node(id).view::<Var<'_>>()) {
+        let id = variable.node_id();
+        let name = variable.name();
         // The first part of a `for` header stays outside, so what it assigns is copied in like the rest.
         let has_value = scope.readable[1].contains(&id);
         let is_assigned = assigned.contains(&id);
-        let is_fixed = variable.flag(Attr::Final) || flow.captured.contains(&id) || !flow.assigned.contains(&id);
+        let is_fixed = variable.says_final() || flow.captured.contains(&id) || !flow.assigned.contains(&id);
         let ty = flow.type_of(variable);
         // A loop inside this one copies each variable that has a value, whether or not it names it.
         let is_used = !is_fixed && (named.contains(&id) || has_value && ty.is_some());
         refuse(is_assigned && is_fixed, &format!("it assigns `{name}`, which must stay final"))?;
         refuse(is_used && ty.is_none(), &format!("the type of `{name}` is not written down"))?;
-        refuse(is_used && variable.tag() == Tag::TypePattern, &format!("the pattern variable `{name}` is assigned"))?;
-        let is_constant = constant_initializer(variable).is_some_and(|value| flow.may_be_constant(value));
+        refuse(
+            is_used && matches!(variable, Var::TypePattern(_)),
+            &format!("the pattern variable `{name}` is assigned"),
+        )?;
+        let is_constant = flow.may_be_constant(variable);
         if is_used || has_value && ty.is_some() && !is_constant && name != "_" {
             let mut name = format!("$d_{}_{name}", shape::member_name(member).trim_matches(['<', '>']));
             while names.contains(name.as_str()) {
                 name.push('$');
             }
             let inferred = ty.filter(|_| Ty::declared(variable).is_none());
-            proxies.push(Proxy { variable: id, name, inferred, has_value, is_used, is_assigned });
+            proxies.push(Proxy {
+                variable: id,
+                own: variable.name().to_owned(),
+                name,
+                inferred,
+                has_value,
+                is_used,
+                is_assigned,
+            });
         }
     }
 
@@ -156,13 +171,13 @@ fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) 
     let mut caught = Vec::new();
     let is_guarding = |attempt: &&Node<'_>| attempt.child(Tag::Block).is_some_and(|body| is_within(looping, body));
     for handler in tries.iter().filter(is_guarding).flat_map(|attempt| attempt.all(Tag::Catch)) {
-        let is_own = |thrown: Node<'_>| flow.declaration(thrown).map(Node::id) == handler.first().map(Node::id);
+        let is_own = |thrown: Node<'_>| flow.declaration(thrown).map(View::node_id) == handler.first().map(Node::id);
         let rethrows = handler.subtree().any(|node| node.tag() == Tag::Throw && node.first().is_some_and(is_own));
-        let types = handler.first().into_iter().flat_map(Node::subtree).filter(|node| node.tag() == Tag::Type);
-        for ty in types.filter(|ty| !ALWAYS_CATCHABLE.contains(&ty.text(Attr::Name).trim_start_matches("java.lang."))) {
-            let is_declared = owner.all(Tag::Throws).any(|throws| throws.text(Attr::Exception) == ty.text(Attr::Name));
+        let types = handler.first().into_iter().flat_map(Node::descendants::<view::Type<'_>>);
+        for ty in types.filter(|ty| !ALWAYS_CATCHABLE.contains(&ty.name().trim_start_matches("java.lang."))) {
+            let is_declared = owner.views().any(|throws: view::Throws<'_>| throws.exception() == ty.name());
             refuse(rethrows && !is_declared, "a handler around it rethrows exactly what its body throws")?;
-            caught.push(ty.id());
+            caught.push(ty.node_id());
         }
     }
     Ok(Plan {
@@ -173,7 +188,7 @@ fn plan(number: usize, looping: Node<'_>, flow: &Flow, names: &FxHashSet<&str>) 
         throws: (tries.is_empty() && shape::is_routine(owner)).then(|| ids(owner.all(Tag::Throws))),
         caught,
         result: owner.child(Tag::Type).filter(|_| returns_value).map(Node::id),
-        class: class.text(Attr::Name).to_owned(),
+        class: class.view().filter(|_| is_named).map(|class: view::TypeDecl<'_>| class.name().to_owned()),
         is_static: shape::is_static(member),
     })
 }
@@ -185,15 +200,14 @@ fn redirect(ir: &mut Ir, plan: &Plan, flow: &Flow) -> Result<()> {
     for id in ids(own_nodes(ir.node(plan.looping))) {
         let node = ir.node(id);
         let place = ir.node(id).place();
-        if let Some(name) = flow.declaration(node).and_then(|variable| names.get(&variable.id())) {
+        if let Some(name) = flow.declaration(node).and_then(|variable| names.get(&variable.node_id())) {
             ir.set(id, Attr::Name, name);
-        } else if needs_this(node) && node.tag() == Tag::Send {
-            let owner =
-                expression(ir, &format!("{}{}", plan.class, if plan.is_static { "" } else { ".this" }), &[], place)?;
+        } else if let Some(class) = plan.class.as_ref().filter(|_| needs_this(node) && node.tag() == Tag::Send) {
+            let owner = expression(ir, &format!("{class}{}", if plan.is_static { "" } else { ".this" }), &[], place)?;
             let target = ir.add(Tag::Target, place, &[], [owner]);
             ir.prepend(id, target);
-        } else if needs_this(node) {
-            let qualified = expression(ir, &format!("{}.{}", plan.class, node.tag()), &[], place)?;
+        } else if let Some(class) = plan.class.as_ref().filter(|_| needs_this(node)) {
+            let qualified = expression(ir, &format!("{class}.{}", node.tag()), &[], place)?;
             ir.replace(id, qualified);
         }
     }
@@ -208,7 +222,7 @@ fn number_jumps(ir: &mut Ir, plan: &Plan) -> Result<IndexSet<String>> {
         let node = ir.node(jump);
         let value = ids(ir.node(jump).first());
         let operand = if value.is_empty() {
-            node.text(Attr::Targetname).to_owned()
+            shape::jump_label(node).map_or(String::new(), str::to_owned)
         } else {
             format!("$d_loop{}.$d_result", plan.number)
         };
@@ -237,12 +251,11 @@ fn extract(ir: &mut Ir, plan: &Plan, flow: &mut Flow) -> Result<()> {
     let mut fields = String::new();
     let mut copy_in = String::new();
     let mut copy_out = String::new();
-    for Proxy { variable, name, inferred, has_value, is_assigned, .. } in &plan.proxies {
+    for Proxy { variable, own, name, inferred, has_value, is_assigned, .. } in &plan.proxies {
         let node = ir.node(*variable);
-        let own = ir.node(*variable).text(Attr::Name).to_owned();
         let mut written = node.child(Tag::Type).map(Node::id);
-        if let (Some(ty), true) = (written, node.flag(Attr::Varargs)) {
-            let dimensions = ir.node(ty).integer(Attr::Dimensions).unwrap_or(0) + 1;
+        if let Some(ty) = written.filter(|_| node.view().is_some_and(Var::is_varargs)) {
+            let dimensions = ir.node(ty).view().map_or(0, view::Type::rank) + 1;
             let copy = ir.duplicate(ty);
             ir.set(copy, Attr::Dimensions, &dimensions.to_string());
             written = Some(copy);
@@ -284,10 +297,12 @@ fn extract(ir: &mut Ir, plan: &Plan, flow: &mut Flow) -> Result<()> {
     let site = statements(ir, &text, &types, place)?[0];
 
     // An enclosing loop is rewritten next, and must know what the copies name.
-    let variables: FxHashMap<&str, NodeId> =
-        plan.proxies.iter().map(|proxy| (ir.node(proxy.variable).text(Attr::Name), proxy.variable)).collect();
-    for name in own_nodes(ir.node(site)).into_iter().filter(|node| matches!(node.tag(), Tag::VarRef | Tag::VarSet)) {
-        variables.get(name.text(Attr::Name)).into_iter().for_each(|&variable| flow.bind(name.id(), variable));
+    let variables: FxHashMap<&str, NodeId> = plan.proxies.iter().map(|proxy| (&*proxy.own, proxy.variable)).collect();
+    for name in own_nodes(ir.node(site)) {
+        shape::simple_name(name)
+            .and_then(|name| variables.get(name))
+            .into_iter()
+            .for_each(|&variable| flow.bind(name.id(), variable));
     }
     let dummy = ir.node(site).subtree().find(|node| node.tag() == Tag::Send).map_or(site, Node::id);
     let body = ir.node(dummy).parent().map_or(site, Node::id);

@@ -10,7 +10,8 @@ use crate::analysis::java::shape;
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::Result;
 use crate::ir::javaml::claim::Claim;
-use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+use crate::ir::view::{Callable, Visibility};
+use crate::ir::{Ir, Node, NodeId, Tag};
 
 const PROBE: &str = "pipelineprobe.Probe";
 
@@ -37,7 +38,7 @@ pub(crate) fn run(ir: &mut Ir) -> Result<()> {
                 // A compact constructor ends before the fields are set, and a private method may see them half done.
                 let is_whole = !shape::is_static(node) && node.child(Tag::FormalArguments).is_some();
                 let is_method = node.tag() == Tag::Method;
-                let is_open = !is_method || node.attr(Attr::Visibility) != Some("private");
+                let is_open = !is_method || node.view().and_then(Callable::visibility) != Some(Visibility::Private);
                 let class = node
                     .parent()
                     .filter(|_| is_whole && is_open)

@@ -2,18 +2,23 @@
 
 use indexmap::IndexSet;
 
-use super::edit::{self, ids, members, statements};
-use crate::analysis::java::flow::{Answer, Flow};
+use super::edit::{self, members, statements};
+use crate::analysis::java::answer::Answer;
+use crate::analysis::java::flow::flows;
 use crate::analysis::java::points::numbered_loops;
 use crate::analysis::java::shape;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Ir, Node, Tag};
 
 pub(crate) fn run(ir: &mut Ir) -> Result<()> {
-    for file in ids(shape::files(ir)) {
-        let flow = Flow::of([ir.node(file)]);
+    for (file, flow) in flows(ir) {
         let mut stem = "$$loopLabel".to_owned();
-        while ir.node(file).subtree().any(|node| node.text(Attr::Name).starts_with(&format!("{stem}_"))) {
+        while ir
+            .node(file)
+            .subtree()
+            .filter_map(|node| node.attr(Attr::Name))
+            .any(|name| name.starts_with(&format!("{stem}_")))
+        {
             stem.push('$');
         }
         let site = |(number, node): (usize, Node<'_>)| {

@@ -61,9 +61,6 @@ impl Builder<'_> {
     fn remarks(&mut self, comments: &[Comment], next: Position, statements: Option<bool>, out: &mut Vec<NodeId>) {
         let text = self.text;
         let is_jml = |comment: &Comment| jml::is_annotation(text.word(&comment.token));
-        let statements = statements.filter(|_| {
-            comments.iter().filter(|comment| is_jml(comment)).all(|comment| is_one_case(text.word(&comment.token)))
-        });
         // A clause may go on over several `//@` lines.
         let continues = |one: &Comment, other: &Comment| {
             [one, other].iter().all(|comment| comment.token.kind == Kind::LineComment && is_jml(comment))
@@ -96,14 +93,6 @@ impl Builder<'_> {
         let leads = token.end.line == next.line || token.start > next;
         self.flag(id, Attr::Trailing, previous_line == token.start.line && !leads)
     }
-}
-
-/// Whether the clauses of a comment simply add up. Those of separate specification cases do not.
-fn is_one_case(comment: &str) -> bool {
-    let splits = ["also", "exceptional_behavior", "exceptional_behaviour", "implies_that", "for_example"];
-    let has =
-        |words: &[&str]| comment.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| words.contains(&word));
-    !(has(&splits) || comment.contains("{|") || has(&["model"]) && comment.contains('('))
 }
 
 /// Ends each line with a bare line feed, and takes up to `width` blanks from the start of all but the first.

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::analysis::java::program::run::{Runner, Seen, widen};
-use crate::analysis::java::program::{Action, Expr, Kind, Op, Program};
+use crate::analysis::java::program::{Action, Expr, Kind, Program};
+use crate::analysis::java::run::{Runner, Seen, widen};
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
+use crate::ir::view::BinaryOp as Op;
 
 /// The work that the trial runs may take. Past it, variables get the whole range of their types.
 const FUEL: i64 = 150_000_000;
@@ -66,6 +67,7 @@ fn required(program: &Program, given: &[(Option<i64>, Option<i64>)]) -> Vec<(Opt
     fn subject(side: &Expr) -> Option<usize> {
         match side.kind {
             Kind::Variable(variable) => Some(variable),
+            Kind::Requiring(_) => subject(&side.operands[1]),
             Kind::Length => subject(&side.operands[0]),
             Kind::Cast if side.ty == side.ty.promoted(&side.operands[0].ty) => subject(&side.operands[0]),
             _ => None,
@@ -147,7 +149,7 @@ pub(super) fn inputs(program: &Program, ranges: &[Range], entry: Place) -> Resul
             ))
         };
         let (whole, shift) = match ty {
-            Ty::Class(name) => ((1, program.enums.get(name).map_or(0, Vec::len) as i64), 1),
+            Ty::Enum(index) => ((1, program.enums[*index].constants.len() as i64), 1),
             _ => (ty.bounds().unwrap_or((0, 1)), 0),
         };
         let own_range = required[variable].0.zip(required[variable].1);

@@ -12,67 +12,93 @@ use self::inputs::Input;
 pub(crate) use self::inputs::Range;
 use self::values::{Array, Values, targets_of};
 use super::edit::{self, ids};
-use crate::analysis::java::flow::flow_of;
-use crate::analysis::java::program::{self as java, Action, Check, Fault, Lowerer, Program, Purpose};
+use super::jml::{self, Arithmetic};
+use crate::analysis::java::lower::{self, Effects};
+use crate::analysis::java::program::{self as java, Action, Check, Fault, Program};
+use crate::analysis::java::resolve::Resolver;
 use crate::analysis::java::shape::{self, is_written};
+use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
+use crate::ir::javaml::annotation::Math;
+use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
-use crate::ir::{Attr, Ir, Node, NodeId, Tag, deeper};
+use crate::ir::view::{self, Callable, Element, Var, View};
+use crate::ir::{Ir, Node, NodeId, Tag, deeper};
 use crate::model::{Assertion, Domain, Expr, Form, Label, Model, Note, NoteKind, Op, Process, Role, Step, Stmt};
 
 /// An input with more values than this is chosen in several steps.
 const MOST_CHOICES: i128 = 128;
 
 /// Replaces the Java by the model of the method `entry`.
-pub(crate) fn run(ir: &mut Ir, entry: Option<&str>, ranges: &[Range], warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(crate) fn run(
+    ir: &mut Ir,
+    entry: Option<&str>,
+    ranges: &[Range],
+    math: Math,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
     edit::restore_originals(ir);
-    let flow = flow_of(ir);
-    let entry = find_entry(ir, entry)?;
-    let mut lowerer = Lowerer::new(entry, &flow, Purpose::Model)?;
-    let is_parameter = |name: &str| shape::parameters(entry).any(|formal| formal.text(Attr::Name) == name);
-    let is_given = |field: Node<'_>| {
-        let own = field.text(Attr::Name);
-        ranges
-            .iter()
-            .map(|range| range.name.trim_end_matches(".length"))
-            .any(|name| name.strip_prefix("this.") == Some(own) || name == own && !is_parameter(name))
+    let expansion = jml::expand(ir, Arithmetic::Default(math));
+    let method = find_entry(ir, entry)?;
+    let entry = method.node();
+    let is_parameter = |name: &str| shape::parameters(entry).any(|formal| formal.name() == name);
+    let is_given = |field: Var<'_>| {
+        let mut names = ranges.iter().map(|range| range.name.trim_end_matches(".length"));
+        names
+            .any(|name| name.strip_prefix("this.") == Some(field.name()) || name == field.name() && !is_parameter(name))
     };
-    lowerer.add_setup(entry, &is_given)?;
-    let program = lowerer.finish();
+    let program = lower::for_model(Callable::Method(method), &Effects::new(&Resolver::new(ir)), &is_given)?;
+    let not_checked = |place: Place, text: &str, reason: &str| {
+        Diagnostic::warning(place, format!("`{text}` is not checked: {reason}"))
+    };
+    let sources = java::Stmt::all_in(&program.body)
+        .map(|statement| ir.node(statement.node).place().source)
+        .chain([entry.place().source])
+        .unique()
+        .collect_vec();
+    let unread = expansion.unread.iter().filter(|unread| sources.contains(&unread.place.source));
+    warnings.extend(
+        unread.map(|unread| not_checked(unread.place, &format!("{} {}", unread.kind, unread.text), &unread.reason)),
+    );
     let mut errors = Errors::default();
     for (claim, error) in &program.skipped {
-        match ir.node(*claim) {
-            claim if claim.tag() == Tag::Assert || is_written(claim) => errors.push(error.clone()),
-            claim => warnings.push(Diagnostic::warning(
-                claim.place(),
-                format!("`{}` is not checked: {}", text_of(claim), error.message()),
-            )),
+        let claim = ir.node(*claim);
+        if claim.view().is_none_or(is_written) && !matches!(Claim::of(claim), Some(Claim::Signals | Claim::Assignable))
+        {
+            errors.push(error.clone());
+        } else {
+            warnings.push(not_checked(claim.place(), &text_of_claim(claim), error.message()));
         }
     }
     errors.or(())?;
-    let model = build(entry, &program, &inputs::inputs(&program, ranges, entry.place())?)?.write(ir);
+    let model = build(method, &program, &inputs::inputs(&program, ranges, entry.place())?)?.write(ir);
     ids(ir.root().all(Tag::JavaSourceProgram)).into_iter().for_each(|program| ir.detach(program));
     ir.append(Ir::ROOT, model);
     Ok(())
 }
 
-fn find_entry<'a>(ir: &'a Ir, entry: Option<&str>) -> Result<Node<'a>> {
+/// A claim as the user wrote it.
+fn text_of_claim(claim: Node<'_>) -> String {
+    claim.view().and_then(view::Assertion::text).map_or_else(|| text_of(claim.first().unwrap_or(claim)), str::to_owned)
+}
+
+fn find_entry<'a>(ir: &'a Ir, entry: Option<&str>) -> Result<view::Method<'a>> {
     let methods = shape::files(ir)
-        .flat_map(Node::subtree)
-        .filter(|node| node.tag() == Tag::Method && shape::is_routine(*node))
+        .flat_map(Node::descendants::<view::Method<'a>>)
+        .filter(|method| shape::is_routine(method.node()))
         .collect_vec();
-    let name = |method: &Node<'_>| {
+    let name = |method: &view::Method<'_>| {
         format!(
             "{}.{}",
-            method.parent().map_or(String::new(), shape::binary_name).replace('$', "."),
-            method.text(Attr::Name)
+            method.node().parent().map_or(String::new(), shape::binary_name).replace('$', "."),
+            method.name()
         )
     };
-    let signature = |method: &Node<'_>| {
+    let signature = |method: &view::Method<'_>| {
         format!(
             "{}({})",
             name(method),
-            shape::parameters(*method).filter_map(crate::analysis::java::ty::Ty::declared).join(",")
+            shape::parameters(method.node()).map(Var::FormalArgument).filter_map(Ty::declared).join(",")
         )
     };
     let Some(entry) = entry.map(|entry| entry.replace('$', ".").replace(' ', "")) else {
@@ -81,7 +107,7 @@ fn find_entry<'a>(ir: &'a Ir, entry: Option<&str>) -> Result<Node<'a>> {
             .hint(format!("add `--entry {example}`"))
             .into());
     };
-    let is_meant = |method: &&Node<'_>| {
+    let is_meant = |method: &&view::Method<'_>| {
         [name(method), signature(method)].iter().any(|own| format!(".{own}").ends_with(&format!(".{entry}")))
     };
     match methods.iter().filter(is_meant).collect_vec()[..] {
@@ -146,14 +172,12 @@ struct Builder<'a> {
     loops: usize,
 }
 
-fn build(entry: Node<'_>, program: &Program, inputs: &[Input]) -> Result<Model> {
+fn build(method: view::Method<'_>, program: &Program, inputs: &[Input]) -> Result<Model> {
+    let entry = method.node();
     let place = entry.place();
     let (seen, is_exact) = inputs::sizes(program, inputs, entry.place())?;
-    let name = format!(
-        "{}.{}",
-        entry.parent().map_or(String::new(), |class| shape::class_name(class, ".")),
-        entry.text(Attr::Name)
-    );
+    let name =
+        format!("{}.{}", entry.parent().map_or(String::new(), |class| shape::class_name(class, ".")), method.name());
     let mut model = Model { name: name.clone(), place, ..Model::default() };
     let mut assume = |text: String| model.notes.push(Note { kind: NoteKind::Assumption, text, place });
     if inputs.iter().any(|input| program.variables[input.variable].ty.is_reference()) {
@@ -259,7 +283,8 @@ impl Builder<'_> {
             let choices =
                 (0..=if is_first { span / unit } else { MOST_CHOICES - 1 }).map(choice).chain(unused).collect();
             self.choice(node, choices);
-            (unit, is_first) = (unit / MOST_CHOICES, false);
+            unit /= MOST_CHOICES;
+            is_first = false;
         }
     }
 
@@ -307,10 +332,11 @@ impl Builder<'_> {
         self.statements(&check.before)?;
         let claim = self.ir.node(check.claim);
         self.values.at = claim.place();
-        let kind = claim.attr(Attr::Kind).unwrap_or("assert");
-        let condition = self.values.value(&check.condition.is_defined().and(check.condition.clone()))?;
-        let name = format!("{} (line {})", text_of(claim.first().unwrap_or(claim)), claim.place().line);
-        let status = claim.view().map_or(crate::ir::view::AssertionStatus::Written, crate::ir::view::Assertion::status);
+        let assertion = claim.view::<view::Assertion<'_>>();
+        let kind = assertion.map_or("assert", view::Assertion::kind);
+        let condition = self.values.value(&check.defined.clone().and(check.condition.clone()))?;
+        let name = format!("{} (line {})", text_of_claim(claim), claim.place().line);
+        let status = assertion.map_or(view::AssertionStatus::Written, view::Assertion::status);
         self.open(check.claim)
             .body
             .push(Assertion { status, ..Assertion::new(kind, name, claim.place(), Form::Always, condition) }.into());
@@ -343,21 +369,23 @@ impl Builder<'_> {
                 }
             }
             Action::New(..) if self.loops > 0 => return fail(place, "a new array inside a loop is not supported"),
-            Action::New(variable, length) => {
+            Action::Proof(_) => unreachable!("a model has no step of a proof"),
+            Action::New(variable, lengths) => {
                 let array = self.values.array(variable + 1)?;
-                let length = self.values.value(length)?;
+                let length = self.values.value(&lengths[0])?;
                 body = self.fitted(array.length, length, place);
             }
             Action::Snapshot(snapshot) => self.open(*node).snapshots.push(*snapshot),
             Action::Need(fault, condition, at) => {
-                let (kind, name, exception) = match fault {
-                    Fault::Null => ("null", "the reference is not null", "NullPointerException"),
-                    Fault::Bounds => ("bounds", "the index is inside the array", "ArrayIndexOutOfBoundsException"),
-                    Fault::Division => ("division", "the divisor is not zero", "ArithmeticException"),
-                    Fault::Size => {
-                        ("bounds", "the length of the new array is not negative", "NegativeArraySizeException")
-                    }
+                let (kind, name) = match fault {
+                    Fault::Null => ("null", "the reference is not null"),
+                    Fault::Bounds | Fault::TextBounds => ("bounds", "the index is inside the array"),
+                    Fault::Division => ("division", "the divisor is not zero"),
+                    Fault::Size => ("bounds", "the length of the new array is not negative"),
+                    Fault::Overflow => ("overflow", "the result fits its type"),
+                    Fault::Cast | Fault::Call => ("exception", "nothing is thrown"),
                 };
+                let exception = fault.exception().unwrap_or("an exception");
                 let at = if *at == Place::NONE { place } else { *at };
                 let condition = self.values.value(condition)?;
                 let claim = Assertion::new(kind, format!("{name} (line {})", at.line), at, Form::Always, condition);
@@ -421,17 +449,18 @@ impl Builder<'_> {
     fn text(&self, node: NodeId) -> String {
         let node = self.ir.node(node);
         let value = |value: Option<Node<'_>>| value.map_or(String::new(), text_of);
-        match node.tag() {
-            Tag::LocalVariable | Tag::Field => {
-                [node.text(Attr::Name).to_owned()].into_iter().chain(shape::initializer(node).map(text_of)).join(" = ")
-            }
-            Tag::If => format!("if ({})", value(shape::guard(node))),
-            Tag::Assertion => format!("{} {}", node.text(Attr::Kind), text_of(node)),
-            Tag::Return | Tag::Yield | Tag::Assert | Tag::Throw | Tag::Switch => {
+        match node.element() {
+            _ if let Some(variable) = node.view::<Var<'_>>() => [variable.name().to_owned()]
+                .into_iter()
+                .chain(variable.initializer().map(|value| text_of(value.node())))
+                .join(" = "),
+            Element::If(branch) => format!("if ({})", text_of(branch.test().expr().node())),
+            Element::Assertion(assertion) => format!("{} {}", assertion.kind(), text_of_claim(node)),
+            Element::Return(_) | Element::Yield(_) | Element::Assert(_) | Element::Throw(_) | Element::Switch(_) => {
                 format!("{} {}", node.tag(), value(node.first()))
             }
-            Tag::Method | Tag::Constructor => format!("enter {}", node.text(Attr::Name)),
-            Tag::Loop => format!("for (... : {})", value(node.child(Tag::Iterable).and_then(Node::first))),
+            Element::Method(_) | Element::Constructor(_) => format!("enter {}", shape::member_name(node)),
+            Element::Loop(_) => format!("for (... : {})", value(node.child(Tag::Iterable).and_then(Node::first))),
             _ => text_of(node),
         }
     }

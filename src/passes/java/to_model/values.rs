@@ -6,11 +6,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::java::program::run::Seen;
 use crate::analysis::java::program::{self as java, Kind, Program};
+use crate::analysis::java::run::Seen;
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Place, Result, fail};
 use crate::ir::deeper;
+use crate::ir::view::{BinaryOp as Java, QuantifiedExprOp};
 use crate::model::{Domain, EnumId, Expr, Model, Op, Role, VarId, Variable};
 
 /// A quantifier is written out for at most this many values.
@@ -45,7 +46,7 @@ pub(super) struct State {
     arrays: FxHashMap<usize, Array>,
     /// The copy of an array in a snapshot.
     pub(super) copies: IndexMap<(usize, usize), VarId>,
-    enums: FxHashMap<String, EnumId>,
+    enums: FxHashMap<usize, EnumId>,
     names: FxHashSet<String>,
     /// The values of the quantified variables in the instance that is being written.
     bound: FxHashMap<usize, i64>,
@@ -60,6 +61,7 @@ fn int(value: i64) -> Expr {
 pub(super) fn targets_of(array: &java::Expr, targets: &[BTreeSet<usize>]) -> BTreeSet<usize> {
     match array.kind {
         Kind::Variable(variable) => targets[variable].clone(),
+        Kind::Requiring(_) => targets_of(&array.operands[1], targets),
         Kind::Choice => &targets_of(&array.operands[1], targets) | &targets_of(&array.operands[2], targets),
         _ => BTreeSet::from([0]),
     }
@@ -68,7 +70,7 @@ pub(super) fn targets_of(array: &java::Expr, targets: &[BTreeSet<usize>]) -> BTr
 impl Values<'_> {
     pub(super) fn add(&mut self, name: &str, place: Place, domain: Domain, size: Option<usize>, role: Role) -> VarId {
         let mut names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}#{number}")));
-        let name = names.find(|name| self.state.names.insert(name.clone())).unwrap_or_default();
+        let name = names.find(|name| self.state.names.insert(name.clone())).expect("the names do not run out");
         let (low, high) = self.model.bounds(domain);
         let initial = vec![0.clamp(low, high); size.unwrap_or(1)];
         self.model.add_variable(Variable {
@@ -80,18 +82,20 @@ impl Values<'_> {
     }
 
     fn domain(&mut self, ty: &Ty, seen: Seen) -> Domain {
-        let (low, high) = seen.unwrap_or_default();
+        let (low, high) = seen.unwrap_or((0, 0));
         match ty {
             Ty::Boolean => Domain::Boolean,
-            Ty::Class(name) => {
-                let constants = self.program.enums.get(name).into_iter().flatten().cloned();
-                let values =
-                    std::iter::once("null".to_owned()).chain(constants).map(|constant| (constant, self.at)).collect();
+            Ty::Enum(index) => {
+                let java::Enumeration { name, constants } = &self.program.enums[*index];
+                let values = std::iter::once("null".to_owned())
+                    .chain(constants.iter().cloned())
+                    .map(|constant| (constant, self.at))
+                    .collect();
                 Domain::Enumeration(
                     *self
                         .state
                         .enums
-                        .entry(name.clone())
+                        .entry(*index)
                         .or_insert_with(|| self.model.add_enumeration(name, self.at, values)),
                 )
             }
@@ -109,11 +113,7 @@ impl Values<'_> {
     }
 
     pub(super) fn constant(&mut self, ty: &Ty, value: i64) -> Expr {
-        if ty.element().is_some() || *ty == Ty::named("null") {
-            int(value)
-        } else {
-            Expr::of(self.domain(ty, None), value)
-        }
+        if ty.element().is_some() || *ty == Ty::Object { int(value) } else { Expr::of(self.domain(ty, None), value) }
     }
 
     /// The model's variable for a scalar, or for a reference; none if that can name only one array.
@@ -142,7 +142,7 @@ impl Values<'_> {
         }
         let own = &self.program.variables[number - 1];
         let [_, lengths, elements] = self.seen[number - 1];
-        let (shortest, longest) = lengths.unwrap_or_default();
+        let (shortest, longest) = lengths.unwrap_or((0, 0));
         let (shortest, longest) =
             if self.is_exact || !own.is_temporary { (shortest, longest) } else { (0, longest.max(16)) };
         if longest > LONGEST_ARRAY {
@@ -193,7 +193,7 @@ impl Values<'_> {
     fn wrap(&self, value: Expr, ty: &Ty) -> Result<Expr> {
         let (least, most) = ty.bounds().unwrap_or((i64::MIN, i64::MAX));
         let (low, high) = self.interval(&value);
-        if low >= least.into() && high <= most.into() {
+        if *ty == Ty::Big || low >= least.into() && high <= most.into() {
             Ok(value)
         } else if *ty == Ty::Long {
             fail(self.at, "a value here could overflow a long, which is past the limit of a model; narrow the ranges")
@@ -204,16 +204,16 @@ impl Values<'_> {
         }
     }
 
-    fn shift(&self, op: java::Op, value: Expr, count: i64, ty: &Ty) -> Result<Expr> {
+    fn shift(&self, op: Java, value: Expr, count: i64, ty: &Ty) -> Result<Expr> {
         let is_negative = self.interval(&value).0 < 0;
         let power = 1i64 << count.min(62);
         match op {
             _ if count == 0 => Ok(value),
-            java::Op::Shl if count < 63 => self.wrap(value.binary(Op::Mul, int(power)), ty),
-            _ if !is_negative && op != java::Op::Shl => {
+            Java::Shl if count < 63 => self.wrap(value.binary(Op::Mul, int(power)), ty),
+            _ if !is_negative && op != Java::Shl => {
                 Ok(value.binary(Op::Div, int(power)).binary(Op::Div, int(1 + count / 63)))
             }
-            java::Op::Shr => Ok(value.clone().binary(Op::Lt, int(0)).choose(
+            Java::Shr => Ok(value.clone().binary(Op::Lt, int(0)).choose(
                 value
                     .clone()
                     .binary(Op::Add, int(1))
@@ -223,7 +223,7 @@ impl Values<'_> {
                 value.binary(Op::Div, int(power)).binary(Op::Div, int(1 + count / 63)),
             )),
             // Counting down from the greatest result keeps every part within 32 bits.
-            java::Op::Ushr if *ty != Ty::Long => {
+            Java::Ushr if *ty != Ty::Long => {
                 let below = self
                     .modulo(int(-1).binary(Op::Sub, value.clone()), -self.interval(&value).0 as i64)
                     .binary(Op::Div, int(power));
@@ -237,9 +237,9 @@ impl Values<'_> {
     }
 
     /// `&`, `|` or `^`, a bit at a time, in the fewest bits that hold both operands.
-    fn bitwise(&self, op: java::Op, left: Expr, right: Expr) -> Result<Expr> {
+    fn bitwise(&self, op: Java, left: Expr, right: Expr) -> Result<Expr> {
         if let Some(mask) =
-            right.constant().filter(|mask| op == java::Op::And && (0..1 << 62).contains(mask) && (mask + 1) & mask == 0)
+            right.constant().filter(|mask| op == Java::BitAnd && (0..1 << 62).contains(mask) && (mask + 1) & mask == 0)
         {
             return Ok(self.modulo(left, mask + 1));
         }
@@ -272,13 +272,13 @@ impl Values<'_> {
             .unwrap_or(int(0)))
     }
 
-    fn binary(&mut self, op: java::Op, ty: &Ty, left: Expr, right: Expr) -> Result<Expr> {
-        use java::Op as Java;
+    fn binary(&mut self, op: Java, ty: &Ty, left: Expr, right: Expr) -> Result<Expr> {
         let plain = match op {
-            Java::And | Java::Or | Java::Xor | Java::Eq | Java::Ne if *ty == Ty::Boolean => {
+            Java::And | Java::Or | Java::Implies | Java::Follows | Java::Iff | Java::Differs => {
                 return Ok(logic(op, left, right));
             }
-            Java::And | Java::Or | Java::Xor => return self.bitwise(op, left, right),
+            _ if *ty == Ty::Boolean => return Ok(logic(op, left, right)),
+            Java::BitAnd | Java::BitOr | Java::BitXor => return self.bitwise(op, left, right),
             Java::Shl | Java::Shr | Java::Ushr => {
                 let count = self.modulo(right, if *ty == Ty::Long { 64 } else { 32 });
                 let (low, high) = self.interval(&count);
@@ -316,6 +316,10 @@ impl Values<'_> {
                 .scalar(variable)
                 .map_or(int(self.targets[variable].first().map_or(0, |only| *only as i64)), Expr::Var),
             Kind::Not => operand(0)?.negated(),
+            Kind::Requiring(_) => operand(1)?,
+            Kind::Text(_) | Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) => {
+                unreachable!("a model has only integers and arrays")
+            }
             Kind::Binary(op) => {
                 let left = operand(0)?;
                 let right = operand(1)?;
@@ -329,7 +333,7 @@ impl Values<'_> {
                 value
             }
             Kind::Cast => match (operand(0)?, &expr.operands[0].ty) {
-                (value, ty @ Ty::Class(name)) => (1..=self.program.enums.get(name).map_or(0, Vec::len) as i64)
+                (value, ty @ Ty::Enum(index)) => (1..=self.program.enums[*index].constants.len() as i64)
                     .fold(int(0), |otherwise, own| {
                         value.clone().equals(self.constant(ty, own)).choose(int(own), otherwise)
                     }),
@@ -373,35 +377,69 @@ impl Values<'_> {
             Kind::Quantified(..) if expr.operands.len() < 3 => {
                 return fail(self.at, "a quantifier whose range does not give both ends is not supported");
             }
-            Kind::Quantified(is_all, variable) => {
-                let low = operand(1)?;
-                let high = operand(2)?;
-                let (least, most) = self.program.variables[variable].ty.bounds().unwrap_or_default();
-                let low = self.interval(&low).0.max(least.into());
-                let high = self.interval(&high).1.min(most.into());
-                self.state.instances += (high - low).max(0);
-                if high - low > MOST_INSTANCES || self.state.instances > 100 * MOST_INSTANCES {
-                    return fail(
-                        self.at,
-                        format!("this quantifier is past the limit of {MOST_INSTANCES} values; narrow the ranges"),
-                    );
-                }
-                let instance = |value: i64| {
-                    self.state.bound.insert(variable, value);
-                    self.value(&expr.operands[0])
-                };
-                let instances: Vec<Expr> = (low as i64..=high as i64).map(instance).try_collect()?;
-                if is_all { Expr::all(instances) } else { Expr::any(instances) }
+            Kind::Quantified(op, variable) => {
+                let ends = [operand(1)?, operand(2)?];
+                self.quantified(op, variable, ends, expr)?
             }
+        })
+    }
+
+    /// Writes a quantifier out, for each value that its variable may have.
+    fn quantified(
+        &mut self,
+        op: QuantifiedExprOp,
+        variable: usize,
+        [first, last]: [Expr; 2],
+        expr: &java::Expr,
+    ) -> Result<Expr> {
+        let (least, most) = self.program.variables[variable].ty.bounds().unwrap_or((i64::MIN, i64::MAX));
+        let low = self.interval(&first).0.max(least.into());
+        let high = self.interval(&last).1.min(most.into());
+        self.state.instances += (high - low).max(0);
+        if high - low > MOST_INSTANCES || self.state.instances > 100 * MOST_INSTANCES {
+            return fail(
+                self.at,
+                format!("this quantifier is past the limit of {MOST_INSTANCES} values; narrow the ranges"),
+            );
+        }
+        let instance = |value: i64| {
+            self.state.bound.insert(variable, value);
+            let is_inside = first.clone().binary(Op::Le, int(value)).and(int(value).binary(Op::Le, last.clone()));
+            self.value(&expr.operands[0]).map(|body| (is_inside, body))
+        };
+        let instances: Vec<(Expr, Expr)> = (low as i64..=high as i64).map(instance).try_collect()?;
+        let terms =
+            |neutral: i64| instances.iter().cloned().map(move |(is_inside, body)| is_inside.choose(body, int(neutral)));
+        let fold =
+            |neutral: i64, op: Op| terms(neutral).tree_reduce(|all, one| all.binary(op, one)).unwrap_or(int(neutral));
+        let extreme = |neutral: i64, op: Op| {
+            let better = |one: Expr, other: Expr| one.clone().binary(op, other.clone()).choose(one, other);
+            terms(neutral).tree_reduce(better).unwrap_or(int(neutral))
+        };
+        let (smallest, greatest) = expr.ty.bounds().unwrap_or((i64::MIN, i64::MAX));
+        Ok(match op {
+            QuantifiedExprOp::Forall => Expr::all(instances.into_iter().map(|(_, body)| body)),
+            QuantifiedExprOp::Exists => Expr::any(instances.into_iter().map(|(_, body)| body)),
+            QuantifiedExprOp::Sum | QuantifiedExprOp::NumOf => fold(0, Op::Add),
+            QuantifiedExprOp::Product => fold(1, Op::Mul),
+            QuantifiedExprOp::Max | QuantifiedExprOp::Min if instances.len().pow(2) > MOST_PARTS => {
+                return fail(self.at, "this has too many values for a model; narrow the ranges");
+            }
+            QuantifiedExprOp::Max => extreme(smallest, Op::Gt),
+            QuantifiedExprOp::Min => extreme(greatest, Op::Lt),
         })
     }
 }
 
-fn logic(op: java::Op, left: Expr, right: Expr) -> Expr {
-    match op {
-        java::Op::And => left.and(right),
-        java::Op::Or => left.or(right),
-        java::Op::Eq => left.binary(Op::Iff, right),
-        _ => left.binary(Op::Iff, right).negated(),
+/// An operator on booleans, by its table of values.
+fn logic(op: Java, left: Expr, right: Expr) -> Expr {
+    match [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(left, right)| op.apply(left, right) == Some(1)) {
+        [false, false, false, true] => left.and(right),
+        [false, true, true, true] => left.or(right),
+        [true, true, false, true] => left.implies(right),
+        [true, false, true, true] => right.implies(left),
+        [true, false, false, true] => left.binary(Op::Iff, right),
+        [false, true, true, false] => left.binary(Op::Iff, right).negated(),
+        _ => unreachable!("`{op}` takes no booleans"),
     }
 }

@@ -1,7 +1,9 @@
 //! Runs a lowered program, to learn how large its values get.
 
-use super::{Action, Expr, Kind, Program, Stmt};
+use super::program::{Action, Expr, Kind, Program, Stmt};
+use super::ty::Ty;
 use crate::ir::deeper;
+use crate::ir::view::QuantifiedExprOp;
 
 /// The least and the greatest value seen.
 pub(crate) type Seen = Option<(i64, i64)>;
@@ -57,7 +59,11 @@ impl Runner {
             Kind::Constant(value) => value,
             Kind::Variable(variable) => self.values[variable],
             Kind::Not => 1 - operand(self, 0),
-            Kind::Binary(op) => op.apply(&expr.operands[0].ty, operand(self, 0), operand(self, 1)),
+            Kind::Binary(op) => expr.operands[0].ty.apply(op, operand(self, 0), operand(self, 1)),
+            Kind::Requiring(_) => operand(self, 1),
+            Kind::Text(_) | Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) => {
+                unreachable!("a model has only integers and arrays")
+            }
             Kind::Cast => expr.ty.wrap(operand(self, 0)),
             Kind::Choice => {
                 let side = 2 - operand(self, 0) as usize;
@@ -73,14 +79,27 @@ impl Runner {
                 let arrays = snapshot.and_then(|snapshot| self.snapshots.get(&snapshot)).unwrap_or(&self.arrays);
                 arrays.get(array).and_then(|array| array.get(index)).copied().unwrap_or(0)
             }
-            Kind::Quantified(is_all, _) if expr.operands.len() < 3 => is_all.into(),
-            Kind::Quantified(is_all, variable) => {
-                let mut range = operand(self, 1)..=operand(self, 2);
-                let decides = range.any(|value| {
-                    self.values[variable] = value;
-                    self.fuel < 0 || (operand(self, 0) != 0) != is_all
-                });
-                (decides != is_all).into()
+            Kind::Quantified(op, variable) => {
+                let (least, most) = expr.ty.bounds().unwrap_or((0, 0));
+                let (first, join): (i64, fn(i64, i64) -> i64) = match op {
+                    QuantifiedExprOp::Forall => (1, i64::min),
+                    QuantifiedExprOp::Exists => (0, i64::max),
+                    QuantifiedExprOp::Sum | QuantifiedExprOp::NumOf => (0, i64::wrapping_add),
+                    QuantifiedExprOp::Product => (1, i64::wrapping_mul),
+                    QuantifiedExprOp::Max => (least, i64::max),
+                    QuantifiedExprOp::Min => (most, i64::min),
+                };
+                let mut all = first;
+                if expr.operands.len() == 3 {
+                    for value in operand(self, 1)..=operand(self, 2) {
+                        if self.fuel < 0 || expr.ty == Ty::Boolean && all != first {
+                            break;
+                        }
+                        self.values[variable] = value;
+                        all = join(all, operand(self, 0));
+                    }
+                }
+                all
             }
         }
     }
@@ -97,15 +116,16 @@ impl Runner {
                     self.arrays[array as usize - 1][index as usize] = value;
                     widen(&mut self.seen[array as usize - 1][2], value);
                 }
-                Action::New(variable, length) => {
-                    let length = self.value(length);
+                Action::New(variable, lengths) => {
+                    let length = self.value(&lengths[0]);
                     widen(&mut self.seen[*variable][1], length);
                     widen(&mut self.seen[*variable][2], 0);
                     self.fuel -= length;
                     if self.fuel < 0 {
                         return Err(Stop::Ended);
                     }
-                    (self.values[*variable], self.arrays[*variable]) = (*variable as i64 + 1, vec![0; length as usize]);
+                    self.values[*variable] = *variable as i64 + 1;
+                    self.arrays[*variable] = vec![0; length as usize];
                 }
                 Action::Snapshot(snapshot) => {
                     self.fuel -= self.arrays.iter().map(|array| 1 + array.len() as i64).sum::<i64>();
@@ -136,6 +156,7 @@ impl Runner {
                     self.statements(body)?;
                 },
                 Action::Throw => return Err(Stop::Ended),
+                Action::Proof(_) => unreachable!("a model has no step of a proof"),
             }
         }
         Ok(())

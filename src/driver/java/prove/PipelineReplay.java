@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -17,24 +18,35 @@ import java.util.List;
  * and the simple name of the type and the value of each argument.
  */
 public final class PipelineReplay {
+    /** How long one call may take. */
+    private static final long MILLISECONDS = 10_000;
+    /** What is read for the `]` that ends a list. */
+    private static final Object END = new Object();
+
     public static void main(String[] arguments) throws Exception {
         URL[] classes = {Path.of(arguments[0]).toUri().toURL()};
         for (String line : new String(System.in.readAllBytes(), StandardCharsets.UTF_8).split("\n")) {
             String[] words = line.split("\t");
             System.setProperty(words[0], "true");
-            try (URLClassLoader loader = new URLClassLoader(classes, PipelineReplay.class.getClassLoader())) {
-                call(Class.forName(words[2], true, loader), words[3], Arrays.copyOfRange(words, 4, words.length));
-            } catch (InvocationTargetException e) {
-                if (e.getCause() instanceof AssertionError && String.valueOf(e.getCause().getMessage()).startsWith(words[1])) {
-                    System.out.println("\nbroken " + words[0]);
-                }
-            } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-                System.err.println(e);
-            }
+            Thread attempt = new Thread(() -> attempt(classes, words));
+            attempt.start();
+            attempt.join(MILLISECONDS);
             System.clearProperty(words[0]);
         }
         System.out.flush();
         Runtime.getRuntime().halt(0);
+    }
+
+    private static void attempt(URL[] classes, String[] words) {
+        try (URLClassLoader loader = new URLClassLoader(classes, PipelineReplay.class.getClassLoader())) {
+            call(Class.forName(words[2], true, loader), words[3], Arrays.copyOfRange(words, 4, words.length));
+        } catch (InvocationTargetException e) {
+            if (e.getCause() instanceof AssertionError && String.valueOf(e.getCause().getMessage()).startsWith(words[1])) {
+                System.out.println("\nbroken " + words[0]);
+            }
+        } catch (Exception | LinkageError e) {
+            System.err.println(e);
+        }
     }
 
     private static void call(Class<?> owner, String name, String[] words) throws ReflectiveOperationException {
@@ -44,7 +56,7 @@ public final class PipelineReplay {
             List<Object> values = new ArrayList<>();
             for (int i = 0; isMeant && i < types.length; i++) {
                 isMeant = types[i].getSimpleName().equals(words[2 * i]);
-                values.add(isMeant ? value(types[i], words[2 * i + 1], values) : null);
+                values.add(isMeant ? value(types[i], Arrays.asList(words[2 * i + 1].split(" ")).iterator(), values) : null);
             }
             if (!isMeant) {
                 continue;
@@ -55,25 +67,40 @@ public final class PipelineReplay {
             } else if (java.lang.reflect.Modifier.isStatic(routine.getModifiers())) {
                 ((Method) routine).invoke(null, values.toArray());
             } else {
-                Constructor<?> constructor = owner.getDeclaredConstructor();
-                constructor.setAccessible(true);
-                ((Method) routine).invoke(constructor.newInstance(), values.toArray());
+                ((Method) routine).invoke(create(owner), values.toArray());
             }
         }
     }
 
-    /** A number, `[` and numbers, or `=` and the position of an earlier argument. */
-    private static Object value(Class<?> type, String text, List<Object> earlier) {
+    private static Object create(Class<?> type) throws ReflectiveOperationException {
+        if (type.isEnum()) {
+            return type.getEnumConstants()[0];
+        }
+        Constructor<?> constructor = type.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
+    }
+
+    /** A number, values between `[` and `]`, or `=` and the position of an earlier argument. */
+    private static Object value(Class<?> type, Iterator<String> words, List<Object> earlier) throws ReflectiveOperationException {
+        String text = words.next();
         if (text.startsWith("=")) {
             return earlier.get(Integer.parseInt(text.substring(1)));
         }
-        if (text.startsWith("[")) {
-            String[] items = text.split(" ");
-            Object array = Array.newInstance(type.getComponentType(), items.length - 1);
-            for (int i = 1; i < items.length; i++) {
-                Array.set(array, i - 1, value(type.getComponentType(), items[i], earlier));
+        if (text.equals("]")) {
+            return END;
+        }
+        if (text.equals("[")) {
+            Class<?> element = type.isArray() ? type.getComponentType() : char.class;
+            List<Object> items = new ArrayList<>();
+            for (Object item = value(element, words, earlier); item != END; item = value(element, words, earlier)) {
+                items.add(item);
             }
-            return array;
+            Object array = Array.newInstance(element, items.size());
+            for (int i = 0; i < items.size(); i++) {
+                Array.set(array, i, items.get(i));
+            }
+            return type.isArray() ? array : new String((char[]) array);
         }
         long number = Long.parseLong(text);
         switch (type.getName()) {
@@ -83,7 +110,7 @@ public final class PipelineReplay {
             case "char": return (char) number;
             case "int": return (int) number;
             case "long": case "float": case "double": return number;
-            default: return number == 0 ? null : type.getEnumConstants()[(int) number - 1];
+            default: return number == 0 ? null : type.isEnum() ? type.getEnumConstants()[(int) number - 1] : create(type);
         }
     }
 }

@@ -1,0 +1,641 @@
+//! Lowers JML, as `passes::java::jml` has expanded it, and Java's `assert`.
+
+use itertools::Itertools;
+
+use super::{Context, Lowered, Lowerer, Purpose, unsupported};
+use crate::analysis::java::program::{Action, Check, Expr, Fault, Kind, Origin, Region, Step, Stmt};
+use crate::analysis::java::resolve::{Meaning, Type};
+use crate::analysis::java::ty::Ty;
+use crate::analysis::java::{ranges, shape};
+use crate::diagnostic::Diagnostic;
+use crate::ir::javaml::annotation::{self, Builtin};
+use crate::ir::javaml::claim::Claim;
+use crate::ir::view::{self, Assertion, BinaryOp, Expr as Source, QuantifiedExprOp, Var, View, Visibility};
+use crate::ir::{Node, NodeId, Tag};
+
+/// An `assignable` clause of the method in hand.
+pub(super) struct FrameCondition {
+    claim: NodeId,
+    /// Whether its specification case applies.
+    applies: Expr,
+    /// All objects that the method makes are less than this one.
+    older: Expr,
+    allowed: Vec<Allowed>,
+}
+
+/// Some places that may be assigned.
+struct Allowed {
+    /// `None` for any field.
+    region: Option<Region>,
+    object: Expr,
+    /// The first and the last index.
+    indices: Option<[Expr; 2]>,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    /// Whether the code in hand is that of the method in hand, and not of one that it calls.
+    fn is_own(&self) -> bool {
+        self.frames.last().is_some_and(|frame| frame.is_entry) && !self.context.is_claimed
+    }
+
+    fn skip(&mut self, claim: Node<'a>, error: Diagnostic) {
+        if self.is_own() || self.purpose == Purpose::Model {
+            self.program.skipped.push((claim.id(), error));
+        }
+    }
+
+    /// The value of a claim, and the statements that it needs first.
+    fn evaluate(&mut self, claim: Node<'a>, expr: Source<'a>) -> Lowered<(Vec<Stmt>, Expr)> {
+        let kind = Claim::of(claim);
+        let context = Context { claim: kind, is_claimed: true, ..Context::default() };
+        let outer = std::mem::replace(&mut self.at, claim);
+        let lowered = self.within(context, |lowerer| {
+            lowerer.collect(|lowerer| match (kind, lowerer.resolver.type_of(expr)) {
+                (Some(Claim::Decreases), Type::Primitive(ty)) if ty.is_integral() => lowerer.expression(expr),
+                (Some(Claim::Decreases), _) => unsupported(claim, "a measure that is not an integer"),
+                (_, ty) if ty.is_sure() && lowerer.resolver.unboxed(&ty) != Some(Ty::Boolean) => {
+                    unsupported(claim, "a claim that is not a boolean")
+                }
+                _ => lowerer.value_as(expr, &Type::BOOLEAN),
+            })
+        });
+        self.at = outer;
+        lowered
+    }
+
+    /// A claim that needs no statements.
+    fn plain(&mut self, assertion: Assertion<'a>) -> Lowered<Expr> {
+        let (before, condition) = self.evaluate(assertion.node(), assertion.expr())?;
+        let cause = Stmt::all_in(&before).find_map(|statement| match &statement.action {
+            Action::Proof(Step::Forget(_, cause)) => *cause,
+            Action::Proof(Step::Disturb(disturbance)) => disturbance.cause,
+            _ => None,
+        });
+        match cause.and_then(|cause| self.program.causes[cause].split_once(": ")) {
+            _ if before.is_empty() => Ok(condition),
+            Some((_, cause)) => Err(Diagnostic::error(assertion.place(), cause)),
+            None => unsupported(assertion.node(), "in this kind of claim, a call that has a loop or an effect"),
+        }
+    }
+
+    /// Whether statements change what outlives them. The variables from `first` on are their own.
+    fn has_lasting_effects(&self, body: &[Stmt], first: usize) -> bool {
+        let is_outer = |variable: usize| {
+            variable < first && Some(variable) != self.thrown || self.program.fields.values().contains(&variable)
+        };
+        let is_old = |object: &Expr| {
+            object.variable().is_none_or(|variable| !Stmt::all_in(body).any(|made| matches!(made.action, Action::New(own, _) | Action::Proof(Step::Allocate(own)) if own == variable)))
+        };
+        Stmt::all_in(body).any(|statement| match &statement.action {
+            Action::Store(object, ..) | Action::Proof(Step::Write(_, object, _) | Step::Fill(object, ..)) => {
+                is_old(object)
+            }
+            Action::Proof(Step::Disturb(_)) => true,
+            _ => statement.assigned().is_some_and(is_outer),
+        })
+    }
+
+    fn check_of(&self, claim: Node<'a>, before: Vec<Stmt>, condition: Expr) -> Check {
+        let is_specified = |kind| shape::claims(self.entry, kind).into_iter().any(shape::is_written);
+        let is_jml = match claim.tag() {
+            Tag::Assert => [Claim::Requires, Claim::Ensures].into_iter().any(is_specified),
+            _ => claim.view().is_none_or(shape::is_written),
+        };
+        // JML takes every reference to be non-null unless it says otherwise, so a clause need not guard against one.
+        let excused = |claim: Expr| match self.program.has_no_nulls.filter(|_| is_jml) {
+            Some(has_no_nulls) => self.read(has_no_nulls).implies(claim),
+            None => claim,
+        };
+        let safe = |(fault, safe, _): (Fault, Expr, _)| if fault == Fault::Null { excused(safe) } else { safe };
+        let defined = Expr::all(condition.faults().into_iter().map(safe));
+        Check {
+            claim: claim.id(),
+            origin: if self.is_own() { Origin::Own } else { Origin::Callee },
+            before,
+            defined,
+            condition,
+        }
+    }
+
+    fn check(&mut self, assertion: Assertion<'a>) {
+        let node = assertion.node();
+        let first = self.program.variables.len();
+        match self.evaluate(node, assertion.expr()) {
+            Ok((before, _)) if self.purpose == Purpose::Model && self.has_lasting_effects(&before, first) => {
+                self.skip(
+                    node,
+                    Diagnostic::error(node.place(), "a claim that changes the program's state is not supported"),
+                );
+            }
+            Ok((before, condition)) => {
+                self.out.push(Stmt { node: node.id(), action: Action::Check(self.check_of(node, before, condition)) })
+            }
+            Err(error) => self.skip(node, error),
+        }
+    }
+
+    pub(super) fn check_all(&mut self, claim: Claim) {
+        shape::claims(self.frame().code, claim).into_iter().for_each(|assertion| self.check(assertion));
+    }
+
+    fn assume(&mut self, assertion: Assertion<'a>) {
+        let node = assertion.node();
+        let first = self.program.variables.len();
+        match self.evaluate(node, assertion.expr()) {
+            Ok((before, _)) if self.has_lasting_effects(&before, first) => {
+                let error = self.plain(assertion).err();
+                error.into_iter().for_each(|error| self.skip(node, error));
+            }
+            Ok((before, condition)) => {
+                self.out.extend(before);
+                self.out.push(Stmt { node: node.id(), action: Action::Assume(condition.is_defined().and(condition)) });
+            }
+            Err(error) => self.skip(node, error),
+        }
+    }
+
+    pub(super) fn claim_in_place(&mut self, assertion: Assertion<'a>) {
+        let node = assertion.node();
+        let counts = self.is_own() && self.purpose != Purpose::Summary || self.purpose == Purpose::Model;
+        match Claim::of(node) {
+            _ if !counts => {}
+            Some(Claim::Assume) if shape::is_written(assertion) => self.assume(assertion),
+            Some(Claim::LoopInvariant | Claim::Decreases) if shape::subject_of(node).is_some_and(shape::is_loop) => {}
+            Some(Claim::Assert | Claim::LoopPre | Claim::LoopPost) => self.check(assertion),
+            _ => self.skip(node, Diagnostic::error(node.place(), "this kind of claim cannot stand here")),
+        }
+    }
+
+    /// Assertions may be on or off, so what one changes may have been changed or not.
+    pub(super) fn java_assert(&mut self, assertion: view::Assert<'a>) -> Lowered<()> {
+        let node = assertion.node();
+        let first = self.program.variables.len();
+        let (before, condition) = match self.evaluate(node, assertion.condition()) {
+            Err(error) if self.purpose == Purpose::Model => {
+                self.skip(node, error);
+                return Ok(());
+            }
+            lowered => lowered?,
+        };
+        let has_effects = self.has_lasting_effects(&before, first);
+        if has_effects {
+            self.beyond_models(node, "a claim that changes the program's state")?;
+        }
+        if self.is_own() || self.purpose == Purpose::Model {
+            self.emit(Action::Check(self.check_of(node, before, condition)));
+        }
+        if self.purpose != Purpose::Model
+            && (has_effects || self.context.handler.is_some() || self.purpose == Purpose::Summary)
+        {
+            self.summary.is_unsteady |= has_effects;
+            let is_enabled = self.any_value(Ty::Boolean, None);
+            let checks_calls = std::mem::take(&mut self.checks_calls);
+            let lowered = self.when(is_enabled, |lowerer| {
+                let holds = lowerer.condition(assertion.condition())?;
+                lowerer.when(holds.negated(), |lowerer| {
+                    lowerer.discard_all(assertion.message())?;
+                    assertion
+                        .message()
+                        .into_iter()
+                        .try_for_each(|message| lowerer.stringify(&lowerer.resolver.type_of(message), node))?;
+                    let error = lowerer
+                        .context
+                        .handler
+                        .map(|_| lowerer.allocate(Some(lowerer.resolver.library("AssertionError"))));
+                    lowerer.throw(error.unwrap_or(Expr::null()));
+                    Ok(())
+                })
+            });
+            self.checks_calls = checks_calls;
+            lowered?;
+        }
+        Ok(())
+    }
+
+    /// Of a method that is called, a proof needs only the invariants.
+    pub(super) fn loop_claims(&mut self, looping: Node<'a>, claim: Claim) -> Vec<Check> {
+        let counts = match self.purpose {
+            Purpose::Summary => false,
+            Purpose::Proof => self.is_own() || claim == Claim::LoopInvariant,
+            Purpose::Refutation => self.is_own(),
+            Purpose::Model => true,
+        };
+        let mut checks = Vec::new();
+        for assertion in shape::claims(looping, claim).into_iter().filter(|_| counts) {
+            match self.plain(assertion) {
+                Ok(condition) => checks.push(self.check_of(assertion.node(), Vec::new(), condition)),
+                Err(error) => self.skip(assertion.node(), error),
+            }
+        }
+        checks
+    }
+
+    /// The start of the method in hand. All that it makes is less than `older`.
+    pub(super) fn take_preconditions(&mut self, older: Option<Expr>) -> Lowered<()> {
+        let written =
+            shape::claims(self.entry, Claim::Requires).into_iter().filter(|&requires| shape::is_written(requires));
+        written.for_each(|requires| self.assume(requires));
+        for assertion in shape::claims(self.entry, Claim::Assignable) {
+            match older.clone().map_or_else(
+                || unsupported(assertion.node(), "in a model, this clause"),
+                |older| self.frame_condition(assertion, older),
+            ) {
+                Ok(condition) => self.frame_conditions.push(condition),
+                Err(error) => self.skip(assertion.node(), error),
+            }
+        }
+        self.check_writes(&|_| Expr::truth(true));
+        if self.purpose != Purpose::Model {
+            let has_no_nulls = self.no_reference_is_null()?;
+            let variable = self.temporary(Ty::Boolean);
+            self.emit(Action::Assign(variable, has_no_nulls));
+            self.program.has_no_nulls = Some(variable);
+        }
+        Ok(())
+    }
+
+    /// JML's default for the parameters and for the fields of the method's own class.
+    fn no_reference_is_null(&mut self) -> Lowered<Expr> {
+        let resolver = self.resolver;
+        let this = self.frame().this.clone().filter(|_| self.entry.tag() == Tag::Method);
+        let mut values = Vec::new();
+        for formal in shape::parameters(self.entry).filter(|formal| !annotation::is_nullable(formal.node())) {
+            values.push(self.local(Var::FormalArgument(formal), self.entry)?);
+        }
+        for field in resolver.class_around(self.entry).into_iter().flat_map(|class| resolver.declared_fields(class)) {
+            let object = if field.is_static { Some(Expr::null()) } else { this.clone() };
+            let is_meant = matches!(field.declaration, Some(own @ (Var::Field(_) | Var::FormalArgument(_))) if !annotation::is_nullable(own.node()))
+                && field.ty.is_reference();
+            if let Some((object, region)) = object.zip(super::variables::region_of(field)).filter(|_| is_meant) {
+                let ty = self.ty(&field.ty, self.entry)?;
+                values.push(self.read_region(region, ty, vec![object]));
+            }
+        }
+        let mut parts = Vec::new();
+        for value in values.into_iter().filter(|value| value.ty.is_reference()) {
+            parts.push(value.is_present());
+            if value.ty.element().is_some_and(Ty::is_reference) {
+                let index = self.temporary(Ty::Int);
+                let is_inside = self.read(index).is_between(Expr::int(0), value.clone().length());
+                let body = is_inside.implies(self.element(value, self.read(index), self.entry)?.is_present());
+                parts.push(Expr::new(Ty::Boolean, Kind::Quantified(QuantifiedExprOp::Forall, index), vec![body]));
+            }
+        }
+        Ok(Expr::all(parts))
+    }
+
+    /// Emits the body of the method in hand, and the checks of how it ends.
+    pub(super) fn with_own_claims(&mut self, body: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+        let signals = shape::claims(self.entry, Claim::Signals);
+        if signals.is_empty() || self.purpose == Purpose::Model {
+            signals.into_iter().for_each(|claim| {
+                self.skip(claim.node(), Diagnostic::error(claim.place(), "in a model, this clause is not supported"))
+            });
+            body(self)?;
+        } else {
+            self.catching(false, body, |lowerer, thrown| {
+                lowerer.check_all(Claim::Signals);
+                lowerer.throw(thrown);
+                Ok(())
+            })?;
+        }
+        self.check_all(Claim::Ensures);
+        let is_private = self.entry.view().and_then(view::Callable::visibility) == Some(Visibility::Private);
+        if self.purpose == Purpose::Model && !shape::is_static(self.entry) && !is_private {
+            self.entry
+                .parent()
+                .into_iter()
+                .flat_map(|class| shape::claims(class, Claim::ClassInvariant))
+                .for_each(|invariant| self.check(invariant));
+        }
+        Ok(())
+    }
+
+    /// At the start of a method that is called: checks its precondition, and gives it if all of it is understood.
+    pub(super) fn precondition_of_call(&mut self, call: Node<'a>) -> Option<Expr> {
+        if self.purpose == Purpose::Model {
+            self.check_all(Claim::Requires);
+            return None;
+        }
+        let written = shape::claims(self.frame().code, Claim::Requires)
+            .into_iter()
+            .filter(|&requires| shape::is_written(requires))
+            .collect_vec();
+        let is_in_entry = shape::member_of(call).map(Node::id) == Some(self.entry.id())
+            && self.frames.iter().rev().nth(1).is_some_and(|caller| caller.is_entry);
+        let is_in_jml = call.enclosing::<Assertion<'a>>().is_some();
+        let is_checked = self.checks_calls && is_in_entry && !is_in_jml && !written.is_empty();
+        if self.context.old.is_some() || self.is_open_contract() {
+            return None;
+        }
+        self.open_contracts.push(self.frames.last().map_or(call, |frame| frame.code).id());
+        let parts: Lowered<Vec<Expr>> = written.into_iter().map(|requires| self.plain(requires)).collect();
+        self.open_contracts.pop();
+        match parts.map(Expr::all) {
+            Ok(condition) => {
+                let is_met = condition.is_defined().and(condition.clone());
+                if is_checked {
+                    self.emit(Action::Check(Check {
+                        origin: Origin::Own,
+                        ..self.check_of(call, Vec::new(), condition)
+                    }));
+                }
+                let variable = self.temporary(Ty::Boolean);
+                self.emit(Action::Assign(variable, is_met));
+                Some(self.read(variable))
+            }
+            Err(error) => {
+                self.program.skipped.extend(is_checked.then_some((call.id(), error)));
+                None
+            }
+        }
+    }
+
+    /// Whether the frame's method is named, perhaps through others, by its own contract, which is being lowered.
+    fn is_open_contract(&self) -> bool {
+        self.frames.last().is_some_and(|frame| self.open_contracts.contains(&frame.code.id()))
+    }
+
+    /// Takes the claims of one kind of the frame's method as true, if its precondition was and they are proved.
+    pub(super) fn rely_on(&mut self, claim: Claim, is_met: &Expr) {
+        let code = self.frame().code;
+        self.open_contracts.push(code.id());
+        for assertion in shape::claims(code, claim).into_iter().filter(|&own| shape::is_written(own)) {
+            if let Ok(condition) = self.plain(assertion) {
+                let shown =
+                    condition.faults().into_iter().filter(|(fault, ..)| *fault != Fault::Null).map(|(_, safe, _)| safe);
+                self.step(Step::Rely(assertion.node_id(), is_met.clone().implies(Expr::all(shown).and(condition))));
+            }
+        }
+        self.open_contracts.pop();
+    }
+
+    fn frame_condition(&mut self, assertion: Assertion<'a>, older: Expr) -> Lowered<FrameCondition> {
+        let node = assertion.node();
+        let is_list = |call: &view::Send<'a>| Builtin::of(call.message()) == Some(Builtin::Locations);
+        let Some(list) = node.descendants().find(is_list) else { return unsupported(node, "this `assignable`") };
+        let guard = list.node().previous().and_then(Node::view::<Source<'a>>);
+        let context = Context { claim: Some(Claim::Assignable), is_claimed: true, ..Context::default() };
+        let (before, mut condition) = self.within(context, |lowerer| {
+            lowerer.collect(|lowerer| {
+                let applies = guard.map_or(Ok(Expr::truth(true)), |guard| lowerer.value_as(guard, &Type::BOOLEAN))?;
+                let allowed = shape::arguments(list.node()).map(|location| lowerer.allowed(location)).try_collect()?;
+                Ok(FrameCondition { claim: node.id(), applies, older, allowed })
+            })
+        })?;
+        if !before.is_empty() {
+            return unsupported(node, "in an `assignable`, a call that has a loop or an effect");
+        }
+        let parts = condition
+            .allowed
+            .iter_mut()
+            .flat_map(|allowed| std::iter::once(&mut allowed.object).chain(allowed.indices.iter_mut().flatten()));
+        for part in parts.chain([&mut condition.applies]) {
+            let variable = self.temporary(part.ty.clone());
+            self.emit(Action::Assign(variable, std::mem::replace(part, self.read(variable))));
+        }
+        Ok(condition)
+    }
+
+    fn allowed(&mut self, location: Source<'a>) -> Lowered<Allowed> {
+        let node = location.node();
+        let parts = shape::arguments(node).collect_vec();
+        let builtin = node.view().and_then(|call: view::Send<'a>| Builtin::of(call.message()));
+        let (array, ends) = match (location, builtin, &parts[..]) {
+            (_, Some(Builtin::Fields), &[object]) => {
+                return Ok(Allowed { region: None, object: self.object(object)?, indices: None });
+            }
+            (_, Some(Builtin::Range), &[array]) => (array, None),
+            (_, Some(Builtin::Range), &[array, first, last]) => (array, Some([first, last])),
+            (Source::ArrayRef(element), ..) => (element.base().expr(), Some([element.offset().expr(); 2])),
+            _ => {
+                let Meaning::Field(field, holder) = self.resolver.meaning(node) else {
+                    return unsupported(node, "this location");
+                };
+                let region =
+                    super::variables::region_of(&field).map_or_else(|| unsupported(node, "this location"), Ok)?;
+                return Ok(Allowed { region: Some(region), object: self.owner(node, &field, holder)?, indices: None });
+            }
+        };
+        let object = self.expression(array)?;
+        let Some(element) = object.ty.element() else { return unsupported(node, "this location") };
+        let indices = match ends {
+            Some([first, last]) => Some([self.value_as(first, &Type::INT)?, self.value_as(last, &Type::INT)?]),
+            None => None,
+        };
+        Ok(Allowed { region: Some(Region::of_elements(element)), object: object.cast(&Ty::Object), indices })
+    }
+
+    fn check_writes(&mut self, is_allowed: &dyn Fn(&FrameCondition) -> Expr) {
+        let check = |own: &FrameCondition| {
+            let condition = own.applies.clone().implies(is_allowed(own));
+            Stmt {
+                node: own.claim,
+                action: Action::Check(Check {
+                    claim: own.claim,
+                    origin: Origin::Own,
+                    before: Vec::new(),
+                    defined: Expr::truth(true),
+                    condition,
+                }),
+            }
+        };
+        let checks = self.frame_conditions.iter().filter(|_| !self.context.is_claimed).map(check).collect_vec();
+        self.out.extend(checks);
+    }
+
+    /// Code that may write anywhere breaks each `assignable`.
+    pub(super) fn forbid_writes(&mut self) {
+        self.check_writes(&|_| Expr::truth(false));
+    }
+
+    /// Without an index, every element of an array is written.
+    pub(super) fn check_write(&mut self, region: &Region, object: &Expr, index: Option<&Expr>) {
+        let object = object.clone().cast(&Ty::Object);
+        let covers = |allowed: &Allowed| {
+            let is_inside = match (&allowed.indices, index) {
+                (None, _) => Expr::truth(true),
+                (Some([first, last]), Some(index)) => first
+                    .clone()
+                    .binary(BinaryOp::Le, index.clone())
+                    .and(index.clone().binary(BinaryOp::Le, last.clone())),
+                (Some([first, last]), None) => first
+                    .clone()
+                    .compare(BinaryOp::Le, 0)
+                    .and(object.clone().length().compare(BinaryOp::Sub, 1).binary(BinaryOp::Le, last.clone())),
+            };
+            let is_region = allowed.region.as_ref().map_or(matches!(region, Region::Field(_)), |own| own == region);
+            let is_object = object.clone().binary(BinaryOp::Eq, allowed.object.clone());
+            Expr::truth(is_region).and(is_object).and(is_inside)
+        };
+        self.check_writes(&|own| {
+            object.clone().binary(BinaryOp::Lt, own.older.clone()).or(Expr::any(own.allowed.iter().map(covers)))
+        });
+    }
+
+    pub(super) fn builtin_value(&mut self, builtin: Builtin, node: Node<'a>) -> Lowered<Expr> {
+        let looping = node.enclosing::<Assertion<'a>>().and_then(|claim| shape::subject_of(claim.node()));
+        match (
+            builtin,
+            looping.and_then(|looping| {
+                self.frame().results.get(&looping.id()).copied().filter(|_| shape::is_loop(looping))
+            }),
+        ) {
+            (Builtin::Count, Some(index)) => Ok(self.read(index)),
+            (Builtin::Exception, _) if self.context.claim == Some(Claim::Signals) => {
+                Ok(Expr::new(Ty::Object, Kind::Variable(self.thrown()), Vec::new()))
+            }
+            _ => unsupported(node, format_args!("`{}` here", builtin.spelling())),
+        }
+    }
+
+    pub(super) fn builtin_call(&mut self, builtin: Builtin, call: view::Send<'a>) -> Lowered<Expr> {
+        let node = call.node();
+        match (builtin, shape::arguments(node).exactly_one().ok()) {
+            (Builtin::Math(math), Some(only)) => {
+                self.within(Context { math, ..self.context }, |lowerer| lowerer.expression(only))
+            }
+            (Builtin::Ghost, Some(only)) => self.ghost_value(only),
+            _ => unsupported(node, format_args!("`{}` here", builtin.spelling())),
+        }
+    }
+
+    /// Ghost code does not run, so it ends no run and changes nothing else. Where it would throw, its value is any.
+    fn ghost_value(&mut self, expr: Source<'a>) -> Lowered<Expr> {
+        let node = expr.node();
+        let first = self.program.variables.len();
+        let context = Context { claim: Some(Claim::Assert), is_claimed: true, ..Context::default() };
+        let (before, value) = self.within(context, |lowerer| lowerer.collect(|lowerer| lowerer.expression(expr)))?;
+        if self.purpose == Purpose::Model {
+            let is_harmless = !self.has_lasting_effects(&before, first);
+            self.out.extend(before);
+            return if is_harmless {
+                Ok(value)
+            } else {
+                unsupported(node, "ghost code that changes the program's state")
+            };
+        }
+        let is_simple = |statement: &Stmt| {
+            matches!(
+                statement.action,
+                Action::Need(..)
+                    | Action::New(..)
+                    | Action::Store(..)
+                    | Action::Assign(..)
+                    | Action::Proof(Step::Fill(..))
+            )
+        };
+        let result = self.temporary(value.ty.clone());
+        let unknown = self.arbitrary(value.ty.clone(), node, "this ghost code")?;
+        self.emit(Action::Assign(result, unknown));
+        if before.iter().all(is_simple) && !self.has_lasting_effects(&before, first) {
+            self.block(|lowerer, failed| {
+                let leave_unless = |safe: Expr| {
+                    Action::If(safe, Vec::new(), vec![Stmt { node: node.id(), action: Action::Break(failed) }])
+                };
+                for statement in before {
+                    lowerer.emit(if let Action::Need(_, safe, _) = statement.action {
+                        leave_unless(safe)
+                    } else {
+                        statement.action
+                    });
+                }
+                lowerer.emit(Action::Assign(result, value.is_defined().choose(value, lowerer.read(result))));
+                Ok(())
+            })?;
+        }
+        Ok(self.read(result))
+    }
+
+    pub(super) fn quantified(&mut self, quantifier: view::QuantifiedExpr<'a>) -> Lowered<Expr> {
+        let node = quantifier.node();
+        let mut variables = Vec::new();
+        for formal in shape::parameters(node).map(Var::FormalArgument) {
+            let variable = self.declare_local(formal)?;
+            if !self.read(variable).ty.is_integral() {
+                return unsupported(formal.node(), "a quantifier over what is not an integer");
+            }
+            self.program.variables[variable].is_temporary = true;
+            variables.push(variable);
+        }
+        let (effects, value) = self.collect(|lowerer| lowerer.quantified_value(quantifier, &variables))?;
+        if effects.is_empty() {
+            Ok(value)
+        } else {
+            unsupported(node, "inside a quantifier, what is not a plain expression")
+        }
+    }
+
+    fn quantified_value(&mut self, quantifier: view::QuantifiedExpr<'a>, variables: &[usize]) -> Lowered<Expr> {
+        let node = quantifier.node();
+        let op = quantifier.op();
+        let is_integer =
+            |end: &ranges::End<'a>| matches!(self.resolver.type_of(end.value), Type::Primitive(ty) if ty.is_integral());
+        let ends = ranges::quantifier_ends(quantifier).filter(|ends| ends.iter().flatten().all(is_integer));
+        let is_logical = matches!(op, QuantifiedExprOp::Forall | QuantifiedExprOp::Exists);
+        let result = self.ty(&self.resolver.type_of(Source::QuantifiedExpr(quantifier)), node)?;
+        if !is_logical && (ends.is_none() || !result.is_integral()) {
+            return unsupported(
+                node,
+                format_args!("a `\\{op}` whose range does not give both ends, or that is not of integers,"),
+            );
+        }
+        // A sum goes from end to end, so its terms do not depend on the tests that give the ends.
+        let is_end = |test: &Source<'a>| {
+            !is_logical && ends.iter().flatten().flatten().any(|end| end.test == Some(test.node_id()))
+        };
+        let tests = quantifier.range().into_iter().flat_map(ranges::conjuncts).filter(|test| !is_end(test));
+        let range = Expr::all(tests.map(|test| self.value_as(test, &Type::BOOLEAN)).collect::<Lowered<Vec<_>>>()?);
+        let big = |value: i64| Expr::constant(Ty::Big, value);
+        let (least, most) = result.bounds().unwrap_or((i64::MIN, i64::MAX));
+        let mut number = || {
+            self.typed(quantifier.body())
+                .and_then(|body| self.promote(body, &result, node))
+                .map(|body| body.cast(&Ty::Big))
+        };
+        let mut body = match op {
+            QuantifiedExprOp::Sum => range.choose(number()?, big(0)),
+            QuantifiedExprOp::Product => range.choose(number()?, big(1)),
+            QuantifiedExprOp::Max | QuantifiedExprOp::Min if result == Ty::Big => {
+                return unsupported(node, "the greatest or least `\\bigint`");
+            }
+            QuantifiedExprOp::Max => {
+                range.choose(super::values::fitted(number()?, &result), Expr::constant(result.clone(), least))
+            }
+            QuantifiedExprOp::Min => {
+                range.choose(super::values::fitted(number()?, &result), Expr::constant(result.clone(), most))
+            }
+            QuantifiedExprOp::NumOf => {
+                range.and(self.value_as(quantifier.body(), &Type::BOOLEAN)?).choose(big(1), big(0))
+            }
+            QuantifiedExprOp::Forall => range.implies(self.value_as(quantifier.body(), &Type::BOOLEAN)?),
+            QuantifiedExprOp::Exists => range.and(self.value_as(quantifier.body(), &Type::BOOLEAN)?),
+        };
+        for (index, &variable) in variables.iter().enumerate().rev() {
+            let mut operands = vec![body];
+            let own = self.read(variable).ty.bounds();
+            for (side, end) in ends.iter().flat_map(|ends| &ends[index]).enumerate() {
+                let value = self.expression(end.value)?;
+                let is_narrower = value.ty.widens_to(&self.read(variable).ty);
+                let value = if end.offset == 0 {
+                    value.cast(&Ty::Big)
+                } else {
+                    value.cast(&Ty::Big).compare(BinaryOp::Add, end.offset)
+                };
+                let (limit, beyond) =
+                    if side == 0 { (own.map(|own| own.0), BinaryOp::Lt) } else { (own.map(|own| own.1), BinaryOp::Gt) };
+                operands.push(match limit.filter(|_| !is_narrower) {
+                    Some(limit) => value.clone().compare(beyond, limit).choose(big(limit), value),
+                    None => value,
+                });
+            }
+            let counted = if op == QuantifiedExprOp::NumOf { QuantifiedExprOp::Sum } else { op };
+            body = Expr::new(operands[0].ty.clone(), Kind::Quantified(counted, variable), operands).at(node.place());
+        }
+        Ok(match self.context.math {
+            annotation::Math::Java => body.cast(&result),
+            annotation::Math::Safe => super::values::fitted(body, &result),
+            annotation::Math::Bigint => body,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! `pipeline prove`.
+
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+use itertools::Itertools;
+
+use super::{Exit, Format};
+use crate::analysis::java::shape;
+use crate::diagnostic::{Place, Result, fail};
+use crate::driver::java::prove;
+use crate::driver::manager::Manager;
+use crate::driver::{Context, input, output};
+use crate::ir::javaml::annotation::Math;
+use crate::ir::view::Verdict;
+use crate::report::infer::Report;
+
+#[derive(clap::Args)]
+#[group(id = "prove")]
+pub(super) struct Arguments {
+    /// Java files or folders
+    #[arg(required = true, value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The arithmetic of JML that names none itself
+    #[arg(long, value_enum, value_name = "MODE", default_value_t)]
+    jml_math: Math,
+    /// The time that z3 gets for each method
+    #[arg(long, visible_alias = "prove-timeout", value_name = "SECONDS", default_value_t = prove::SECONDS)]
+    timeout: u64,
+    /// The libraries that the sources need, to try a failing input
+    #[arg(long, value_name = "PATH", default_value = "", hide_default_value = true)]
+    classpath: String,
+    /// The encoding of sources that have no byte order mark, such as shift_jis [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = input::encoding_named)]
+    encoding: Option<&'static Encoding>,
+}
+
+pub(super) fn run(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
+    context.settings.encoding = arguments.encoding;
+    let mut ir = Manager::default().read(&arguments.sources, context)?;
+    if shape::files(&ir).next().is_none() {
+        return fail(
+            Place::NONE,
+            "claims are proved of Java, and the input has none; `pipeline check` takes tables and assembler",
+        );
+    }
+    let options = prove::Options {
+        libraries: &arguments.classpath,
+        seconds: arguments.timeout,
+        math: arguments.jml_math,
+        checks_calls: true,
+    };
+    prove::run(&mut ir, &options, context)?;
+    let report = Report::new(&ir, None, arguments.jml_math, &context.warnings.iter().unique().cloned().collect_vec());
+    print(&report, arguments.format)?;
+    Ok(match (report.count(Verdict::Refuted), report.count(Verdict::Unknown)) {
+        (0, 0) => Exit::Done,
+        (0, _) => Exit::Incomplete,
+        _ => Exit::Violated,
+    })
+}
+
+pub(super) fn print(report: &Report, format: Format) -> Result<()> {
+    output::to_stdout(|out| match format {
+        Format::Text => out.write_all(report.text().map_err(std::io::Error::other)?.as_bytes()),
+        Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(report)?),
+    })
+}
