@@ -8,7 +8,7 @@ use super::Context;
 use super::input::Input;
 use super::registry::FrontEnd;
 use crate::diagnostic::{Errors, Place, Result};
-use crate::front::table::{self, Blank, Design, Table};
+use crate::front::table::{self, Choices, Design, Found};
 use crate::ir::view::{Fairness, Machine, NoteKind, Tables, View};
 use crate::ir::{Attr, Ir, Tag};
 use crate::model::Model;
@@ -17,9 +17,8 @@ use crate::passes::tables;
 /// The flags that `run` and `check` take for tables.
 #[derive(Clone, Default, clap::Args)]
 pub(crate) struct TableOptions {
-    /// What a dash or an empty cell means [default: ignore, with a warning]
-    #[arg(long, value_enum, value_name = "MEANING")]
-    blank: Option<Blank>,
+    #[command(flatten)]
+    choices: Choices,
     /// Count also the runs on which a machine that stays able to move never does
     #[arg(long)]
     no_fairness: bool,
@@ -32,30 +31,29 @@ pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
     read,
 }];
 
-fn tables_in(input: &Input, context: &Context) -> Result<Vec<Table>> {
+fn add_tables(found: &mut Found, input: &Input, context: &Context) -> Result<()> {
     let source = input.source();
     let text = || input.text(context.settings.encoding);
     match input.extension().as_str() {
-        "md" | "markdown" => Table::from_markdown(source, &text()?),
-        "csv" | "tsv" => Table::from_delimited(source, &text()?),
-        "xlsx" | "xlsm" | "xls" | "ods" => Table::from_workbook(source, &input.bytes()?),
-        _ if input.bytes()?.starts_with(b"PK\x03\x04") => Table::from_workbook(source, &input.bytes()?),
-        _ => match Table::from_markdown(source, &text()?)? {
-            none if none.is_empty() => Table::from_delimited(source, &text()?),
-            tables => Ok(tables),
-        },
+        "md" | "markdown" => found.add_markdown(source, &text()?).map(drop),
+        "csv" | "tsv" => found.add_delimited(source, &text()?),
+        "xlsx" | "xlsm" | "xls" | "ods" => found.add_workbook(source, &input.bytes()?),
+        _ if input.bytes()?.starts_with(b"PK\x03\x04") => found.add_workbook(source, &input.bytes()?),
+        _ if found.add_markdown(source, &text()?)? => Ok(()),
+        _ => found.add_delimited(source, &text()?),
     }
 }
 
 /// All the inputs are one design, named after the first.
 fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     let mut errors = Errors::default();
-    let found = inputs.iter().filter_map(|input| errors.take(tables_in(input, context))).flatten().collect_vec();
+    let mut found = Found::default();
+    inputs.iter().for_each(|input| _ = errors.take(add_tables(&mut found, input, context)));
     let path = inputs.first().map_or(Path::new(""), |input| input.folder.as_ref().unwrap_or(&input.path));
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let name = stem.split('.').next().filter(|name| !name.is_empty() && !name.starts_with('<')).unwrap_or("design");
     let Design { mut ir, mut errors } =
-        table::read(name, Place::file(path), errors.or(found)?, context.settings.table.blank)?;
+        table::read(name, Place::file(path), errors.or(found)?, &context.settings.table.choices)?;
     note_joined_files(&mut ir);
     if context.settings.table.no_fairness {
         let units = ir.root().views::<Tables<'_>>().map(View::node_id).collect_vec();

@@ -86,6 +86,7 @@ impl Model {
         let assumptions = notes(NoteKind::Assumption).cloned().collect();
         Ok(Report {
             engine,
+            read: self.read.clone(),
             states: findings.states,
             stopped: findings.stopped,
             results,
@@ -124,7 +125,7 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
         let bogus = |why: String| bogus(engine, claim.place, &format!("`{}`", claim.name), &why);
         let mut replay = replayer.replay(run).map_err(bogus)?;
         shown = replay.confirm(claim).map_err(bogus)?;
-        trace = Some(replay.trace());
+        trace = Some(replay.trace(shown));
         found = replay.found(shown).filter(|_| claim.form == Form::Always);
     }
     let (verdict, message) = match answer {

@@ -52,6 +52,8 @@ id! {
 pub(crate) struct Model {
     pub(crate) name: String,
     pub(crate) place: Place,
+    /// What was read to make it.
+    pub(crate) read: Option<String>,
     /// Turns weak fairness off for every process.
     pub(crate) unfair: bool,
     pub(crate) notes: Vec<Note>,

@@ -98,7 +98,14 @@ impl Model {
         let unfair = unit.fairness() == Some(Fairness::None);
         let notes = unit.notes().map(Note::read).collect();
         let mut reader = Reader {
-            model: Self { name: unit.name().to_owned(), place: unit.place(), unfair, notes, ..Self::default() },
+            model: Self {
+                name: unit.name().to_owned(),
+                place: unit.place(),
+                read: unit.read().map(str::to_owned),
+                unfair,
+                notes,
+                ..Self::default()
+            },
             enumerations: names!("enumeration", unit.enumerations())?,
             enumerators: unit.enumerations().map(|of| names!("enumerator", of.enumerators())).collect::<Result<_>>()?,
             variables: names!("variable", unit.variables())?,

@@ -29,6 +29,8 @@ impl Verdict {
 #[derive(Default)]
 pub(crate) struct Report {
     pub(crate) engine: &'static str,
+    /// What was read, if the source is tables.
+    pub(crate) read: Option<String>,
     pub(crate) states: u64,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,
@@ -46,6 +48,7 @@ impl Report {
             result.name = format!("[{label}] {}", result.name);
         }
         self.engine = other.engine;
+        self.read = self.read.take().or(other.read);
         self.states += other.states;
         self.stopped = self.stopped.take().or(other.stopped);
         self.results.extend(other.results);
@@ -85,6 +88,8 @@ pub(crate) struct ClaimResult {
 /// A counterexample or a witness.
 pub(crate) struct Trace {
     pub(crate) columns: std::sync::Arc<[Column]>,
+    /// The columns that the claim speaks of.
+    pub(crate) relevant: Vec<usize>,
     /// One value for each column, as are the values of steps.
     pub(crate) initial: Vec<String>,
     pub(crate) steps: Vec<TraceStep>,

@@ -12,6 +12,7 @@ impl Model {
         if self.unfair {
             ir.set(root, Attr::Fairness, Fairness::None.spelling());
         }
+        self.read.iter().for_each(|read| ir.set(root, Attr::Read, read));
         for note in &self.notes {
             ir.add_child(root, Tag::Note, note.place, &[(Attr::Kind, note.kind.spelling()), (Attr::Text, &note.text)]);
         }

@@ -24,7 +24,7 @@ pub(crate) fn facts(title: &str, report: &Report, text_of: &dyn Fn(Source) -> Op
         let message = [Some(&at), result.message.as_ref(), result.reason.as_ref()].into_iter().flatten().join("\n");
         json!({
             "name": result.name, "kind": result.kind, "verdict": result.verdict.name(), "message": message,
-            "should_fail": result.expect_failure, "at": at, "source": source(result.place), "line": result.place.line, "trace": trace,
+            "heading": text::heading(result), "should_fail": result.expect_failure, "at": at, "source": source(result.place), "line": result.place.line, "trace": trace,
         })
     };
     let stopped = report.stopped.iter().map(|why| format!("Incomplete: {why}"));
@@ -33,9 +33,10 @@ pub(crate) fn facts(title: &str, report: &Report, text_of: &dyn Fn(Source) -> Op
     json!({
         "title": title,
         "verdict": report.verdict().name(),
+        "outcome": text::outcome(report),
         "summary": text::summary(report),
         "results": results.iter().map(result).collect_vec(),
-        "remarks": stopped.chain(shading).chain(assumed).chain(report.warnings.iter().map(|warning| format!("Warning: {warning}"))).collect_vec(),
+        "remarks": report.read.iter().map(|read| format!("Read {read}")).chain(stopped).chain(shading).chain(assumed).chain(report.warnings.iter().map(|warning| format!("Warning: {warning}"))).collect_vec(),
         "dead": report.dead.iter().map(|(place, label)| json!([place.to_string(), label.state, label.event])).collect_vec(),
         "sources": sources.iter().map(|(source, text)| json!({"path": source.path(), "lines": text.lines().collect_vec()})).collect_vec(),
     })

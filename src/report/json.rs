@@ -8,6 +8,7 @@ pub(crate) fn report(report: &Report) -> Value {
     json!({
         "engine": report.engine,
         "verdict": report.verdict().name(),
+        "read": report.read,
         "states": report.states,
         "stopped": report.stopped,
         "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),

@@ -4,3 +4,4 @@ pub(crate) mod html;
 pub(crate) mod infer;
 pub(crate) mod json;
 pub(crate) mod text;
+mod trace;

@@ -310,7 +310,7 @@ fn model(path: &str) -> String {
 #[test]
 fn the_printed_table_reads_back_the_same() {
     let folder = Folder::new();
-    let odd = "## Machine a b\n|state \\ event|x \\| y|<b>|\n|-|-|-|\n|A*|[and \\|\\| -n = 1] → not|`1`|\n|not (wait)|[else] ×|→ A*|\n\n## Variables\n|name|values|initial|\n|-|-|-|\n|and|true, false|true|\n|n|-1..1|0|\n".replace("[and ", "[\"and\" ");
+    let odd = "## Machine a b\n|state \\ event|x \\| y|<b>|\n|-|-|-|\n|A*|[and \\|\\| -n = 1] → not|`1 s`|\n|not (wait)|[else] ×|→ A*|\n\n## Variables\n|name|values|initial|\n|-|-|-|\n|and|true, false|true|\n|n|-1..1|0|\n".replace("[and ", "[\"and\" ");
     let random = (0..12).map(|seed| crate::random::design(seed, seed % 2 == 0)).chain([odd]);
     let written = random.enumerate().map(|(number, text)| folder.write(&format!("{number}.md"), text));
     for path in entries("corpus/tables").iter().map(|path| path.to_str().unwrap().to_owned()).chain(written) {

@@ -1,36 +1,102 @@
 //! Makes the nodes of the `tables` dialect from what was read.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::cell::{Content, Guard, Line};
+use super::constants::Constants;
 use super::grid::Cell;
 use super::label::Label;
 use super::machine::Entry;
-use super::properties::{is_name, items};
+use super::properties::is_name;
 use super::title::Kind;
-use super::words::{Mark, has_huge_number, integer, is_nothing, is_one_of, range};
-use super::{Blank, Named};
-use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
-use crate::front::expr::{Text, narrow};
+use super::words::{Mark, integer, is_nothing, is_one_of};
+use super::{Blank, Lists, Named, statement};
+use crate::diagnostic::{Errors, Place, Result};
+use crate::front::expr::Text;
 use crate::front::names::{Names, Phrases};
-use crate::ir::view::{AssertionExpect, AssertionStatus, BinaryOp, CellKind, MachineStates, MachineUnlisted};
+use crate::ir::view::{AssertionStatus, BinaryOp, CellKind, MachineStates, MachineUnlisted, VarRef};
 use crate::ir::{Attr, Ir, NodeId, Tag};
+
+/// A longer guard is no phrase that someone wrote to be read.
+const LONGEST_PROSE: usize = 400;
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub(super) ir: Ir,
-    pub(super) phrases: Phrases,
     pub(super) conditions: Names,
+    pub(super) constants: Constants,
+    /// The names and ids of the events of all machines.
+    pub(super) events: Names,
     pub(super) errors: Errors,
+    phrases: Phrases,
+    actions: Names,
+    /// In a design with no variables and no conditions: the names of its machines and states.
+    sketch: Option<Names>,
+    has_several_machines: bool,
+    /// The statements that stand in cells, each with its first place.
+    inline: IndexMap<String, Place>,
 }
 
 impl Builder {
-    fn parse<T>(&mut self, cell: &Cell, how: impl FnOnce(Text<'_>, &mut Ir) -> Result<T>) -> Result<T> {
+    /// Takes in the names of the design. Without `has_no_properties` it has variables, whatever its lists.
+    pub(super) fn learn(&mut self, machines: &[Named], lists: &Lists, phrases: Phrases, has_no_properties: bool) {
+        self.phrases = phrases;
+        self.conditions = Names::of(lists.names(Kind::Conditions));
+        self.actions = Names::of(lists.names(Kind::Actions));
+        let events = machines.iter().flat_map(|machine| &machine.table.events);
+        self.events = Names::of(events.flat_map(|event| event.aliases.iter().take(1).chain([&event.name])).unique());
+        self.has_several_machines =
+            machines.len() > 1 || machines.iter().any(|machine| machine.title.instances > Some(1));
+        let is_sketch = has_no_properties && self.conditions.is_empty() && lists.of(Kind::Variables).next().is_none();
+        let states = machines
+            .iter()
+            .flat_map(|machine| machine.table.states.iter().map(|state| &state.name).chain([&machine.name]));
+        self.sketch = is_sketch.then(|| Names::of(states.unique()));
+    }
+
+    /// Whether an action that has no row must not pass as a label.
+    fn is_statement(&self, name: &str) -> bool {
+        let message = statement::after("send", name).or(statement::after("reply", name));
+        let names_event = |rest: &str| rest.split(' ').chain([rest]).any(|word| self.events.find(word).is_some());
+        self.actions.exact(name).is_none()
+            && (statement::is_statement(name) || (self.has_several_machines && message.is_some_and(names_event)))
+    }
+
+    /// An action for each statement that stands in a cell. One that does not parse is a call, which `to-model` refuses.
+    pub(super) fn inline_actions(&mut self) -> Vec<NodeId> {
+        let inline = std::mem::take(&mut self.inline);
+        let action = |(text, place): (String, Place)| {
+            let parsed = self.parse(&Cell::at(place).with(&text), |text, ir| text.effect(ir));
+            let statements =
+                parsed.unwrap_or_else(|_| vec![self.ir.add(Tag::EffectCall, place, &[(Attr::Name, &text)], [])]);
+            let effect = self.ir.add(Tag::Effect, place, &[(Attr::Text, &text)], statements);
+            self.ir.add(Tag::Action, place, &[(Attr::Name, &text), (Attr::Inline, "true")], [effect])
+        };
+        inline.into_iter().map(action).collect()
+    }
+
+    /// In a sketch, a guard that does not parse, or is words side by side, is prose: the name of a condition to come.
+    fn is_prose(&self, cell: &Cell, parsed: &Result<NodeId>) -> bool {
+        let Some(known) = self.sketch.as_ref().filter(|_| cell.text.len() < LONGEST_PROSE) else { return false };
+        let is_word =
+            |word: &str| word.chars().all(char::is_alphanumeric) && !is_one_of(word, "and or not かつ または");
+        let has_unknown =
+            |id: &NodeId| self.ir.node(*id).descendants().any(|name: VarRef<'_>| known.find(name.name()).is_none());
+        let has_phrase =
+            cell.text.split_whitespace().tuple_windows().any(|(one, other)| is_word(one) && is_word(other));
+        parsed
+            .as_ref()
+            .ok()
+            .is_none_or(|id| has_unknown(id) && (has_phrase || cell.text.contains([',', '、', '/', '(', '（'])))
+    }
+
+    pub(super) fn parse<T>(&mut self, cell: &Cell, how: impl FnOnce(Text<'_>, &mut Ir) -> Result<T>) -> Result<T> {
         let phrases = self.phrases.within(&cell.text);
         how(Text { text: &cell.text, place: &|_| cell.place, phrases: &phrases }, &mut self.ir)
     }
 
-    fn name(&mut self, cell: &Cell) -> NodeId {
+    pub(super) fn name(&mut self, cell: &Cell) -> NodeId {
         self.ir.add(Tag::VarRef, cell.place, &[(Attr::Name, &cell.name())], [])
     }
 
@@ -68,24 +134,25 @@ impl Builder {
     }
 
     /// The name of a condition, or a condition written out. A faulty one is noted, and stands as `true`.
-    fn test(&mut self, cell: &Cell) -> NodeId {
+    pub(super) fn test(&mut self, cell: &Cell) -> NodeId {
         let parsed =
             if self.conditions.find(&cell.name()).is_some() { Ok(self.name(cell)) } else { self.condition(cell) };
+        let parsed = if self.is_prose(cell, &parsed) { Ok(self.name(cell)) } else { parsed };
         self.or_true(parsed, cell.place)
     }
 
-    fn or_true(&mut self, parsed: Result<NodeId>, place: Place) -> NodeId {
+    pub(super) fn or_true(&mut self, parsed: Result<NodeId>, place: Place) -> NodeId {
         self.errors
             .take(parsed)
             .unwrap_or_else(|| self.ir.add(Tag::LiteralBoolean, place, &[(Attr::Value, "true")], []))
     }
 
-    fn guard(&mut self, cell: &Cell) -> NodeId {
+    pub(super) fn guard(&mut self, cell: &Cell) -> NodeId {
         let test = self.test(cell);
         self.ir.add(Tag::Guard, cell.place, &[(Attr::Text, &cell.text)], [test])
     }
 
-    fn effect(&mut self, cell: &Cell) -> NodeId {
+    pub(super) fn effect(&mut self, cell: &Cell) -> NodeId {
         if is_nothing(&cell.text) {
             return self.ir.add(Tag::Effect, cell.place, &[], []);
         }
@@ -95,7 +162,12 @@ impl Builder {
     }
 
     fn actions(&mut self, parent: NodeId, actions: &[String], place: Place) {
-        actions.iter().for_each(|name| _ = self.ir.add_child(parent, Tag::ActionRef, place, &[(Attr::Name, name)]));
+        for name in actions {
+            self.ir.add_child(parent, Tag::ActionRef, place, &[(Attr::Name, name)]);
+            if self.is_statement(name) {
+                self.inline.entry(name.clone()).or_insert(place);
+            }
+        }
     }
 
     fn label(&mut self, parent: NodeId, tag: Tag, label: &Label) -> NodeId {
@@ -169,113 +241,5 @@ impl Builder {
             self.ir.set(id, Attr::Impossible, "true");
         }
         self.actions(id, &line.actions, line.place);
-    }
-
-    /// A row of a list, with the columns of its kind.
-    pub(super) fn row(&mut self, kind: Kind, row: &[Cell]) -> Result<NodeId> {
-        let name = row[0].name();
-        let place = row[0].place;
-        let given = |cell: &&Cell| !is_nothing(&cell.text) || self.conditions.exact(&cell.text).is_some();
-        let second = Some(&row[1]).filter(given);
-        let last = row.last().filter(given);
-        Ok(match kind {
-            Kind::Actions => {
-                let mut claim = |kind: &str, cell: Option<&Cell>| {
-                    cell.map(|cell| (self.test(cell), cell)).map(|(test, cell)| self.assertion(kind, cell, test))
-                };
-                let pre = claim("precondition", second);
-                let post = claim("postcondition", last);
-                let effect = self.effect(&row[2]);
-                self.ir.add(Tag::Action, place, &[(Attr::Name, &name)], [pre, Some(effect), post].into_iter().flatten())
-            }
-            Kind::Conditions => {
-                let parsed = second.map_or_else(
-                    || fail(row[1].place, format!("the condition `{name}` has no test")),
-                    |cell| self.condition(cell),
-                );
-                let test = self.or_true(parsed, place);
-                self.ir.add(Tag::Condition, place, &[(Attr::Name, &name), (Attr::Text, &row[1].text)], [test])
-            }
-            Kind::Events => {
-                let children = [
-                    second.filter(|cell| !is_one_of(&cell.text, "always 常時 常に")).map(|cell| self.guard(cell)),
-                    Some(self.effect(&row[2])),
-                ];
-                self.ir.add(Tag::EventRule, place, &[(Attr::Name, &name)], children.into_iter().flatten())
-            }
-            Kind::Variables => self.declaration(row)?,
-            _ => self.check(row)?,
-        })
-    }
-
-    fn declaration(&mut self, row: &[Cell]) -> Result<NodeId> {
-        let whole = row[0].name();
-        let values = &row[1];
-        let initial = &row[2];
-        let (name, size) = match whole.strip_suffix([']', '］']).and_then(|text| text.rsplit_once(['[', '［'])) {
-            Some((name, size)) if let Some(size) = integer(size) => (name.trim(), Some(size.clamp(0, i32::MAX.into()))),
-            Some(_) => return fail(row[0].place, "the size of an array is a number, as in `fork[5]`"),
-            None => (whole.as_str(), None),
-        };
-        let id = self.ir.add(Tag::Declaration, row[0].place, &[(Attr::Name, name)], []);
-        let listed =
-            if is_one_of(&values.text, "bool boolean 真偽値") { items("false, true") } else { items(&values.text) };
-        let numbers = [
-            range(&values.text).map(|(low, _)| (Attr::Low, low)),
-            range(&values.text).map(|(_, high)| (Attr::High, high)),
-        ];
-        numbers
-            .into_iter()
-            .chain([size.map(|size| (Attr::Size, size))])
-            .flatten()
-            .for_each(|(attr, number)| self.ir.set(id, attr, &number.to_string()));
-        if range(&values.text).is_none() {
-            let is_garbled =
-                |item: &String| item.contains("..") || is_one_of(item, "int integer number 整数") && listed.len() == 1;
-            if has_huge_number(&values.text) {
-                self.errors.push(Diagnostic::error(
-                    values.place,
-                    format!("the values of `{name}` are past the limit of 64 bits"),
-                ));
-            } else if is_nothing(&values.text) && listed.len() < 2 || listed.iter().any(is_garbled) {
-                let error = Diagnostic::error(values.place, format!("`{name}` needs its values"));
-                self.errors.push(error.hint("list them, as in `a, b, c`, or give a range, as in `0..9`"));
-            }
-            listed
-                .iter()
-                .for_each(|value| _ = self.ir.add_child(id, Tag::Enumerator, values.place, &[(Attr::Name, value)]));
-        }
-        let starts = items(initial.text.trim_matches(|c: char| "[]".contains(narrow(c))));
-        if super::words::mark(&initial.text) != Some(Mark::Blank) && !starts.is_empty() {
-            let start = |item: &String| match listed.contains(item)
-                && integer(item).is_none()
-                && !is_one_of(item, "true false")
-            {
-                true => Ok(self.name(&initial.with(item))),
-                false => self.value(&initial.with(item)),
-            };
-            let starts: Vec<NodeId> = starts.iter().map(start).try_collect()?;
-            let initial = self.ir.add(Tag::Initial, initial.place, &[], starts);
-            self.ir.append(id, initial);
-        }
-        Ok(id)
-    }
-
-    fn check(&mut self, row: &[Cell]) -> Result<NodeId> {
-        let name = &row[0];
-        let formula = &row[1];
-        let expect = &row[2];
-        if is_nothing(&formula.text) {
-            return fail(formula.place, format!("the check `{}` has no formula", name.name()));
-        }
-        let id = self.parse(formula, |text, ir| text.formula(ir))?;
-        self.ir.set(id, Attr::Name, &if name.is_empty() { formula.name() } else { name.name() });
-        self.ir.set(id, Attr::Text, &formula.text);
-        if is_one_of(&expect.text, "fails fail false violated 不成立 失敗 違反") {
-            self.ir.set(id, Attr::Expect, AssertionExpect::Fails.spelling());
-        } else if !is_nothing(&expect.text) && !is_one_of(&expect.text, "holds hold true 成立 成功") {
-            return fail(expect.place, format!("`expect` is `holds` or `fails`, not `{}`", expect.name()));
-        }
-        Ok(id)
     }
 }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::doubts;
 use super::grid::Cell;
 use super::phrase::{Piece, Vocabulary};
-use super::words::{Mark, is_one_of, mark};
+use super::words::{Mark, is_footnote, is_id, is_one_of};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::expr::narrow;
 
@@ -115,13 +116,19 @@ pub(super) fn clauses(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<Cl
         ']' | '】' => -1,
         _ => 0,
     };
+    // In `sum: [first] [second]`, the brackets are part of the prose.
+    let is_quoted = |before: &str| {
+        before
+            .split_once([':', '：'])
+            .is_some_and(|(_, after)| after.trim().is_empty() || after.contains(['[', '［', '【']))
+    };
     let mut chars = cell.text.chars();
     while let Some(c) = chars.next() {
         let word = rest.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let is_index = word.ends_with(|c: char| c.is_ascii()) && vocabulary.states.find(word).is_none();
         if c == '\n' {
             end(&mut guard, &mut rest);
-        } else if bracket(c) == 1 && !is_index {
+        } else if bracket(c) == 1 && !is_index && !is_quoted(&rest) {
             let mut depth = 1;
             let inside = chars.by_ref().take_while(|&c| {
                 depth += bracket(c);
@@ -130,6 +137,11 @@ pub(super) fn clauses(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<Cl
             let text: String = inside.collect();
             if depth > 0 {
                 return fail(cell.place, "a `[` in this cell is never closed");
+            } else if (!rest.trim().is_empty() || cell.text.ends_with(']') && cell.text.len() == text.len() + 2)
+                && is_footnote(&format!("[{text}]"))
+            {
+                rest += &format!("[{text}]");
+                continue;
             } else if guard.is_some() && rest.trim().is_empty() {
                 guard = guard.map(|first| format!("({first}) and ({text})"));
                 continue;
@@ -147,9 +159,15 @@ pub(super) fn clauses(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<Cl
 }
 
 /// Reads the parts of one cell.
-pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut Vec<Diagnostic>) -> Result<Content> {
+pub(super) fn read(parts: &[Cell], vocabulary: &Vocabulary<'_>, warnings: &mut Vec<Diagnostic>) -> Result<Content> {
     let mut all: Vec<Clause> = Vec::new();
     for part in parts {
+        part.check()?;
+        if &*part.text == "[*]" {
+            let error =
+                Diagnostic::error(part.place, "`[*]` ends the machine, and no state of this table stands for that");
+            return Err(error.hint("give the header a last state, such as `End`, and name it here").into());
+        }
         // A guard alone on its line heads the lines after it.
         let mut heading = Guard::Always;
         for mut clause in clauses(part, vocabulary)? {
@@ -169,6 +187,7 @@ pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut 
     let count = |test: fn(&Piece) -> bool| pieces.iter().filter(|line| line.iter().any(test)).count();
     let pointed = count(|piece| piece.is_pointed_state());
     let sure = count(|piece| piece.state.is_some() && (piece.pointed || piece.action.is_none()));
+    let has_bare = pieces.iter().any(|line| matches!(&line[..], [only] if only.state.is_some() && only.is_exact));
     let mut lines = Vec::new();
     let mut errors = Errors::default();
     for ((clause, pieces), mark) in all.iter().zip(&pieces).zip(&marks) {
@@ -178,11 +197,13 @@ pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut 
             impossible: *mark == Some(Mark::Impossible),
             ..Line::default()
         };
-        let reading = Reading { clause, pieces, vocabulary, has_arrow: pointed > 0, has_next: sure > 0 };
-        let Some(targets) = errors.take(reading.targets(warnings)) else { continue };
+        let reading = Reading { clause, pieces, vocabulary, has_arrow: pointed > 0, has_next: sure > 0, has_bare };
+        let is_readable = mark.is_some() || errors.take(reading.check(all.len() == 1)).is_some();
+        let Some(targets) = is_readable.then(|| errors.take(reading.targets(warnings))).flatten() else { continue };
         let others = pieces.iter().enumerate().map(|(index, piece)| (!targets.contains(&index)).then_some(piece));
         let actions = errors.take(vocabulary.actions(&clause.rest, others)).unwrap_or_default();
         let states = targets.iter().filter_map(|&index| pieces[index].state).unique().collect_vec();
+        errors.take(reading.judge(&actions, states.len(), warnings));
         if states.len() > 1 {
             let names = states.iter().map(|&state| format!("`{}`", vocabulary.state_labels[state].name)).join(" and ");
             let warning =
@@ -194,7 +215,7 @@ pub(super) fn read(parts: &[&Cell], vocabulary: &Vocabulary<'_>, warnings: &mut 
     }
     Content::of(
         errors.or(lines)?,
-        parts.iter().all(|part| part.text.lines().all(|line| mark(line) == Some(Mark::Blank))),
+        parts.iter().all(|part| part.text.lines().all(|line| vocabulary.mark(line) == Some(Mark::Blank))),
     )
 }
 
@@ -207,9 +228,53 @@ struct Reading<'a> {
     has_arrow: bool,
     /// Some line names what can only be a state.
     has_next: bool,
+    /// Some line is the name of a state, and no more.
+    has_bare: bool,
 }
 
 impl Reading<'_> {
+    /// Fails if the line holds nothing that could be an action or a state.
+    fn check(&self, is_whole_cell: bool) -> Result<()> {
+        let Cell { text, place, .. } = &self.clause.rest;
+        if self.vocabulary.states.find(text).is_some() || self.pieces.iter().any(|piece| piece.action.is_some()) {
+            return Ok(());
+        }
+        doubts::check_line(text, is_whole_cell, *place)?;
+        let is_only_marks =
+            || text.split(['/', '／', '→']).all(|part| self.vocabulary.mark(part.trim()).is_some()) && text.len() > 3;
+        if self.pieces.is_empty() && is_whole_cell && !is_only_marks() && !matches!(&**text, "-/-" | "->-") {
+            let error = Diagnostic::error(*place, format!("it is not clear what `{text}` means"));
+            return Err(error
+                .hint("write `actions → next`, `/` if the event is ignored, or `×` if it cannot happen")
+                .into());
+        }
+        Ok(())
+    }
+
+    /// Looks at the `labels` of a line that names this many next states.
+    fn judge(&self, labels: &[String], states: usize, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+        let Cell { text, place, .. } = &self.clause.rest;
+        if self.pieces.iter().any(|piece| piece.has_footnote) {
+            let warning = Diagnostic::warning(*place, format!("the footnote of `{text}` is not read"));
+            warnings.push(warning.hint("if it limits the transition, write it as a [guard]"));
+        }
+        let is_guarded = self.clause.guard != Guard::Always;
+        let plain = labels
+            .iter()
+            .filter(|label| !super::statement::is_statement(label) && !text.contains(&format!("{label}()")));
+        for label in plain.filter(|_| self.vocabulary.action_names.is_none()) {
+            if states == 0 && (!self.has_next || is_guarded) {
+                doubts::check_label(label, self.vocabulary, *place, warnings)?;
+            }
+            if states <= 1 && self.has_next && doubts::is_conditional(label) {
+                let warning =
+                    Diagnostic::warning(*place, format!("`{label}` is read as an action, so its line always runs"));
+                warnings.push(warning.hint("write a condition in brackets, as in `[ready] → Next`"));
+            }
+        }
+        Ok(())
+    }
+
     /// Which pieces name the next state.
     fn targets(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>> {
         let pieces = self.pieces;
@@ -228,8 +293,24 @@ impl Reading<'_> {
             targets = those(&|piece| piece.action.is_none());
         }
         let is_prose = pieces.iter().any(|piece| piece.state.is_none() && piece.action.is_none());
-        if self.has_arrow && is_prose && self.clause.guard == Guard::Always {
+        let is_by_chance = self.has_bare && targets.iter().all(|&index| !pieces[index].is_exact);
+        if (self.has_arrow || is_by_chance) && is_prose && self.clause.guard == Guard::Always {
             targets.clear();
+        }
+        // In `Stop the motor`, `Stop` is a verb.
+        let text = &self.clause.rest.text;
+        let goes_on_in_prose = |next: &Piece| {
+            !next.begins_phrase
+                && next.state.or(next.action).is_none()
+                && text[next.span.clone()].starts_with(|c: char| c.is_ascii_lowercase())
+        };
+        if self.vocabulary.style.has_arrows && targets == [0] && pieces.get(1).is_some_and(goes_on_in_prose) {
+            let warning = Diagnostic::warning(place, format!("`{text}` has no arrow, so it is read as an action"));
+            warnings.push(warning.hint("put `→` before a next state"));
+            return Ok(Vec::new());
+        }
+        if targets.len() > 1 && targets.len() == pieces.len() && !self.vocabulary.style.has_slashes {
+            return Ok(targets);
         }
         // `action / next`
         if let Some(&last) = targets.last().filter(|&&last| last + 1 == pieces.len() && pieces[last].follows_slash) {
@@ -256,7 +337,7 @@ impl Reading<'_> {
 
     /// An arrow before something that is no state begins prose, or points at a slip of the pen.
     fn judge_arrow(&self, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        let Cell { text, place } = &self.clause.rest;
+        let Cell { text, place, .. } = &self.clause.rest;
         let word = &text[self.pieces[index].span.clone()];
         let rest = text[self.pieces[index].span.start..].trim();
         let unknown = |name: &str| {
@@ -265,12 +346,14 @@ impl Reading<'_> {
         };
         let is_phrase = rest.contains(' ') || rest.contains(['を', 'に', 'る', 'す', 'し', 'の']);
         let is_guarded = self.clause.guard != Guard::Always;
-        if super::words::is_id(word) || self.vocabulary.action_names.is_some() {
+        if is_id(word) || self.vocabulary.action_names.is_some() {
             return Err(unknown(word).into());
         } else if self.has_next && !is_guarded {
             return Ok(());
-        } else if !is_phrase || unknown(rest).hint.is_some() {
+        } else if unknown(rest).hint.is_some() {
             return Err(unknown(rest).into());
+        } else if !is_phrase && !self.vocabulary.style.has_bullets {
+            return Err(unknown(rest).hint("if it is an action, write it with no arrow before it").into());
         }
         warnings.push(Diagnostic::warning(
             *place,

@@ -11,7 +11,7 @@ use crate::front::names::fold;
 const EFFECT: &str = "effect effects 処理内容 作用内容 処理 作用 効果";
 
 /// The headers that each column may have; the first is the one that messages give.
-fn headers(kind: Kind) -> &'static [&'static str] {
+pub(super) fn headers(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Machine => &[
             STATE,
@@ -34,6 +34,8 @@ fn headers(kind: Kind) -> &'static [&'static str] {
             "name event events eventname 名前 名称 イベント イベント名",
             "condition conditions guard when 発生条件 条件",
             EFFECT,
+            "optional maynevercome mayneveroccur 任意 来ないことがある 発生しないことがある",
+            NUMBER,
         ],
         Kind::Variables => &[
             "name variable variables 名前 名称 変数 変数名",
@@ -45,12 +47,23 @@ fn headers(kind: Kind) -> &'static [&'static str] {
             "formula property claim 式 検査式 論理式 検査内容",
             "expect expected 期待 期待値 期待結果",
         ],
+        Kind::Constants => &["name constant constants 名前 名称 定数 定数名", "value 値"],
         Kind::Properties => &[],
     }
 }
 
+fn is_near(words: &str, cell: &Cell) -> bool {
+    let text = fold(&cell.text);
+    text.len() < 80
+        && words.split(' ').any(|word| word.len() > 3 && strsim::osa_distance(word, &text) <= word.chars().count() / 4)
+}
+
+fn names(kind: Kind) -> String {
+    headers(kind).iter().filter(|words| **words != NUMBER).filter_map(|words| words.split(' ').next()).join(", ")
+}
+
 /// For each column of a kind of list, where it stands in the user's table.
-pub(super) struct Columns(Vec<Option<usize>>);
+pub(super) struct Columns(pub(super) Vec<Option<usize>>);
 
 impl Columns {
     fn find(kind: Kind, header: &[Cell]) -> Self {
@@ -64,14 +77,23 @@ impl Columns {
     pub(super) fn fits(kind: Kind, header: &[Cell]) -> bool {
         match (kind, Self::find(kind, header).0.as_slice()) {
             (Kind::Machine, [state, event, _, _, next]) => state.and(*event).and(*next).is_some(),
+            // An id alone does not make a list one of events.
+            (Kind::Events, [_, columns @ .., _]) => columns.iter().any(Option::is_some),
             (_, columns) => columns.iter().skip(1).any(Option::is_some),
         }
     }
 
+    /// Whether the cell is nearly the header of a column that means something.
+    pub(super) fn is_slip(kind: Kind, cell: &Cell) -> bool {
+        headers(kind)[1..].iter().filter(|words| **words != NUMBER).any(|words| is_near(words, cell))
+    }
+
     /// The kind of list that `header` can hardly fail to head.
     pub(super) fn kind_of(header: &[Cell]) -> Option<Kind> {
-        let count =
-            |kind: Kind| Self::find(kind, header).0.iter().flatten().count() + usize::from(header[0].is_empty());
+        let count = |kind: Kind| {
+            Self::find(kind, header).0.iter().take(if kind == Kind::Events { 4 } else { usize::MAX }).flatten().count()
+                + usize::from(header[0].is_empty())
+        };
         let kinds = [Kind::Conditions, Kind::Checks, Kind::Variables, Kind::Events, Kind::Actions, Kind::Machine];
         let is_sure = |&kind: &Kind| Self::fits(kind, header) && count(kind) >= headers(kind).len().min(3);
         kinds.into_iter().filter(is_sure).max_by_key(|&kind| count(kind))
@@ -79,7 +101,6 @@ impl Columns {
 
     /// The rows under the header, each with one cell for each column of the kind, and warnings about other columns.
     pub(super) fn rows(kind: Kind, grid: &Grid, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Vec<Cell>>> {
-        let names = || headers(kind).iter().filter_map(|words| words.split(' ').next()).join(", ");
         // A list of actions or events may have only their names and descriptions.
         let has_names =
             |row: &Vec<Cell>| matches!(kind, Kind::Actions | Kind::Events) && Self::find(kind, row).0[0].is_some();
@@ -87,36 +108,56 @@ impl Columns {
             grid.rows.iter().position(|row| Self::fits(kind, row)).or_else(|| grid.rows.iter().position(has_names))
         else {
             let error = Diagnostic::error(grid.place(), format!("this `{}` table has no header row", kind.title()));
-            return Err(error.hint(format!("its columns are {}", names())).into());
+            return Err(error.hint(format!("its columns are {}", names(kind))).into());
         };
+        Self::find(kind, &grid.rows[top]).rows_under(kind, grid, top, warnings)
+    }
+
+    /// As [`Self::rows`], for a header that is known to be the row `top`.
+    pub(super) fn rows_under(
+        self,
+        kind: Kind,
+        grid: &Grid,
+        top: usize,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Vec<Cell>>> {
         let header = &grid.rows[top];
         let body = &grid.rows[top + 1..];
-        let Self(mut columns) = Self::find(kind, header);
+        let Self(mut columns) = self;
         let is_aside = |cell: &Cell| is_one_of(&cell.text, REMARK) || is_one_of(&cell.text, NUMBER);
         let has_text = |column: usize| body.iter().map(|row| &row[column]).find(|cell| !cell.is_empty());
-        let first_known = columns.iter().flatten().min().copied().unwrap_or_default();
+        let meant = columns
+            .iter()
+            .zip(headers(kind))
+            .filter(|(_, words)| **words != NUMBER)
+            .filter_map(|(column, _)| column.as_ref());
+        let first_known = meant.min().copied().unwrap_or_default();
         let unnamed = (0..first_known)
             .filter(|&column| has_text(column).is_some())
             .min_by_key(|&column| is_aside(&header[column]));
         columns[0] = columns[0].or(unnamed);
         for (column, cell) in header.iter().enumerate().filter(|(column, _)| !columns.contains(&Some(*column))) {
-            let is_slip = |word: &str| {
-                word.len() > 3 && strsim::osa_distance(word, &fold(&cell.text)) <= word.chars().count() / 4
-            };
             let stray = body.iter().find(|row| {
                 !row[column].is_empty() && filled(*row).len() > 1 && (column == 0 || row[column] != row[column - 1])
             });
             let Some(stray) = stray.filter(|_| !is_aside(cell)) else { continue };
-            if cell.is_empty() && column > 0 && columns.contains(&Some(column - 1)) {
+            // In a workbook, no delimiter can have pushed a cell out there.
+            let is_text = cell.place.source.sheet_name().is_none();
+            if cell.is_empty() && column > 0 && columns.contains(&Some(column - 1)) && is_text {
                 let error = Diagnostic::error(stray[column].place, "this cell is under no header");
                 return Err(error.hint("in CSV, put quotation marks round a cell that holds the delimiter").into());
-            } else if headers(kind).iter().flat_map(|words| words.split(' ')).any(is_slip) {
+            } else if headers(kind)
+                .iter()
+                .zip(&columns)
+                .filter(|(_, found)| kind != Kind::Machine || found.is_none())
+                .any(|(words, _)| *words != NUMBER && is_near(words, cell))
+            {
                 let error =
                     Diagnostic::error(cell.place, format!("the column `{}` is misspelled or given twice", cell.name()));
-                return Err(error.hint(format!("the columns are {}", names())).into());
+                return Err(error.hint(format!("the columns are {}", names(kind))).into());
             } else if !cell.is_empty() {
                 let warning = Diagnostic::warning(cell.place, format!("the column `{}` is passed over", cell.name()));
-                warnings.push(warning.hint(format!("the columns are {}", names())));
+                warnings.push(warning.hint(format!("the columns are {}", names(kind))));
             }
         }
         let is_note = |&(index, row): &(usize, &Vec<Cell>)| match filled(row).as_slice() {
@@ -130,9 +171,11 @@ impl Columns {
             _ => row.iter().map(|cell| &cell.text).eq(header.iter().map(|cell| &cell.text)) || row == header,
         };
         let pick = |(_, row): (usize, &Vec<Cell>)| {
-            let absent = filled(row)[0].with("");
+            let absent = Cell::at(filled(row)[0].place);
             columns.iter().map(|column| column.map_or(absent.clone(), |column| row[column].clone())).collect()
         };
-        Ok(body.iter().enumerate().filter(|row| !is_note(row)).map(pick).collect())
+        let rows: Vec<Vec<Cell>> = body.iter().enumerate().filter(|row| !is_note(row)).map(pick).collect();
+        rows.iter().flatten().try_for_each(Cell::check)?;
+        Ok(rows)
     }
 }

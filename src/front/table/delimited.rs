@@ -3,6 +3,7 @@
 use csv::{ReaderBuilder, StringRecord};
 
 use super::grid::{Cell, Grid, check_size};
+use super::words::corner;
 use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source};
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
@@ -15,9 +16,16 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
 /// Cells hold commas and semicolons too, but only the delimiter is on nearly every line.
 fn delimiter(text: &str) -> u8 {
     let score = |&delimiter: &u8| {
-        let lengths: Vec<usize> = records(text, delimiter).take(500).map(|record| record.len()).collect();
-        let split = lengths.iter().filter(|&&length| length > 1).count();
-        (100 * split / lengths.len().max(1), delimiter == b'\t', lengths.iter().sum::<usize>())
+        let rows: Vec<StringRecord> = records(text, delimiter).take(500).collect();
+        let split = rows.iter().filter(|row| row.len() > 1).count();
+        // A first cell that says what it is has been cut at the right place.
+        let has_corner = rows.iter().any(|row| row.len() > 1 && corner(row[0].trim()).is_some());
+        (
+            has_corner,
+            100 * split / rows.len().max(1),
+            delimiter == b'\t',
+            rows.iter().map(StringRecord::len).sum::<usize>(),
+        )
     };
     (*b";,\t").into_iter().max_by_key(score).unwrap_or(b',')
 }

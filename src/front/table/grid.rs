@@ -6,7 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::diagnostic::{Place, Result, fail};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
 
 /// Koike's largest table has 12,720 cells.
 pub(crate) const MOST_CELLS: usize = 4_000_000;
@@ -19,6 +19,21 @@ pub(super) struct Cell {
     /// Trimmed, with `\n` between lines.
     pub(super) text: Rc<str>,
     pub(super) place: Place,
+    pub(super) flaw: Option<Flaw>,
+}
+
+/// Why a cell's text is not what its author meant. It matters only if the cell is read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Flaw {
+    Date,
+    /// A formula whose result was not saved.
+    NoValue,
+    /// All its text is struck out, and so gone.
+    Struck,
+    /// Markdown drops the cells after it.
+    Overfull,
+    /// A bar ends it in the middle of a piece of code.
+    Cut,
 }
 
 impl Cell {
@@ -28,27 +43,57 @@ impl Cell {
         }
         let is_usual = |c: char| matches!(c, ' '..='~' | '→' | '←' | '×');
         if text.chars().all(is_usual) {
-            return Ok(Self { text: text.trim().into(), place });
+            return Ok(Self { text: text.trim().into(), place, flaw: None });
         }
         // Macs write ガ and é as two characters each.
         let visible: String =
             text.nfc().filter(|c| !['\u{200B}', '\u{FEFF}', '\u{FE0F}', '\u{FE0E}'].contains(c)).collect();
         let text = visible.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).join("\n");
-        Ok(Self { text: text.into(), place })
+        Ok(Self { text: text.into(), place, flaw: None })
+    }
+
+    pub(super) fn at(place: Place) -> Self {
+        Self { place, ..Self::default() }
+    }
+
+    /// Fails if the cell cannot be taken at its word.
+    pub(super) fn check(&self) -> Result<()> {
+        const ERRORS: [&str; 8] = ["#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#N/A", "#NUM!", "#NULL!", "#SPILL!"];
+        let (message, hint) = match self.flaw {
+            Some(Flaw::Date) => (
+                "this cell holds a date or a time".to_owned(),
+                "a spreadsheet turns `1-3` into a date; format the cell as text, and type it again",
+            ),
+            Some(Flaw::NoValue) => (
+                "this cell holds a formula whose result was not saved".to_owned(),
+                "open the workbook in a spreadsheet program, and save it",
+            ),
+            Some(Flaw::Overfull) => {
+                ("this row has more cells than its header".to_owned(), "inside a cell, write `or` or `\\|\\|` for `||`")
+            }
+            Some(Flaw::Cut) => {
+                ("a `|` cuts the code in this cell in two".to_owned(), "inside a cell, write `or` or `\\|\\|` for `||`")
+            }
+            _ if self.text.starts_with('#') && ERRORS.contains(&&*self.text) => {
+                (format!("the formula in this cell gives {}", self.text), "mend the formula, or type the text")
+            }
+            Some(Flaw::Struck) | None => return Ok(()),
+        };
+        Err(Diagnostic::error(self.place, message).hint(hint).into())
+    }
+
+    pub(super) fn is_struck(&self) -> bool {
+        self.flaw == Some(Flaw::Struck)
     }
 
     /// The parts of one cell, each on its lines.
-    pub(super) fn joined(parts: &[&Self]) -> Self {
-        if let [only] = parts {
-            (*only).clone()
-        } else {
-            parts[0].with(&parts.iter().map(|part| &part.text).join("\n"))
-        }
+    pub(super) fn joined(parts: &[Self]) -> Self {
+        if let [only] = parts { only.clone() } else { parts[0].with(&parts.iter().map(|part| &part.text).join("\n")) }
     }
 
     /// A part of this cell, or another reading of it.
     pub(super) fn with(&self, text: &str) -> Self {
-        Self { text: text.trim().into(), place: self.place }
+        Self { text: text.trim().into(), place: self.place, flaw: self.flaw }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -82,7 +127,7 @@ impl Grid {
         for row in &mut rows {
             let last = row.last().map_or(whole, |cell| cell.place);
             let past = |by: usize| Place::point(last.source, last.end_line, last.end_column + by as u32);
-            row.extend((0..width.saturating_sub(row.len())).map(|by| Cell { text: Rc::default(), place: past(by) }));
+            row.extend((0..width.saturating_sub(row.len())).map(|by| Cell::at(past(by))));
             row.truncate(width);
         }
         Ok(Self { rows })
@@ -94,6 +139,10 @@ impl Grid {
 
     pub(super) fn column(&self, column: usize) -> impl Iterator<Item = &Cell> {
         self.rows.iter().map(move |row| &row[column])
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().flatten()
     }
 
     pub(super) fn is_blank(&self, row: usize) -> bool {

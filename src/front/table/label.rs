@@ -28,7 +28,7 @@ impl Label {
         while let Some((name, remark)) = parenthesis(&label.name) {
             match remark {
                 _ if is_one_of(remark, "wait 待ち 待機") => label.waits = true,
-                _ if is_one_of(remark, "initial 初期 初期状態") => label.is_initial = true,
+                _ if is_one_of(remark, "initial initialstate 初期 初期状態") => label.is_initial = true,
                 _ => break,
             }
             label.name = name.to_owned();
@@ -39,23 +39,26 @@ impl Label {
     /// Whether it heads the actions that run on entering a state, or those on leaving it.
     pub(super) fn is_entry_or_exit(&self) -> (bool, bool) {
         let name = self.name.trim_matches(|c: char| "()（）<>/ ".contains(c));
-        (is_one_of(name, "entry onentry エントリ 入場時 入場動作"), is_one_of(name, "exit onexit 退場時 退場動作"))
+        (
+            is_one_of(name, "entry onentry entryaction startact エントリ 入場時 入場動作"),
+            is_one_of(name, "exit onexit exitaction endact 退場時 退場動作"),
+        )
     }
 }
 
 /// `name (remark)`, as its two parts.
-fn parenthesis(text: &str) -> Option<(&str, &str)> {
+pub(super) fn parenthesis(text: &str) -> Option<(&str, &str)> {
     let (name, remark) = text.strip_suffix([')', '）'])?.rsplit_once(['(', '（'])?;
     (!name.trim().is_empty()).then_some((name.trim_end(), remark.trim()))
 }
 
 /// `S01: Idle`, `S01 Idle` or `Idle (S01)`, as its id and its name.
-fn id_and_name(cell: &Cell) -> Option<(Cell, Cell)> {
+pub(super) fn id_and_name(cell: &Cell) -> Option<(Cell, Cell)> {
     let text = &*cell.text;
     let leading = || {
-        let (at, gap) = text.char_indices().find(|&(_, c)| ":. \n".contains(narrow(c)))?;
+        let (at, gap) = text.char_indices().find(|&(_, c)| ":.) \n".contains(narrow(c)))?;
         let id = &text[..at];
-        let name = text[at..].trim_start_matches(|c: char| ":. \n".contains(narrow(c)));
+        let name = text[at..].trim_start_matches(|c: char| ":.) \n".contains(narrow(c)));
         // `2 coins` is a name.
         (narrow(gap) != ' ' || !id.starts_with(char::is_numeric)).then_some((id, name))
     };
@@ -121,14 +124,19 @@ pub(super) fn labels(lines: &[Vec<&Cell>]) -> Result<Vec<Label>> {
     errors.or(labels)
 }
 
+/// The name without its remark in parentheses, or without the `#>` that some tools put before a state.
+pub(super) fn short_name(name: &str) -> Option<&str> {
+    let before = name.split(['(', '（']).next().filter(|_| name.ends_with([')', '）']));
+    before.map(str::trim_end).filter(|short| !short.is_empty()).or(name.strip_prefix("#>"))
+}
+
 /// The names of the labels and, where they do not clash with those, their aliases.
 pub(super) fn names_of(labels: &[Label]) -> Names {
     let mut names = Names::of(labels.iter().map(|label| &label.name));
+    let uses = labels.iter().filter_map(|label| short_name(&label.name)).counts();
     for (number, label) in labels.iter().enumerate() {
-        let short = parenthesis(&label.name).map(|(name, _)| name);
-        let is_own = |name: &&str| {
-            labels.iter().filter(|other| parenthesis(&other.name).is_some_and(|(it, _)| it == *name)).count() == 1
-        };
+        let short = short_name(&label.name);
+        let is_own = |name: &&str| uses[name] == 1;
         label
             .aliases
             .iter()

@@ -3,20 +3,27 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell::{self, Content};
-use super::grid::{Cell, Grid};
+use super::evidence::{Evidence, is_state_by_state, states_across};
+use super::grid::Cell;
 use super::label::{Label, names_of};
-use super::matrix::{Axis, Matrix};
-use super::phrase::Vocabulary;
-use super::transitions;
-use super::words::{Caption, is_transition};
+use super::matrix::Matrix;
+use super::phrase::{Actions, Piece, Vocabulary};
+use super::reading::Layout;
+use super::words::{Mark, integer, is_one_of, mark};
+use super::{states, transitions};
 use crate::diagnostic::{Diagnostic, Errors, MOST_SHOWN, Result, fail};
 use crate::front::names::Names;
 
-/// The action table's names and their list, if there is such a table.
-pub(super) type Actions<'a> = Option<(&'a Names, &'a [String])>;
+/// What the other tables of a design tell the reader of a machine.
+pub(super) struct Setting<'a> {
+    pub(super) actions: Actions<'a>,
+    pub(super) has_variables: bool,
+    /// Pairs of an id and a name, from legends.
+    pub(super) legend: &'a [(String, String)],
+}
 
 /// A machine, whichever form its table has.
 #[derive(Default)]
@@ -41,96 +48,236 @@ pub(super) struct Entry {
     pub(super) content: Option<Content>,
 }
 
-/// Whether a table with no title of its own has anything that only a state table has.
-pub(super) fn is_likely(grid: &Grid) -> bool {
-    let is_matrix = |matrix: Matrix| {
-        let has_corner = matrix.side.caption.is_some() && matrix.top.caption.is_some();
-        let transitions = matrix.texts().filter(|text| is_transition(text)).count();
-        let names = mentions(&matrix, &matrix.top)[1].max(mentions(&matrix, &matrix.side)[1]);
-        has_corner
-            || transitions::is_state_by_state(&matrix)
-            || (transitions + names > 0 && 3 * (transitions + names) >= matrix.texts().count())
-            || transitions > 2
-    };
-    let has_signs = || grid.rows.iter().flatten().filter(|cell| is_transition(&cell.text)).count() > 2;
-    transitions::is_list(grid) || Matrix::new(grid, &|_| false).map_or_else(|_| has_signs(), is_matrix)
+/// What a row or column of the events' header is.
+#[derive(Clone, Copy, PartialEq)]
+enum Lane {
+    Event(usize),
+    Entry,
+    Exit,
+    /// It tells of the states, and is no event.
+    Attribute,
 }
 
 /// Errors in cells go to `errors`, so that the rest of the design can still be looked at.
 pub(super) fn read(
-    grid: &Grid,
-    actions: Actions<'_>,
+    layout: &Layout,
+    setting: &Setting<'_>,
     warnings: &mut Vec<Diagnostic>,
     errors: &mut Errors,
 ) -> Result<Machine> {
-    if transitions::is_list(grid) {
-        return transitions::from_list(grid, actions, warnings, errors);
-    }
-    let mut matrix = Matrix::new(grid, &|_| false)?;
-    warnings.append(&mut matrix.warnings);
-    if transitions::is_state_by_state(&matrix) {
-        return transitions::from_state_by_state(&matrix, actions, errors);
-    }
-    let states_across = states_across(&matrix).ok_or_else(|| {
-        Diagnostic::error(grid.place(), "it is not clear which header of this table holds the states")
-            .hint("write `event \\ state` in its corner if they run across, or `state \\ event` if they run down")
-    })?;
-    let (states, events) = if states_across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
-    let vocabulary =
-        Vocabulary { states: names_of(&states.labels), state_labels: &states.labels, action_names: actions };
-    let mut machine = Machine::new(states.labels.clone(), states_across)?;
-    machine.events = events.labels.iter().filter(|event| event.is_entry_or_exit() == (false, false)).cloned().collect();
-    // A large table says the same in many cells.
-    let mut plain = FxHashMap::<Rc<str>, Content>::default();
-    let hooks = events.labels.iter().map(Label::is_entry_or_exit).collect_vec();
-    let count = |next: &mut usize, hook: &(bool, bool)| {
-        Some(std::mem::replace(next, *next + usize::from(*hook == (false, false))))
-    };
-    let numbers = hooks.iter().scan(0, count).collect_vec();
-    for (state, (event, label)) in (0..states.labels.len()).cartesian_product(events.labels.iter().enumerate()) {
-        let parts = if states_across { matrix.cell(event, state) } else { matrix.cell(state, event) };
-        let whole = Cell::joined(&parts);
-        match hooks[event] {
-            // Each suggestion searches all the names, and no more errors would be shown.
-            (false, false) if errors.diagnostics().len() > MOST_SHOWN => {
-                machine.cells.push(Entry { state, event: numbers[event], cell: whole, content: None })
+    match layout {
+        Layout::List(list) => {
+            warnings.extend_from_slice(&list.warnings);
+            transitions::from_list(list, setting, warnings, errors)
+        }
+        Layout::Matrix(matrix) => {
+            warnings.extend_from_slice(&matrix.warnings);
+            if is_state_by_state(matrix) {
+                return transitions::from_state_by_state(matrix, setting, errors);
             }
-            (false, false) => {
-                let earlier = warnings.len();
-                let known = plain.get(&whole.text).filter(|_| parts.len() == 1);
-                let content = known
-                    .map(|content| content.clone().at(whole.place))
-                    .or_else(|| errors.take(cell::read(&parts, &vocabulary, warnings)));
-                if let (None, Some(content), true) = (known, &content, parts.len() == 1 && warnings.len() == earlier) {
-                    plain.insert(whole.text.clone(), content.clone());
-                }
-                machine.cells.push(Entry { state, event: numbers[event], cell: whole, content });
-            }
-            (is_entry, _) => {
-                let is_state = |line: &str| {
-                    vocabulary.states.exact(line).is_some()
-                        && actions.is_none_or(|(names, _)| names.exact(line).is_none())
-                };
-                if whole.text.lines().any(is_state) {
-                    let error = Diagnostic::error(
-                        whole.place,
-                        format!("`{}` takes only actions, and this names a state", label.name),
-                    );
-                    errors.push(error.hint("if it is an event, give it another name"));
-                }
-                let actions = errors.take(unguarded_actions(&whole, &vocabulary)).filter(|actions| !actions.is_empty());
-                (if is_entry { &mut machine.entry } else { &mut machine.exit })[state] =
-                    actions.map(|actions| (whole, actions));
-            }
+            let across = states_across(matrix, setting.actions.is_some()).ok_or_else(|| {
+                Diagnostic::error(matrix.place, "it is not clear which header of this table holds the states").hint(
+                    "write `event \\ state` in its corner if they run across, or `state \\ event` if they run down",
+                )
+            })?;
+            Oriented { matrix, across }.read(setting, warnings, errors)
         }
     }
-    Ok(machine)
 }
 
-pub(super) fn unguarded_actions(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Result<Vec<String>> {
+/// A matrix whose header of states is known.
+#[derive(Clone, Copy)]
+struct Oriented<'a> {
+    matrix: &'a Matrix,
+    across: bool,
+}
+
+/// The states of a header, and the lanes that each has.
+struct StateLanes {
+    labels: Vec<Label>,
+    /// By state: its own lane, if it has one.
+    own: Vec<usize>,
+    /// The lanes that several states share, such as `Any` or `A/B`, each with those states.
+    shared: Vec<(usize, FxHashSet<usize>)>,
+}
+
+impl<'a> Oriented<'a> {
+    fn axes(self) -> (&'a [Label], &'a [Label]) {
+        let Matrix { side, top, .. } = self.matrix;
+        if self.across { (&top.labels, &side.labels) } else { (&side.labels, &top.labels) }
+    }
+
+    fn cell(self, state: usize, event: usize) -> &'a [Cell] {
+        if self.across { self.matrix.cell(event, state) } else { self.matrix.cell(state, event) }
+    }
+
+    fn state_lanes(self, legend: &[(String, String)]) -> Result<StateLanes> {
+        let all = self.axes().0;
+        let names = Names::of(all.iter().map(|label| &label.name));
+        let is_group = |label: &Label| {
+            let parts = states::parts(&label.name);
+            let is_shared = states::any_but(&label.name).is_some()
+                || (parts.len() > 1 && parts.iter().all(|part| names.find(part).is_some()));
+            // A state that some cell goes to is one, whatever it is called.
+            is_shared
+                && all.len() > 1
+                && !self
+                    .matrix
+                    .texts()
+                    .any(|text| label.name != "*" && text.ends_with(&label.name) && states::parts(text).len() == 1)
+        };
+        let (shared, own): (Vec<usize>, Vec<usize>) = (0..all.len()).partition(|&lane| is_group(&all[lane]));
+        let mut labels = own.iter().map(|&lane| all[lane].clone()).collect_vec();
+        let numbers = Names::of(labels.iter().map(|label| &label.name));
+        for (id, name) in legend {
+            for (known, other) in [(id, name), (name, id)] {
+                numbers.exact(known).into_iter().for_each(|state| labels[state].aliases.push(other.clone()));
+            }
+        }
+        let members = |lane: usize| {
+            let Label { name, place, .. } = &all[lane];
+            let find = |part: &&str| {
+                numbers.find(part).ok_or_else(|| Diagnostic::error(*place, format!("there is no state `{part}`")))
+            };
+            let others = states::any_but(name);
+            let named: FxHashSet<usize> =
+                others.clone().unwrap_or_else(|| states::parts(name)).iter().map(find).try_collect()?;
+            Ok((lane, (0..own.len()).filter(|state| named.contains(state) == others.is_none()).collect()))
+        };
+        Ok(StateLanes { shared: shared.into_iter().map(members).collect::<Result<_>>()?, labels, own })
+    }
+
+    /// Beside its events, a table may give each state's outputs, code or time.
+    fn event_lanes(self, states: &[Label], warnings: &mut Vec<Diagnostic>) -> Vec<Lane> {
+        const ABOUT_STATES: &str = "output outputs encoding code description accepting accept final 出力 説明 受理";
+        let (all, events) = self.axes();
+        let names = Names::of(states.iter().map(|state| &state.name));
+        let texts = |event: usize| {
+            (0..all.len())
+                .flat_map(move |state| self.cell(state, event))
+                .map(|cell| &*cell.text)
+                .filter(|text| !text.is_empty())
+        };
+        let uses_names = states.iter().all(|state| integer(&state.name).is_none())
+            && self.matrix.texts().take(2000).filter(|text| names.exact(text).is_some()).count() > all.len();
+        let vocabulary = Vocabulary::new(states, None);
+        let mut count = 0;
+        let lane = |(event, label): (usize, &Label)| {
+            let is_about_states =
+                is_one_of(label.name.split([' ', '(', '（']).next().unwrap_or(&label.name), ABOUT_STATES);
+            let is_prose = |text: &str| {
+                mark(text) != Some(Mark::Ignored)
+                    && (integer(text).is_some() || vocabulary.pieces(text).iter().all(|piece| piece.state.is_none()))
+            };
+            let is_numbers = || {
+                uses_names && texts(event).all(|text| integer(text).is_some()) && texts(event).any(|text| text != "0")
+            };
+            match label.is_entry_or_exit() {
+                (true, _) => Lane::Entry,
+                (_, true) => Lane::Exit,
+                _ if (is_about_states && texts(event).all(is_prose) && events.len() > 1) || is_numbers() => {
+                    let warning = Diagnostic::warning(
+                        label.place,
+                        format!("`{}` is passed over: it tells of the states, and is no event", label.name),
+                    );
+                    warnings.push(warning.hint("if it is an event, put `/` or an arrow in one of its cells"));
+                    Lane::Attribute
+                }
+                _ => {
+                    count += 1;
+                    Lane::Event(count - 1)
+                }
+            }
+        };
+        events.iter().enumerate().map(lane).collect()
+    }
+
+    /// A state's own cell or, if that is blank, the one that it shares with others.
+    fn cell_for(self, lanes: &StateLanes, state: usize, event: usize) -> Result<&'a [Cell]> {
+        let mut chosen = self.cell(lanes.own[state], event);
+        let is_blank = |parts: &[Cell]| parts.iter().all(|part| mark(&part.text) == Some(Mark::Blank));
+        let is_mark = |parts: &[Cell]| parts.iter().all(|part| mark(&part.text).is_some());
+        for (lane, _) in lanes.shared.iter().filter(|(_, members)| members.contains(&state)) {
+            let shared = self.cell(*lane, event);
+            if is_blank(chosen) && !is_blank(shared) {
+                chosen = shared;
+            } else if is_mark(chosen) && !is_mark(shared) {
+                let message =
+                    format!("this cell says one thing, and the one for `{}` another", self.axes().0[*lane].name);
+                return Err(Diagnostic::error(chosen[0].place, message)
+                    .hint("leave this one empty, or write the same in it")
+                    .into());
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn read(self, setting: &Setting<'_>, warnings: &mut Vec<Diagnostic>, errors: &mut Errors) -> Result<Machine> {
+        let events = self.axes().1;
+        let states = self.state_lanes(setting.legend)?;
+        let lanes = self.event_lanes(&states.labels, warnings);
+        let style = Evidence::of(self.matrix, &states.labels).style();
+        let vocabulary = Vocabulary { style, ..Vocabulary::new(&states.labels, setting.actions) };
+        let mut machine = Machine::new(states.labels.clone(), self.across);
+        machine.events = events
+            .iter()
+            .zip(&lanes)
+            .filter(|(_, lane)| matches!(lane, Lane::Event(_)))
+            .map(|(event, _)| event.clone())
+            .collect();
+        // A large table says the same in many cells.
+        let mut plain = FxHashMap::<Rc<str>, Content>::default();
+        for (state, (index, lane)) in (0..states.labels.len()).cartesian_product(lanes.iter().enumerate()) {
+            let parts = self.cell_for(&states, state, index)?;
+            let cell = Cell::joined(parts);
+            match *lane {
+                Lane::Attribute => {}
+                // Each suggestion searches all the names, and no more errors would be shown.
+                Lane::Event(event) if errors.diagnostics().len() > MOST_SHOWN => {
+                    machine.cells.push(Entry { state, event, cell, content: None })
+                }
+                Lane::Event(event) => {
+                    let is_plain = parts.len() == 1 && cell.flaw.is_none();
+                    let earlier = warnings.len();
+                    let known =
+                        plain.get(&cell.text).filter(|_| is_plain).map(|content| content.clone().at(cell.place));
+                    let is_new = known.is_none();
+                    let content = known.or_else(|| errors.take(cell::read(parts, &vocabulary, warnings)));
+                    if let Some(content) = content.as_ref().filter(|_| is_new && is_plain && warnings.len() == earlier)
+                    {
+                        plain.insert(cell.text.clone(), content.clone());
+                    }
+                    machine.cells.push(Entry { state, event, cell, content });
+                }
+                Lane::Entry => machine.entry[state] = errors.take(hook(cell, &events[index], &vocabulary)).flatten(),
+                Lane::Exit => machine.exit[state] = errors.take(hook(cell, &events[index], &vocabulary)).flatten(),
+            }
+        }
+        Ok(machine)
+    }
+}
+
+/// The actions of a cell under `entry` or `exit`.
+fn hook(cell: Cell, label: &Label, vocabulary: &Vocabulary<'_>) -> Result<Option<(Cell, Vec<String>)>> {
+    let is_state = |line: &str| {
+        vocabulary.states.exact(line).is_some()
+            && vocabulary.action_names.is_none_or(|(names, _)| names.exact(line).is_none())
+    };
+    if cell.text.lines().any(is_state) {
+        let error =
+            Diagnostic::error(cell.place, format!("`{}` takes only actions, and this names a state", label.name));
+        return Err(error.hint("if it is an event, give it another name").into());
+    }
+    let actions = unguarded_actions(&cell, &[], vocabulary)?;
+    Ok((!actions.is_empty()).then_some((cell, actions)))
+}
+
+/// The cell may point only at the states that it goes to anyway, which are `targets`.
+pub(super) fn unguarded_actions(cell: &Cell, targets: &[usize], vocabulary: &Vocabulary<'_>) -> Result<Vec<String>> {
+    cell.check()?;
     let is_plain = |clause: &cell::Clause| {
-        clause.guard == cell::Guard::Always
-            && !vocabulary.pieces(&clause.rest.text).iter().any(|piece| piece.is_pointed_state())
+        let strays = |piece: &Piece| piece.pointed && piece.state.is_some_and(|state| !targets.contains(&state));
+        clause.guard == cell::Guard::Always && !vocabulary.pieces(&clause.rest.text).iter().any(strays)
     };
     if !cell::clauses(cell, vocabulary)?.iter().all(is_plain) {
         return fail(cell.place, "only actions can stand here, with no guard and no next state");
@@ -139,55 +286,41 @@ pub(super) fn unguarded_actions(cell: &Cell, vocabulary: &Vocabulary<'_>) -> Res
 }
 
 impl Machine {
-    pub(super) fn new(states: Vec<Label>, states_across: bool) -> Result<Self> {
-        if let Some(state) = states.iter().skip(1).find(|state| state.is_initial) {
-            let error = Diagnostic::error(
-                state.place,
-                format!("`{}` is marked as initial, but the first state is", state.name),
-            );
-            return Err(error.hint("move it to the front").into());
-        }
-        Ok(Self {
+    pub(super) fn new(states: Vec<Label>, states_across: bool) -> Self {
+        Self {
             entry: vec![None; states.len()],
             exit: vec![None; states.len()],
             states,
             states_across,
             ..Self::default()
-        })
+        }
     }
-}
 
-/// How many lines name a label of `axis`: after an arrow, and at all.
-fn mentions(matrix: &Matrix, axis: &Axis) -> [usize; 2] {
-    let vocabulary = Vocabulary { states: names_of(&axis.labels), state_labels: &axis.labels, action_names: None };
-    let mut counts = [0; 2];
-    for line in matrix.texts().flat_map(str::lines).filter(|line| vocabulary.mark(line).is_none()).take(2000) {
-        let pieces = vocabulary.pieces(line.rsplit([']', '］']).next().unwrap_or(line));
-        counts[0] += usize::from(pieces.iter().any(|piece| piece.is_pointed_state()));
-        counts[1] +=
-            usize::from(pieces.iter().any(|piece| piece.state.is_some() && (piece.is_exact || pieces.len() == 1)));
+    pub(super) fn state_named(&self, name: &str) -> Option<usize> {
+        names_of(&self.states).find(name)
     }
-    counts
-}
 
-fn states_across(matrix: &Matrix) -> Option<bool> {
-    let says = |caption: Option<Caption>| match caption? {
-        Caption::State => Some(true),
-        Caption::Event => Some(false),
-        _ => None,
-    };
-    let by_marks = |axis: &Axis| {
-        let has_entry = axis.labels.iter().any(|label| label.is_entry_or_exit().0);
-        axis.labels.iter().any(|label| label.waits).then_some(true).or(has_entry.then_some(false))
-    };
-    let by_mentions = || {
-        let mut counts = mentions(matrix, &matrix.top).into_iter().zip(mentions(matrix, &matrix.side));
-        counts.find(|(top, side)| *top > 2 * side || *side > 2 * top).map(|(top, side)| top > side)
-    };
-    says(matrix.top.caption)
-        .or(says(matrix.side.caption).map(|down| !down))
-        .or_else(by_mentions)
-        .or(by_marks(&matrix.top))
-        .or(by_marks(&matrix.side).map(|down| !down))
-        .or(says(matrix.corner).map(|down| !down))
+    /// Moves a state to the front, which makes it the initial one.
+    pub(super) fn start_in(&mut self, first: usize) {
+        if first == 0 {
+            return;
+        }
+        let moved = |state: usize| if state == first { 0 } else { state + usize::from(state < first) };
+        self.states[..=first].rotate_right(1);
+        self.entry[..=first].rotate_right(1);
+        self.exit[..=first].rotate_right(1);
+        for entry in &mut self.cells {
+            entry.state = moved(entry.state);
+            if let Some(Content::Lines(lines)) = &mut entry.content {
+                lines.iter_mut().for_each(|line| line.next = line.next.map(moved));
+            }
+        }
+        self.cells.sort_by_key(|entry| (entry.state, entry.event));
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = &cell::Line> {
+        self.cells
+            .iter()
+            .flat_map(|entry| if let Some(Content::Lines(lines)) = &entry.content { lines.as_slice() } else { &[] })
+    }
 }

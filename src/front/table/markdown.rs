@@ -1,11 +1,12 @@
 //! Finds the tables of a Markdown file, each with the heading or caption before it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::Table;
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Flaw, Grid};
 use super::title::Title;
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source};
 
@@ -17,7 +18,10 @@ pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
         let raw = &text[range.clone()];
         let start = range.start + (raw.len() - raw.trim_start().len()).min(raw.len().saturating_sub(1));
         let start = text.floor_char_boundary(start);
-        Cell::new(&plain(raw), index.place(start..start.max(range.start + raw.trim_end().len())))
+        let live = without_struck(raw);
+        let cell = Cell::new(&plain(&live), index.place(start..start.max(range.start + raw.trim_end().len())))?;
+        let is_struck = cell.is_empty() && live.len() < raw.len();
+        Result::Ok(Cell { flaw: is_struck.then_some(Flaw::Struck), ..cell })
     };
     let mut tables = Vec::new();
     let mut heading = None;
@@ -54,15 +58,14 @@ pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
                 // Markdown drops the cells past the header's last without a word.
                 let inner = raw.strip_prefix('|').unwrap_or(raw);
                 let width = rows[0].len();
-                if bars(inner)
-                    .nth(width - 1)
-                    .is_some_and(|at| inner[at..].contains(|c: char| c != '|' && !c.is_whitespace()))
-                {
-                    let error = Diagnostic::error(
-                        index.place(range.start..range.start + raw.len()),
-                        format!("this row has more cells than the {width} of its header"),
-                    );
-                    errors.push(error.hint("inside a cell, write `or` or `\\|\\|` for `||`"));
+                let surplus = bars(inner).nth(width - 1).map(|at| &inner[at..]);
+                if surplus.is_some_and(|surplus| surplus.contains(|c: char| c != '|' && !c.is_whitespace())) {
+                    rows.last_mut().into_iter().flatten().for_each(|cell| cell.flaw = Some(Flaw::Overfull));
+                } else if let Some(row) = rows.last_mut() {
+                    let open = row.iter_mut().filter(|cell| cell.text.len() > 1 && cell.text.matches('`').count() == 1);
+                    if let [first, _] = open.collect::<Vec<_>>().as_mut_slice() {
+                        first.flaw = Some(Flaw::Cut);
+                    }
                 }
             }
             Event::End(TagEnd::Table) => {
@@ -81,9 +84,38 @@ fn bars(line: &str) -> impl Iterator<Item = usize> {
     line.match_indices('|').map(|(at, _)| at).filter(|&at| !line[..at].ends_with('\\'))
 }
 
+/// The source of a cell without what is struck out or commented out.
+fn without_struck(raw: &str) -> Cow<'_, str> {
+    const PAIRS: [(&str, &str); 5] =
+        [("~~", "~~"), ("<s>", "</s>"), ("<del>", "</del>"), ("<strike>", "</strike>"), ("<!--", "-->")];
+    let mut text = Cow::from(raw);
+    for (open, close) in PAIRS.into_iter().filter(|_| raw.contains(['~', '<'])) {
+        while let Some(start) = text.find(open)
+            && let Some(length) = text[start + open.len()..].find(close)
+        {
+            text.to_mut().replace_range(start..start + open.len() + length + close.len(), "");
+        }
+    }
+    text
+}
+
+/// `[Idle](#idle)` at the start of `text`, as its length and its words. `[a](b)` may be a guard, and `[](p)` a formula.
+fn link(text: &str) -> Option<(usize, &str)> {
+    let (words, rest) = text.strip_prefix('[')?.split_once("](").filter(|(words, _)| !words.contains(['[', ']']))?;
+    let (target, _) = rest.split_once(')')?;
+    let is_address = target.starts_with(['#', '.']) || target.contains("://") || target.contains(".md");
+    (is_address && !target.contains(' ')).then_some((words.len() + target.len() + 4, words))
+}
+
 /// The text of a cell's source. Rendering it would not do: `[](p)` is a link, and `a*b*c` has emphasis.
 fn plain(raw: &str) -> String {
-    const SPELLINGS: [(&str, &str); 12] = [
+    const SPELLINGS: &[(&str, &str)] = &[
+        ("<code>", ""),
+        ("</code>", ""),
+        ("<strong>", ""),
+        ("</strong>", ""),
+        ("</sup>", ""),
+        ("<sup>", "※"),
         ("<br>", "\n"),
         ("<br/>", "\n"),
         ("<br />", "\n"),
@@ -97,17 +129,29 @@ fn plain(raw: &str) -> String {
         ("&larr;", "←"),
         ("&times;", "×"),
     ];
-    if !raw.contains(['<', '&', '*', '`', '\\']) {
+    if !raw.contains(['<', '&', '*', '`', '\\', '(', '_']) {
         return raw.to_owned();
     }
-    let paired = ["**", "`"].map(|sign| (sign, raw.matches(sign).count() > 1));
+    let emphasised =
+        |sign: char| raw.trim().strip_prefix(sign)?.strip_suffix(sign).filter(|inner| !inner.contains(sign));
+    let raw = emphasised('*')
+        .or(emphasised('_'))
+        .filter(|inner| inner.starts_with(|c: char| c.is_alphanumeric() || c == '('))
+        .unwrap_or(raw);
+    let paired = [("**", "**"), ("`", "`"), ("<b>", "</b>"), ("<i>", "</i>")]
+        .map(|(open, close)| {
+            let is_paired = raw.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+            [(open, is_paired), (close, is_paired)]
+        })
+        .concat();
     let mut text = String::new();
     let mut rest = raw;
     while let Some(c) = rest.chars().next() {
         let starts = |sign: &str| rest.get(..sign.len()).is_some_and(|start| start.eq_ignore_ascii_case(sign));
         let dropped = paired.iter().filter(|(_, is_paired)| *is_paired).map(|(sign, _)| (*sign, ""));
-        let (length, meaning) = match SPELLINGS.into_iter().chain(dropped).find(|(sign, _)| starts(sign)) {
+        let (length, meaning) = match SPELLINGS.iter().copied().chain(dropped).find(|(sign, _)| starts(sign)) {
             Some((sign, meaning)) => (sign.len(), meaning),
+            None if let Some((length, words)) = link(rest) => (length, words.trim_matches(['`', '*'])),
             None if c == '\\' && rest[1..].starts_with(|c: char| c.is_ascii_punctuation()) => (2, &rest[1..2]),
             None => (c.len_utf8(), &rest[..c.len_utf8()]),
         };

@@ -1,42 +1,61 @@
 //! The table front end: Markdown, CSV, TSV and workbooks, to the `tables` dialect.
 //!
-//! A file gives tables, a title gives each its kind, and each kind has a reader. Names in expressions are left for
-//! `to-model` to resolve.
+//! A file gives tables, a title gives each its kind, and each kind has a reader. Whatever is not read is refused at its
+//! place, or goes in the ledger with a reason. Names in expressions are left for `to-model` to resolve.
 
 mod build;
 mod cell;
 mod columns;
+mod constants;
 mod delimited;
+mod doubts;
+mod evidence;
+mod found;
 mod grid;
+mod halves;
 mod label;
+mod ledger;
+mod list;
 mod machine;
+mod margins;
 mod markdown;
 mod matrix;
 mod phrase;
 mod properties;
+mod reading;
+mod rows;
 mod sections;
 mod sorting;
 mod spelling;
+mod statement;
+mod states;
 mod title;
 mod transitions;
-mod unpacked;
 mod words;
 mod workbook;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use build::Builder;
-use cell::Content;
-use columns::Columns;
-pub(crate) use grid::MOST_CELLS;
-use grid::{Cell, Grid};
-use machine::Machine;
-use title::{Kind, Title};
-use words::Mark;
-
-use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source};
+use self::build::Builder;
+use self::cell::Content;
+use self::columns::Columns;
+use self::constants::Constants;
+pub(crate) use self::found::Found;
+use self::found::Table;
+pub(crate) use self::grid::MOST_CELLS;
+use self::grid::{Cell, Grid};
+use self::ledger::Ledger;
+use self::machine::{Machine, Setting};
+use self::properties::Property;
+use self::reading::Layout;
+use self::sorting::Sorted;
+use self::title::{Kind, Title};
+use self::words::Mark;
+use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::expr::holds_keyword;
 use crate::front::names::{Names, Phrases};
+use crate::ir::view::NoteKind;
 use crate::ir::{Attr, Ir, Tag};
 
 /// What a dash or an empty cell means.
@@ -50,49 +69,18 @@ pub(crate) enum Blank {
     Error,
 }
 
-/// A table, before its kind is known.
-pub(crate) struct Table {
-    /// The heading or title row above it.
-    heading: Option<Cell>,
-    /// The names of its sheet and its file, where they can stand for its title.
-    containers: Vec<Cell>,
-    grid: Grid,
-}
-
-impl Table {
-    fn new(heading: Option<Cell>, grid: Grid) -> Self {
-        Self { heading, containers: Vec::new(), grid }
-    }
-
-    /// Lets `name` stand for the title of the first of `tables` that has none, or name a machine that has no name.
-    fn contained(mut tables: Vec<Self>, name: &Cell) -> Vec<Self> {
-        let is_untitled =
-            |table: &Self| table.heading.iter().chain(&table.containers).all(|cell| Title::parse(cell).is_none());
-        let chosen =
-            if tables.len() == 1 { Some(0) } else { tables.iter().position(is_untitled).filter(|&first| first == 0) };
-        chosen.into_iter().for_each(|index| tables[index].containers.push(name.clone()));
-        tables
-    }
-
-    fn in_file(tables: Vec<Self>, source: Source) -> Vec<Self> {
-        let stem = std::path::Path::new(source.path()).file_stem().unwrap_or_default().to_string_lossy();
-        let name = Cell::new(stem.split('.').next().unwrap_or_default(), Place::whole(source)).unwrap_or_default();
-        Self::contained(tables, &name)
-    }
-
-    pub(crate) fn from_markdown(source: Source, text: &str) -> Result<Vec<Self>> {
-        Ok(Self::in_file(markdown::tables(source, text)?, source))
-    }
-
-    pub(crate) fn from_delimited(source: Source, text: &str) -> Result<Vec<Self>> {
-        Ok(Self::in_file(sections::tables(&delimited::grid(source, text)?), source))
-    }
-
-    pub(crate) fn from_workbook(source: Source, bytes: &[u8]) -> Result<Vec<Self>> {
-        let sheets = workbook::sheets(source, bytes)?;
-        let tables = sheets.iter().flat_map(|(name, grid)| Self::contained(sections::tables(grid), name)).collect_vec();
-        Ok(if tables.len() == 1 { Self::in_file(tables, source) } else { tables })
-    }
+/// The flags that say how to read tables.
+#[derive(Clone, Default, clap::Args)]
+pub(crate) struct Choices {
+    /// What a dash or an empty cell means [default: ignore, with a warning]
+    #[arg(long, value_enum, value_name = "MEANING")]
+    blank: Option<Blank>,
+    /// Take state tables only from this sheet, or from under this heading
+    #[arg(long, value_name = "NAME")]
+    sheet: Vec<String>,
+    /// The state to start in, or MACHINE=STATE [default: the first]
+    #[arg(long, value_name = "STATE")]
+    initial: Vec<String>,
 }
 
 struct Named {
@@ -108,76 +96,240 @@ pub(crate) struct Design {
     pub(crate) errors: Errors,
 }
 
-/// Reads the tables of one design, called `name`.
-pub(crate) fn read(name: &str, whole: Place, tables: Vec<Table>, blank: Option<Blank>) -> Result<Design> {
-    let mut warnings = Vec::new();
-    let mut errors = Errors::default();
-    let mut builder = Builder::default();
-    let tables = sorting::by_kind(tables, whole, &mut warnings)?;
-    let of_kind = |kind: Kind| tables.iter().filter(move |(title, _)| title.kind == kind);
+/// The rows of the tables that are lists, each with the columns of its kind.
+struct Lists(Vec<(Kind, Vec<Cell>)>);
 
-    let mut rows: Vec<(Kind, Vec<Cell>)> = Vec::new();
-    for kind in [Kind::Variables, Kind::Conditions, Kind::Events, Kind::Actions, Kind::Checks] {
-        let found =
-            of_kind(kind).filter_map(|(_, grid)| errors.take(Columns::rows(kind, grid, &mut warnings))).flatten();
-        let found = join_continued(kind, found.collect(), &mut builder.errors);
-        rows.extend(found.into_iter().map(|row| (kind, row)));
+impl Lists {
+    fn of(&self, kind: Kind) -> impl Iterator<Item = &[Cell]> {
+        self.0.iter().filter(move |(of, _)| *of == kind).map(|(_, row)| row.as_slice())
     }
-    let names = |kind: Kind| rows.iter().filter(|(of, _)| *of == kind).map(|(_, row)| row[0].name()).collect_vec();
-    let actions = names(Kind::Actions);
-    let has_actions = of_kind(Kind::Actions).next().is_some();
-    let action_names = Names::of(&actions);
 
-    let mut machines = Vec::new();
-    for (title, grid) in of_kind(Kind::Machine) {
-        let table =
-            machine::read(grid, has_actions.then_some((&action_names, &actions)), &mut warnings, &mut builder.errors);
-        let name = title.name.clone().unwrap_or_else(|| "machine".to_owned());
-        machines.extend(errors.take(table).map(|table| Named { name, title: title.clone(), table }));
+    fn names(&self, kind: Kind) -> Vec<String> {
+        self.of(kind).map(|row| row[0].name()).collect()
+    }
+}
+
+/// Reads the tables of one design, called `name`.
+pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) -> Result<Design> {
+    let Found { tables, mut ledger, hidden } = found;
+    let has_one_file = tables.iter().map(|table| table.grid.place().source.path()).all_equal();
+    let sorted = sorting::by_kind(tables, &choices.sheet, whole, &mut ledger)?;
+    let grids = sorted.others.iter().map(|(_, grid)| grid).chain(sorted.machines.iter().flat_map(|(.., grids)| grids));
+    let sheets: FxHashSet<_> = grids.map(|grid| grid.place().source).collect();
+    ledger.warnings.extend(hidden.into_iter().filter(|place| sheets.contains(&place.source)).map(found::hidden_cells));
+
+    let mut builder = Builder::default();
+    let mut errors = Errors::default();
+    let lists = read_lists(&sorted, &mut ledger, &mut errors, &mut builder.errors);
+    let mut machines = read_machines(&sorted, &lists, &mut ledger, &mut errors, &mut builder.errors);
+    if errors.diagnostics().is_empty() {
+        errors.take(choose_initial(&mut machines, &choices.initial, whole));
     }
     if !errors.diagnostics().is_empty() {
         errors.push(builder.errors);
         return Err(errors);
     }
-    let variables = Names::of(names(Kind::Variables));
-    let read_properties = |(title, grid): &(Title, Grid)| {
-        builder.errors.take(properties::read(title, grid, &machines, &variables, &mut warnings))
-    };
-    let properties = of_kind(Kind::Properties).filter_map(read_properties).flatten().collect_vec();
-    judge_blanks(&machines, blank, &mut warnings, &mut builder.errors);
+    let variables = Names::of(lists.names(Kind::Variables));
+    let mut properties = Vec::new();
+    for (title, grid) in sorted.others.iter().filter(|(title, _)| title.kind == Kind::Properties) {
+        properties.extend(
+            builder
+                .errors
+                .take(properties::read(title, grid, &machines, &variables, &mut ledger))
+                .into_iter()
+                .flatten(),
+        );
+    }
+    judge_blanks(&machines, choices.blank, &mut ledger.warnings, &mut builder.errors);
 
-    let labels = machines.iter().flat_map(|machine| machine.table.states.iter().chain(&machine.table.events));
-    let declared =
-        rows.iter().filter(|(kind, _)| *kind == Kind::Variables).flat_map(|(_, row)| properties::items(&row[1].text));
-    let stated =
-        properties.iter().flat_map(|property| property.values().into_iter().chain([property.variable.name.clone()]));
-    let phrases = (labels.map(|label| label.name.clone()).chain(machines.iter().map(|machine| machine.name.clone())))
-        .chain(
-            names(Kind::Variables).into_iter().map(|name| name.split('[').next().unwrap_or_default().trim().to_owned()),
-        )
-        .chain(names(Kind::Conditions))
-        .chain(declared)
-        .chain(stated)
-        .filter(|name| {
-            properties::is_name(name) && words::range(name).is_none() && name.contains(char::is_alphanumeric)
-        })
-        .filter(|name| name.contains(|c: char| !c.is_alphanumeric() && c != '_') || holds_keyword(name));
-    builder.phrases = Phrases::new(phrases);
-    builder.conditions = Names::of(names(Kind::Conditions));
-
-    let mut members = machines.iter().map(|machine| builder.machine(machine, blank)).collect_vec();
-    let built = properties.iter().map(|property| property.build(&mut builder)).collect_vec();
-    let listed = rows.iter().map(|(kind, row)| builder.row(*kind, row)).collect_vec();
-    let Builder { mut ir, mut errors, .. } = builder;
-    members.extend(built.into_iter().chain(listed).filter_map(|member| errors.take(member)));
+    let names = names_in(&machines, &lists, &properties);
+    builder.constants = Constants::read(lists.of(Kind::Constants), &machines, &lists, &mut ledger);
+    builder.learn(
+        &machines,
+        &lists,
+        Phrases::new(names.into_iter().chain(lists.names(Kind::Constants)).filter(|name| is_phrase(name))),
+        properties.is_empty(),
+    );
+    let mut members = machines.iter().map(|machine| builder.machine(machine, choices.blank)).collect_vec();
+    let mut built = properties.iter().map(|property| property.build(&mut builder)).collect_vec();
+    built.extend(lists.0.iter().filter_map(|(kind, row)| builder.row(*kind, row).transpose()));
+    members.extend(built.into_iter().filter_map(|member| builder.errors.take(member)));
+    members.extend(builder.inline_actions());
+    let Builder { mut ir, errors, .. } = builder;
     let unit = ir.add(Tag::Tables, whole, &[(Attr::Name, name)], members);
-    for warning in warnings.into_iter().unique() {
+    ledger.summary(has_one_file).into_iter().for_each(|summary| ir.set(unit, Attr::PassedOver, &summary));
+    for warning in ledger.warnings.into_iter().unique() {
         let text = Diagnostic { place: Place::NONE, ..warning.clone() }.to_string();
-        ir.add_child(unit, Tag::Note, warning.place, &[(Attr::Kind, "warning"), (Attr::Text, &text)]);
+        ir.add_child(
+            unit,
+            Tag::Note,
+            warning.place,
+            &[(Attr::Kind, NoteKind::Warning.spelling()), (Attr::Text, &text)],
+        );
     }
     spelling::settle(&mut ir, unit);
     ir.append(Ir::ROOT, unit);
     Ok(Design { ir, errors })
+}
+
+/// A table that cannot be read at all goes to `errors`, and a faulty cell to `faults`.
+fn read_lists(sorted: &Sorted, ledger: &mut Ledger, errors: &mut Errors, faults: &mut Errors) -> Lists {
+    let mut all = Vec::new();
+    for kind in [Kind::Constants, Kind::Variables, Kind::Conditions, Kind::Events, Kind::Actions, Kind::Checks] {
+        let mut rows = Vec::new();
+        for (_, grid) in sorted.others.iter().filter(|(title, _)| title.kind == kind) {
+            let found = errors.take(Columns::rows(kind, grid, &mut ledger.warnings)).unwrap_or_default();
+            pass_unlisted(grid, found.iter().flatten(), ledger);
+            rows.extend(found);
+        }
+        all.extend(join_continued(kind, rows, faults).into_iter().map(|row| (kind, row)));
+    }
+    Lists(all)
+}
+
+/// Passes over the cells of a list that are neither among those `read` nor in the header just above them.
+fn pass_unlisted<'a>(grid: &Grid, read: impl Iterator<Item = &'a Cell>, ledger: &mut Ledger) {
+    let mut used: FxHashSet<Place> = read.map(|cell| cell.place).collect();
+    let above = grid.rows.iter().take_while(|row| !row.iter().any(|cell| used.contains(&cell.place)));
+    let header = above.filter(|row| grid::filled(*row).len() > 1).last();
+    used.extend(header.into_iter().flatten().map(|cell| cell.place));
+    ledger.pass_rest(grid.cells(), &used, &|_| false);
+}
+
+fn read_machines(
+    sorted: &Sorted,
+    lists: &Lists,
+    ledger: &mut Ledger,
+    errors: &mut Errors,
+    faults: &mut Errors,
+) -> Vec<Named> {
+    let actions = lists.names(Kind::Actions);
+    let action_names = Names::of(&actions);
+    let has = |kind: Kind| sorted.others.iter().any(|(title, _)| title.kind == kind);
+    let setting = Setting {
+        actions: has(Kind::Actions).then_some((&action_names, &actions)),
+        has_variables: has(Kind::Variables) || has(Kind::Conditions),
+        legend: &sorted.legend,
+    };
+    let mut machines = Vec::new();
+    for (title, layout, grids) in &sorted.machines {
+        let earlier = faults.diagnostics().len();
+        let Some(table) = errors.take(machine::read(layout, &setting, &mut ledger.warnings, faults)) else { continue };
+        match layout {
+            Layout::Matrix(matrix) => {
+                let is_state = |name: &str| table.states.iter().any(|state| state.name == name);
+                ledger.pass_rest(grids.iter().flat_map(Grid::cells), &matrix.places().collect(), &is_state);
+            }
+            Layout::List(list) => {
+                let rows = list.rows(&mut Vec::new()).unwrap_or_default();
+                grids.iter().for_each(|grid| pass_unlisted(grid, rows.iter().flatten(), ledger));
+            }
+        }
+        let may_move = |line: &cell::Line| {
+            line.next.is_some() || line.actions.iter().any(|action| statement::is_statement(action))
+        };
+        let is_alone = sorted.machines.len() == 1 && sorted.others.is_empty() && faults.diagnostics().len() == earlier;
+        let moves = table.lines().filter(|line| may_move(line)).count();
+        let only_describes = match layout {
+            Layout::Matrix(matrix) => evidence::is_description(matrix, &table.states, moves),
+            Layout::List(_) => false,
+        };
+        if is_alone && table.states.len() > 1 && !title.is_explicit && (moves == 0 || only_describes) {
+            let error = Diagnostic::error(
+                grids[0].place(),
+                "no cell of this table names a next state, so it is not taken as a state table",
+            );
+            errors
+                .push(error.hint("write next states as the header spells them, or choose another table with --sheet"));
+        }
+        machines.push(Named {
+            name: title.name.clone().unwrap_or_else(|| "machine".to_owned()),
+            title: title.clone(),
+            table,
+        });
+    }
+    ledger.warnings.extend(shared_states(&machines));
+    machines
+}
+
+/// A document may give one machine's transitions under several headings.
+fn shared_states(machines: &[Named]) -> Option<Diagnostic> {
+    let implied = machines.iter().filter(|machine| !machine.title.is_explicit).take(50).collect_vec();
+    let is_part = |part: &Named, whole: &Named| {
+        let names = label::names_of(&whole.table.states);
+        part.table.states.len() > 2 && part.table.states.iter().all(|state| names.exact(&state.name).is_some())
+    };
+    let [first, second] = implied.into_iter().array_combinations().find(|[a, b]| is_part(a, b) || is_part(b, a))?;
+    let message = format!("`{}` has the states of `{}`, and is read as another machine", second.name, first.name);
+    let hint = "if the two tables are one machine, give them one title; to check one alone, name it with --sheet";
+    Some(Diagnostic::warning(second.title.place, message).hint(hint))
+}
+
+/// Starts each machine in the state that `--initial` names, or else in the one that is marked.
+fn choose_initial(machines: &mut [Named], wanted: &[String], whole: Place) -> Result<()> {
+    let mut chosen = vec![None; machines.len()];
+    for text in wanted {
+        let find = |machine: &Named| {
+            let own = text.strip_prefix(&machine.name).and_then(|rest| rest.strip_prefix('='));
+            machine.table.state_named(own.unwrap_or(text))
+        };
+        let found =
+            machines.iter().enumerate().filter_map(|(index, machine)| Some((index, find(machine)?))).collect_vec();
+        let states = machines.iter().flat_map(|machine| &machine.table.states).map(|state| &state.name);
+        match found[..] {
+            [(index, state)] => chosen[index] = Some(state),
+            [] => {
+                return Err(Diagnostic::error(whole, format!("--initial names `{text}`, which is no state"))
+                    .suggest(text, states)
+                    .into());
+            }
+            [(first, _), ..] => {
+                let error = Diagnostic::error(whole, format!("several machines have a state `{text}`"));
+                return Err(error.hint(format!("say which, as in --initial '{}={text}'", machines[first].name)).into());
+            }
+        }
+    }
+    for (machine, chosen) in machines.iter_mut().zip(chosen) {
+        let states = &machine.table.states;
+        let first = match (chosen, &states.iter().positions(|state| state.is_initial).collect_vec()[..]) {
+            (Some(state), _) | (None, &[state]) => state,
+            (None, []) => 0,
+            (None, &[one, other, ..]) => {
+                let message = format!("both `{}` and `{}` are marked as initial", states[one].name, states[other].name);
+                return Err(Diagnostic::error(states[other].place, message)
+                    .hint("choose one with --initial STATE")
+                    .into());
+            }
+        };
+        machine.table.start_in(first);
+    }
+    Ok(())
+}
+
+/// Every name that an expression may use, but for the constants'.
+fn names_in(machines: &[Named], lists: &Lists, properties: &[Property]) -> Vec<String> {
+    let labels = machines.iter().flat_map(|machine| machine.table.states.iter().chain(&machine.table.events));
+    let mut names = labels.map(|label| label.name.clone()).collect_vec();
+    names.extend(machines.iter().map(|machine| machine.name.clone()));
+    names.extend(lists.names(Kind::Conditions));
+    for row in lists.of(Kind::Variables) {
+        names.extend(row[0].name().split('[').next().map(|name| name.trim().to_owned()));
+        names.extend(properties::items(&row[1].text));
+    }
+    names.extend(
+        properties.iter().flat_map(|property| property.values().into_iter().chain([property.variable.name.clone()])),
+    );
+    names
+}
+
+/// Whether an expression would not take the name as one word.
+fn is_phrase(name: &str) -> bool {
+    let has_signs = name.contains(|c: char| !c.is_alphanumeric() && c != '_');
+    (has_signs || holds_keyword(name))
+        && name.contains(char::is_alphanumeric)
+        && !name.contains("..")
+        && properties::is_name(name)
+        && words::range(name).is_none()
 }
 
 /// A row with no name, or whose name is merged with the one above, adds lines to the row before.

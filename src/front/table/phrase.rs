@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::doubts::Style;
 use super::grid::Cell;
-use super::label::Label;
-use super::words::{ARROWS, Mark, integer, is_one_of, mark};
+use super::label::{Label, names_of};
+use super::statement;
+use super::words::{ARROWS, Mark, integer, is_footnote, is_one_of, is_stay, mark};
 use crate::diagnostic::{Diagnostic, Errors, Result};
 use crate::front::expr::narrow;
 use crate::front::names::Names;
@@ -16,12 +18,15 @@ const PARTICLES: &str = "へにはをのでかとらばてり";
 /// Words that join names, and name nothing themselves.
 const FILLERS: &str = "or and then go to goto next または か へ に へ遷移 に遷移 遷移";
 
+/// The action table's names and their list, if there is such a table.
+pub(super) type Actions<'a> = Option<(&'a Names, &'a [String])>;
+
 /// The names that the cells of one machine may use.
 pub(super) struct Vocabulary<'a> {
     pub(super) states: Names,
     pub(super) state_labels: &'a [Label],
-    /// The action table's names and their list, if there is such a table.
-    pub(super) action_names: Option<(&'a Names, &'a [String])>,
+    pub(super) action_names: Actions<'a>,
+    pub(super) style: Style,
 }
 
 /// A known name, or else one word.
@@ -37,8 +42,12 @@ pub(super) struct Piece {
     pub(super) follows_slash: bool,
     /// `or`, a comma or a slash stands between it and a state.
     pub(super) is_alternative: bool,
+    /// A whole phrase that looks like a statement.
+    pub(super) is_statement: bool,
+    /// A state with the mark of a footnote after it.
+    pub(super) has_footnote: bool,
     /// A sign that ends a phrase stands before it.
-    begins_phrase: bool,
+    pub(super) begins_phrase: bool,
 }
 
 impl Piece {
@@ -52,7 +61,7 @@ fn is_word(c: char) -> bool {
 }
 
 /// The length in bytes of the arrow that `text` begins with.
-fn arrow(text: &str) -> Option<usize> {
+pub(super) fn arrow(text: &str) -> Option<usize> {
     let length = |arrow: &&str| {
         let count = arrow.chars().count();
         text.chars()
@@ -64,12 +73,50 @@ fn arrow(text: &str) -> Option<usize> {
     ARROWS.iter().find_map(length)
 }
 
-impl Vocabulary<'_> {
+impl<'a> Vocabulary<'a> {
+    pub(super) fn new(states: &'a [Label], action_names: Actions<'a>) -> Self {
+        Self { states: names_of(states), state_labels: states, action_names, style: Style::default() }
+    }
+
     /// A state or an action may be called `X`.
     pub(super) fn mark(&self, text: &str) -> Option<Mark> {
-        let is_named = self.states.exact(text).is_some()
-            || self.action_names.is_some_and(|(names, _)| names.exact(text).is_some());
-        mark(text).filter(|_| !is_named)
+        let is_named = |text: &str| {
+            self.states.exact(text).is_some() || self.action_names.is_some_and(|(names, _)| names.exact(text).is_some())
+        };
+        let noted = || {
+            let (sign, note) = text.split_at(text.chars().next()?.len_utf8());
+            let is_letter = matches!(note.as_bytes(), [b'a'..=b'z']) && !sign.is_ascii() && !is_named(note);
+            mark(sign).filter(|_| is_letter || is_footnote(note))
+        };
+        let stays = || (is_stay(text) && self.states.find(text).is_none()).then_some(Mark::Ignored);
+        let is_zero = text == "0" && self.style.is_bare;
+        let is_word_of_state = text.len() > 1 && self.states.find(text).is_some();
+        mark(text)
+            .or_else(noted)
+            .or_else(stays)
+            .or(is_zero.then_some(Mark::Blank))
+            .filter(|_| !is_named(text) && !is_word_of_state)
+    }
+
+    /// A whole phrase that looks like a statement, unless it only begins with a name.
+    fn statement_at(&self, text: &str, name: Option<&Piece>) -> Option<Piece> {
+        let follows_name = |name: &Piece| {
+            let rest = text[name.span.end..].trim_start();
+            rest.starts_with(|c: char| "←:=<>+[(".contains(narrow(c)))
+                || rest.starts_with("--")
+                || rest.starts_with("-=")
+        };
+        let length = name
+            .is_none_or(follows_name)
+            .then(|| statement::length(text, &|rest| self.states.find(rest).is_some()))??;
+        let is_longer = name.is_none_or(|name| name.span.end < length);
+        is_longer.then(|| Piece { span: 0..length, is_statement: true, begins_phrase: true, ..Piece::default() })
+    }
+
+    /// `3p`: the state with that number, and the letter of a footnote.
+    fn noted_number(&self, word: &str) -> Option<usize> {
+        let number = word.strip_suffix(|c: char| c.is_ascii_lowercase())?;
+        self.states.exact(number).filter(|_| integer(number).is_some())
     }
 
     /// The longest name that `text` begins with.
@@ -79,7 +126,11 @@ impl Vocabulary<'_> {
         let ends_name = |&(end, next): &(usize, char)| {
             let last = text[..end].chars().next_back().unwrap_or(' ');
             !last.is_whitespace()
-                && (!is_word(next) || !is_word(last) || PARTICLES.contains(next) || text[end..].starts_with("状態"))
+                && (!is_word(next)
+                    || !is_word(last)
+                    || "¹²³⁴⁵⁶⁷⁸⁹".contains(next)
+                    || PARTICLES.contains(next)
+                    || text[end..].starts_with("状態"))
         };
         let ends = text
             .char_indices()
@@ -115,15 +166,31 @@ impl Vocabulary<'_> {
         let mut pieces = Vec::<Piece>::new();
         let mut before = Piece::default();
         let mut at = 0;
+        // Prose is searched for a statement once a phrase, and most cells have no sign of one.
+        let may_state = text.contains(|c: char| "←=<>+(.≠≤≥≦≧".contains(narrow(c)))
+            || text.contains("--")
+            || text.contains("eply ");
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at..];
             let name = (!c.is_whitespace()).then(|| self.name_at(rest)).flatten();
-            if let (None, Some(length)) = (&name, arrow(rest)) {
-                (before.pointed, before.begins_phrase, at) = (true, true, at + length);
+            let opens = before.begins_phrase || pieces.last().is_none_or(|last| last.state.or(last.action).is_some());
+            let is_markup = |at: usize| text[..at].ends_with(['"', '「', '<']);
+            let may_begin = may_state && opens && (is_word(c) || rest.starts_with("++")) && !is_markup(at);
+            if let Some(found) = may_begin.then(|| self.statement_at(rest, name.as_ref())).flatten() {
+                pieces.push(Piece { span: at..at + found.span.end, ..found });
+                at += found.span.end;
+                before = Piece { begins_phrase: true, ..Piece::default() };
+                continue;
+            } else if let (None, Some(length)) = (&name, arrow(rest)) {
+                before.pointed = true;
+                before.begins_phrase = true;
+                at += length;
                 continue;
             } else if name.is_none() && !is_word(c) {
-                before.follows_slash |= narrow(c) == '/';
-                before.begins_phrase |= ",;/、。・".contains(narrow(c));
+                let ends_entity = c == ';'
+                    && text[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').ends_with('&');
+                before.follows_slash |= narrow(c) == '/' && !is_markup(at);
+                before.begins_phrase |= ",;/、。・".contains(narrow(c)) && !is_markup(at) && !ends_entity;
                 before.is_alternative |= ",/|、".contains(narrow(c));
                 // `→ -` stays.
                 before.pointed &= c.is_whitespace() || mark(&c.to_string()) != Some(Mark::Blank);
@@ -150,20 +217,36 @@ impl Vocabulary<'_> {
                 ..before.clone()
             };
             piece.is_alternative &= follows_state;
+            piece.pointed |= piece.state.is_some() && arrow(spelling).is_some();
             at = piece.span.end;
             // In `wait 3 s`, 3 is not the state with that number; nor is `Stop` in `Stop()`.
             let is_apart = piece.pointed
                 || piece.is_alternative
                 || (after.trim().is_empty() && (piece.follows_slash || pieces.is_empty()));
+            if found.state.or(found.action).is_none() && is_apart {
+                piece.state = self.noted_number(spelling);
+                piece.has_footnote = piece.state.is_some();
+            }
+            let has_note = piece.state.is_some() && !after.is_empty() && is_footnote(after);
+            if has_note {
+                piece.has_footnote = true;
+                at = text.len();
+            }
+            let is_apart = is_apart || (has_note && (piece.follows_slash || pieces.is_empty()));
             let is_number = piece
                 .state
                 .is_some_and(|state| integer(spelling).is_some() && self.state_labels[state].name != spelling);
             if (is_number && !is_apart) || after.starts_with("()") {
                 piece.state = None;
             }
-            let may_join = found.state.or(found.action).is_none() && follows_state;
+            let may_join = piece.state.is_none() && found.state.or(found.action).is_none() && follows_state;
             let is_or = may_join && is_one_of(spelling, "or または か");
-            if is_or || (may_join && is_one_of(spelling, "へ に へ遷移 に遷移 状態 状態へ 状態へ遷移"))
+            if is_or
+                || (may_join
+                    && is_one_of(
+                        spelling,
+                        "へ に へ遷移 に遷移 へ遷移する に遷移する へ戻る に戻る へ移行 に移行 のまま 状態 状態へ 状態へ遷移",
+                    ))
             {
                 before.is_alternative = is_or;
                 continue;
@@ -198,6 +281,7 @@ impl Vocabulary<'_> {
         for piece in pieces.flatten() {
             match piece.action.or_else(|| known.find(&text[piece.span.clone()])) {
                 Some(action) => actions.push(names[action].clone()),
+                None if piece.is_statement => actions.push(text[piece.span.clone()].to_owned()),
                 None if is_one_of(&text[piece.span.clone()], FILLERS) => {}
                 None => unknown.push(piece.span.clone()),
             }
@@ -217,7 +301,7 @@ impl Vocabulary<'_> {
 
     /// The actions of a cell that cannot name a next state.
     pub(super) fn only_actions(&self, cell: &Cell) -> Result<Vec<String>> {
-        let stateless = Vocabulary { states: Names::default(), state_labels: &[], action_names: self.action_names };
+        let stateless = Vocabulary::new(&[], self.action_names);
         let lines = cell.text.lines().filter(|line| stateless.mark(line).is_none());
         lines
             .map(|line| stateless.actions(&cell.with(line), stateless.pieces(line).iter().map(Some)))
@@ -234,19 +318,23 @@ fn labels<'p>(text: &str, pieces: impl Iterator<Item = Option<&'p Piece>>) -> Ve
     for piece in pieces {
         match (piece, phrases.last_mut()) {
             (Some(piece), Some(last))
-                if is_open && (!piece.begins_phrase || depth(&text[last.start..piece.span.start]) > 0) =>
+                if is_open
+                    && (!piece.begins_phrase || depth(&text[last.start..piece.span.start]) > 0)
+                    && !piece.is_statement =>
             {
                 last.end = piece.span.end
             }
             (Some(piece), _) => phrases.push(piece.span.clone()),
             (None, _) => {}
         }
-        is_open = piece.is_some();
+        is_open = piece.is_some_and(|piece| !piece.is_statement);
     }
     let whole = |span: Range<usize>| {
-        let tail =
-            text[span.end..].len() - text[span.end..].trim_start_matches(|c: char| "()（）]+%\"'」".contains(c)).len();
-        let phrase = &text[span.start..span.end + tail];
+        let is_kept = |c: char| "()（）]+%\"'」*_>;".contains(c);
+        let end = text.len() - text[span.end..].trim_start_matches(is_kept).len();
+        let start = text[..span.start].trim_end_matches(|c: char| "\"'「*_<&".contains(c)).len();
+        let phrase = &text[start..end];
+        let phrase = if phrase.contains('&') { phrase } else { phrase.trim_end_matches(';') };
         if phrase.contains(['(', '（']) {
             phrase.trim_end_matches("()")
         } else {

@@ -6,6 +6,7 @@ use super::Named;
 use super::build::Builder;
 use super::grid::{Cell, Grid};
 use super::label::{Label, names_of};
+use super::ledger::Ledger;
 use super::matrix::{Axis, Matrix};
 use super::title::Title;
 use super::words::{Caption, Mark, integer, is_one_of, mark, range};
@@ -30,11 +31,12 @@ pub(super) fn read(
     grid: &Grid,
     machines: &[Named],
     variables: &Names,
-    warnings: &mut Vec<Diagnostic>,
+    ledger: &mut Ledger,
 ) -> Result<Vec<Property>> {
     let states = Names::of(machines.iter().flat_map(|machine| &machine.table.states).map(|state| &state.name).unique());
     let mut matrix = Matrix::new(grid, &|name| states.find(name).or(variables.find(name)).is_some())?;
-    warnings.append(&mut matrix.warnings);
+    ledger.warnings.append(&mut matrix.warnings);
+    ledger.pass_rest(grid.cells(), &matrix.places().collect(), &|_| false);
     let all = || machines.iter().map(|machine| &machine.name);
     let named = title.name.as_ref().map(|name| (name, Names::of(all()).find(name)));
     let candidates = match named {
@@ -81,10 +83,12 @@ pub(super) fn read(
         };
         for (row, variable) in variables.labels.iter().enumerate() {
             let parts = if across { matrix.cell(row, lane) } else { matrix.cell(lane, row) };
-            let cell = Cell::joined(&parts);
-            if !matches!(mark(&cell.text), Some(Mark::Blank | Mark::Ignored))
-                && !is_one_of(&cell.text, "* any 任意 不問")
-            {
+            let cell = Cell::joined(parts);
+            parts.iter().for_each(|part| _ = errors.take(part.check()));
+            // A value may be a word that would be a mark in a state table.
+            let sign = mark(&cell.text)
+                .filter(|_| !cell.text.starts_with(char::is_alphabetic) || is_one_of(&cell.text, "n/a ー"));
+            if !matches!(sign, Some(Mark::Blank | Mark::Ignored)) && !is_one_of(&cell.text, "* any 任意 不問") {
                 let state = machine.table.states[number].name.clone();
                 let machine = machine.name.clone();
                 properties.push(((row, number), Property { machine, state, variable: variable.clone(), cell }));
@@ -119,13 +123,13 @@ impl Property {
 
     pub(super) fn build(&self, builder: &mut Builder) -> Result<NodeId> {
         let cell = &self.cell;
-        let variable = Cell { text: self.variable.name.as_str().into(), place: self.variable.place };
+        let variable = Cell::at(self.variable.place).with(&self.variable.name);
         let is_comparison = |item: &str| item.starts_with(|c: char| COMPARISONS.contains(&narrow(c)));
         let has_or = [" or ", " OR ", "または", "|"].iter().any(|word| cell.text.contains(word));
         let items = items(&cell.text);
         let mut tests = Vec::new();
         for item in &items {
-            let parts = match range(item) {
+            let parts = match builder.constants.range(item) {
                 Some((low, high)) => vec![format!(">= {low}"), format!("<= {high}")],
                 None if is_comparison(item) => {
                     item.replace("&&", " and ").split(" and ").map(|part| part.trim().to_owned()).collect()

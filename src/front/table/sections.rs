@@ -1,21 +1,27 @@
 //! Cuts a sheet into its tables, at title rows and at the empty columns between titled tables.
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use super::Table;
 use super::columns::Columns;
 use super::grid::{Cell, Grid, filled};
 use super::title::{Kind, Title};
-use super::words::{corner, is_caption};
+use super::words::{corner, is_caption, is_transition};
 
 /// Tables side by side within tables stacked, and so on.
 const DEEPEST: usize = 6;
 
-pub(super) fn tables(sheet: &Grid) -> Vec<Table> {
-    let mut tables = Vec::new();
+/// The tables of a sheet, and the cells that are in none.
+type Found = (Vec<Table>, Vec<Cell>);
+
+pub(super) fn tables(sheet: &Grid) -> Found {
+    let mut tables = Found::default();
     split(&sheet.rows(0..sheet.rows.len()), 0, &mut tables);
     tables
 }
 
-fn split(grid: &Grid, depth: usize, tables: &mut Vec<Table>) {
+fn split(grid: &Grid, depth: usize, tables: &mut Found) {
     let height = grid.rows.len();
     let width = grid.width();
     let is_gap = |column: usize| grid.column(column).all(Cell::is_empty);
@@ -36,8 +42,11 @@ fn split(grid: &Grid, depth: usize, tables: &mut Vec<Table>) {
     let Some(first) = grid.rows.first().map(filled) else { return };
     let heading = first.first().filter(|cell| is_title_row(grid, 0) || (first.len() == 1 && !is_caption(&cell.text)));
     let body = grid.rows(usize::from(is_title_row(grid, 0))..height);
+    let beside_title = first.iter().skip(1).filter(|_| is_title_row(grid, 0)).map(|&cell| cell.clone());
     if body.width() > 1 {
-        tables.push(Table::new(heading.map(|&cell| cell.clone()), body));
+        tables.0.push(Table { loose: beside_title.collect(), ..Table::new(heading.map(|&cell| cell.clone()), body) });
+    } else {
+        tables.1.extend(filled(grid.cells()).into_iter().cloned());
     }
 }
 
@@ -90,5 +99,24 @@ fn is_other_title(grid: &Grid, row: usize) -> bool {
     };
     let above =
         || grid.rows[..row].iter().rev().take_while(|cells| !filled(*cells).first().is_some_and(|cell| is_title(cell)));
-    header.is_some_and(is_header) && above().filter(|cells| filled(*cells).len() > 2).nth(1).is_some()
+    // The second half of a wide table has the first one's side again.
+    let side = || {
+        grid.rows[row..]
+            .iter()
+            .skip(1)
+            .take_while(|cells| !filled(*cells).is_empty())
+            .map(|cells| &cells[0])
+            .filter(|cell| !cell.is_empty())
+    };
+    let repeats_side = || {
+        let earlier: FxHashSet<&str> = grid.rows[..row].iter().rev().take(300).map(|cells| &*cells[0].text).collect();
+        let corner = &grid.rows[row][0];
+        (corner.is_empty() || is_caption(&corner.text))
+            && !grid.rows[row].iter().any(|cell| is_transition(&cell.text))
+            && side().nth(1).is_some()
+            && side().all(|cell| earlier.contains(&*cell.text))
+            && side().map(|cell| &cell.text).all_unique()
+    };
+    (header.is_some_and(is_header) || repeats_side())
+        && above().filter(|cells| filled(*cells).len() > 2).nth(1).is_some()
 }

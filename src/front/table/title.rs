@@ -17,10 +17,11 @@ pub(super) enum Kind {
     Events,
     Variables,
     Checks,
+    Constants,
 }
 
 /// The titles of each kind; the first is the one that messages give.
-const TITLES: [(Kind, &[&str]); 7] = [
+const TITLES: [(Kind, &[&str]); 8] = [
     (
         Kind::Machine,
         &[
@@ -42,6 +43,7 @@ const TITLES: [(Kind, &[&str]); 7] = [
     (Kind::Events, &["Events", "event table", "イベント表", "イベント"]),
     (Kind::Variables, &["Variables", "variable table", "変数表", "変数"]),
     (Kind::Checks, &["Checks", "check table", "検査項目表", "検査項目"]),
+    (Kind::Constants, &["Constants", "constant table", "定数表", "定数"]),
 ];
 
 /// Each title in lower case, and folded.

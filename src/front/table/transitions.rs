@@ -4,60 +4,20 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::cell::{Clause, Content, Guard, Line, clauses};
-use super::columns::Columns;
-use super::grid::{Cell, Grid, check_size};
-use super::label::{Label, names_of};
-use super::machine::{Actions, Entry, Machine, unguarded_actions};
+use super::grid::{Cell, check_size};
+use super::label::Label;
+use super::list::{List, Role};
+use super::machine::{Entry, Machine, Setting, unguarded_actions};
 use super::matrix::Matrix;
 use super::phrase::Vocabulary;
-use super::title::Kind;
-use super::words::{ARROWS, Caption, EVENT, Mark, is_nothing, is_one_of, is_transition, mark};
+use super::states::{Met, Origin, States, is_dead_end, parts};
+use super::words::{Caption, Mark, is_nothing, is_one_of, is_transition, mark};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
-use crate::front::names::Names;
 
 /// A list with more pairs of a state and an event gets cells only for those that it lists.
 const MOST_FILLED: usize = 20_000;
-
-pub(super) fn is_list(grid: &Grid) -> bool {
-    // The events of a matrix may be called `next` and `input`, but no event of a list is a mark or an arrow.
-    let has_events = |top: usize| {
-        let column = grid.rows[top].iter().position(|cell| is_one_of(&cell.text, EVENT)).unwrap_or_default();
-        !grid.column(column).skip(top).any(|cell| is_transition(&cell.text) && !cell.text.eq_ignore_ascii_case("x"))
-    };
-    grid.rows.iter().take(20).position(|row| Columns::fits(Kind::Machine, row)).is_some_and(has_events)
-}
-
-pub(super) fn is_state_by_state(matrix: &Matrix) -> bool {
-    let top = names_of(&matrix.top.labels);
-    let captions = [matrix.side.caption, matrix.top.caption];
-    let shared = matrix.side.labels.iter().filter(|label| top.exact(&label.name).is_some()).count();
-    let is_square = shared > 1 && 4 * shared >= 3 * matrix.side.labels.len().max(matrix.top.labels.len());
-    let is_said = captions.contains(&Some(Caption::Next)) || captions == [Some(Caption::State); 2];
-    let has_arrows = || matrix.texts().any(|text| ARROWS.iter().any(|arrow| text.contains(arrow)));
-    is_said || (is_square && !captions.contains(&Some(Caption::Event)) && !has_arrows())
-}
-
-/// Labels in the order in which they are first met.
-#[derive(Default)]
-struct Met {
-    labels: Vec<Label>,
-    names: Names,
-}
-
-impl Met {
-    fn number(&mut self, label: Label, is_exact: bool) -> usize {
-        let known = if is_exact { self.names.exact(&label.name) } else { self.names.find(&label.name) };
-        let number = known.unwrap_or(self.labels.len());
-        match self.labels.get_mut(number) {
-            Some(old) => old.waits |= label.waits,
-            None => {
-                self.names.add(&label.name, number);
-                self.labels.push(label);
-            }
-        }
-        number
-    }
-}
+/// The event of a row that names none. Like any other, it may come at any time.
+const NO_EVENT: &str = "(no event)";
 
 /// The lines of each pair of a state and an event, with their text.
 type Listed = IndexMap<(usize, usize), Vec<(String, Line)>>;
@@ -78,7 +38,7 @@ fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut E
         machine.cells.push(Entry {
             state: pair.0,
             event: pair.1,
-            cell: Cell { text: texts.join("\n").into(), place },
+            cell: Cell::at(place).with(&texts.join("\n")),
             content,
         });
     }
@@ -92,88 +52,194 @@ fn spelled(line: Line, states: &[Label]) -> (String, Line) {
     (parts.iter().filter(|part| !part.is_empty()).join(" "), line)
 }
 
+/// One row of a list.
+#[derive(Clone)]
+struct Row {
+    state: Cell,
+    event: Cell,
+    guard: Cell,
+    action: Cell,
+    next: Cell,
+    is_refused: bool,
+}
+
+fn is_no(text: &str) -> bool {
+    is_one_of(text, "no n false ng invalid 否 不可 いいえ") || mark(text) == Some(Mark::Impossible)
+}
+
+/// The rows of a list, in which an empty state or event is the one above it.
+fn rows_of(list: &List, setting: &Setting<'_>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Row>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for cells in list.rows(warnings)? {
+        let Ok([mut state, mut event, mut guard, action, next, allowed]) = <[Cell; 6]>::try_from(cells) else {
+            unreachable!("a row has a cell for each role")
+        };
+        if let Some(struck) = [&state, &event].into_iter().find(|cell| cell.is_struck()) {
+            if [&event, &action, &next].iter().all(|cell| cell.is_empty()) {
+                continue;
+            }
+            let error = Diagnostic::error(struck.place, "this cell is struck out, and the rest of its row is not");
+            return Err(error.hint("strike out all of the row, or none").into());
+        }
+        let says_more = [&event, &guard, &action, &next].iter().any(|cell| !cell.is_empty());
+        match rows.last() {
+            _ if state.is_empty() && !says_more => continue,
+            None if state.is_empty() => return fail(state.place, "each transition needs a state and an event"),
+            Some(above) if state.is_empty() || is_one_of(&state.text, "〃 \" 同上 ↑") => {
+                state = above.state.clone()
+            }
+            _ => {}
+        }
+        if list.has_conditions_for_events && setting.has_variables {
+            std::mem::swap(&mut event, &mut guard);
+        } else if let Some(above) = rows.last().filter(|above| above.state == state && list.has(Role::Event))
+            && (event.is_empty() || is_one_of(&event.text, "〃 \" 同上 ↑"))
+        {
+            event = above.event.clone();
+        }
+        let row = Row { state, event, guard, action, next, is_refused: is_no(&allowed.text) };
+        match parts(&row.next.text).as_slice() {
+            // With no column of events, each next state is a transition of its own.
+            several @ [_, _, ..] if !list.has(Role::Event) && !row.next.text.contains(['/', '(']) => {
+                rows.extend(several.iter().map(|next| Row { next: row.next.with(next), ..row.clone() }))
+            }
+            _ => rows.push(row.clone()),
+        }
+    }
+    Ok(rows)
+}
+
+impl Row {
+    fn has_event(&self) -> bool {
+        !self.event.is_empty()
+            && (self.event.text.starts_with(char::is_alphabetic) || mark(&self.event.text) != Some(Mark::Blank))
+    }
+
+    /// Whether it only names a state, or heads a group of rows.
+    fn is_bare(&self) -> bool {
+        !self.has_event()
+            && [&self.guard, &self.action, &self.next]
+                .iter()
+                .all(|cell| is_nothing(&cell.text) || is_dead_end(&cell.text))
+    }
+
+    /// The event, and the guard, which may stand after it as in `stop [done]`.
+    fn trigger(&self, remark: Option<&str>, vocabulary: &Vocabulary<'_>) -> Result<(Label, Guard)> {
+        let (event, after_event) = match clauses(&self.event, vocabulary)?.as_slice() {
+            [Clause { guard: guard @ (Guard::When(_) | Guard::Otherwise), rest }] => (rest.clone(), guard.text()),
+            _ => (self.event.clone(), String::new()),
+        };
+        let bare = |text: &'_ str| {
+            text.strip_prefix(['[', '［']).and_then(|text| text.strip_suffix([']', '］'])).unwrap_or(text).to_owned()
+        };
+        let given = [bare(&self.guard.text), bare(&after_event), remark.unwrap_or("").to_owned()];
+        let conditions =
+            given.iter().filter(|text| !is_nothing(text) && !is_one_of(text, "always 常時 常に 無条件")).collect_vec();
+        let origin = if self.guard.is_empty() { &self.event } else { &self.guard };
+        let guard = match conditions.as_slice() {
+            [] => Guard::Always,
+            [only] => Guard::new(origin.with(only)),
+            several => Guard::new(origin.with(&several.iter().map(|text| format!("({text})")).join(" and "))),
+        };
+        Ok((Label::new(&if self.has_event() && !event.is_empty() { event } else { event.with(NO_EVENT) }), guard))
+    }
+}
+
 pub(super) fn from_list(
-    grid: &Grid,
-    actions: Actions<'_>,
+    list: &List,
+    setting: &Setting<'_>,
     warnings: &mut Vec<Diagnostic>,
     errors: &mut Errors,
 ) -> Result<Machine> {
-    let mut rows = Columns::rows(Kind::Machine, grid, warnings)?;
-    // An empty state or event is the one above it.
-    for (row, column) in (1..rows.len()).cartesian_product(0..2) {
-        if rows[row][column].is_empty() && (column == 0 || rows[row][0] == rows[row - 1][0]) {
-            rows[row][column] = rows[row - 1][column].clone();
-        }
-    }
-    if let Some(cell) =
-        rows.iter().flat_map(|row| &row[..2]).find(|cell| is_nothing(&cell.text) && mark(&cell.text).is_some())
-    {
-        return fail(cell.place, "each transition needs a state and an event");
-    }
-    let mut states = Met::default();
+    let mut rows = rows_of(list, setting, warnings)?;
+    let mut states = States::new(rows.iter().map(|row| &row.state), rows.iter().map(|row| &row.next));
+    rows.retain(|row| !row.is_bare() || states.is_target(&row.state) || !row.event.is_empty());
+    let origins = rows.iter().map(|row| errors.take(states.origin(&row.state))).collect_vec();
+    let targets = rows.iter().map(|row| errors.take(states.targets(&row.next))).collect_vec();
+    warnings.append(&mut states.warnings);
+    let Met { labels, names } = states.met;
+    let vocabulary = Vocabulary::new(&labels, setting.actions);
+    let mut machine = Machine::new(labels.clone(), false);
     let mut events = Met::default();
     let mut listed = Listed::new();
-    let origin = |row: &Vec<Cell>| {
-        (!is_one_of(&row[0].text, "* 全状態 すべて")).then(|| states.number(Label::new(&row[0]), false))
-    };
-    let origins = rows.iter().map(origin).collect_vec();
     let mut everywhere = Vec::new();
-    let target = |cell: &Cell| {
-        let text = ARROWS.iter().find_map(|arrow| cell.text.strip_prefix(arrow)).unwrap_or(&cell.text);
-        (states.names.exact(text).is_some() || mark(text).is_none())
-            .then(|| states.number(Label::new(&cell.with(text)), false))
-    };
-    let targets = rows.iter().map(|row| &row[4]).map(target).collect_vec();
-    let vocabulary = Vocabulary { states: states.names, state_labels: &states.labels, action_names: actions };
-    let mut machine = Machine::new(states.labels.clone(), false)?;
-    for ((row, state), next) in rows.iter().zip(origins).zip(targets) {
-        let (event, guard, action) = match errors.take(clauses(&row[1], &vocabulary)).as_deref() {
-            // `stop [done]`
-            Some([Clause { guard: guard @ (Guard::When(_) | Guard::Otherwise), rest }]) if row[2].is_empty() => {
-                (Label::new(rest), rest.with(&guard.text()), &row[3])
-            }
-            _ => (Label::new(&row[1]), row[2].clone(), &row[3]),
-        };
-        let actions = errors.take(unguarded_actions(action, &vocabulary)).unwrap_or_default();
+    for ((row, origin), targets) in rows.iter().zip(origins).zip(targets).filter(|((row, _), _)| !row.is_bare()) {
+        let Some((origin, targets)) = origin.zip(targets) else { continue };
+        let remark = if let Origin::States(_, remark) = &origin { remark.as_deref() } else { None };
+        let Some((mut event, guard)) = errors.take(row.trigger(remark, &vocabulary)) else { continue };
+        let Some(actions) = errors.take(unguarded_actions(&row.action, &targets, &vocabulary)) else { continue };
         if let (is_entry, is_exit) = event.is_entry_or_exit()
-            && (is_entry || (is_exit && next.is_none()))
-            && let Some(state) = state
+            && (is_entry || (is_exit && targets.is_empty()))
+            && let Origin::States(states, _) = &origin
         {
-            (if is_entry { &mut machine.entry } else { &mut machine.exit })[state]
-                .get_or_insert((action.clone(), Vec::new()))
-                .1
-                .extend(actions);
+            for &state in states {
+                let hooks = if is_entry { &mut machine.entry } else { &mut machine.exit };
+                hooks[state].get_or_insert((row.action.clone(), Vec::new())).1.extend(actions.clone());
+            }
             continue;
         }
-        let bare =
-            guard.text.strip_prefix(['[', '［']).and_then(|text| text.strip_suffix([']', '］'])).unwrap_or(&guard.text);
-        let guard = if is_nothing(bare) { Guard::Always } else { Guard::new(guard.with(bare)) };
-        let impossible =
-            next.is_none() && row[3..].iter().any(|cell| vocabulary.mark(&cell.text) == Some(Mark::Impossible));
-        let place = [&row[3], &row[4], &row[1]]
+        if !list.has(Role::Event)
+            && let Some(&next) = targets.first()
+        {
+            event.name = format!("to {}", labels[next].name);
+        }
+        let is_crossed = |cell: &&Cell| vocabulary.mark(&cell.text) == Some(Mark::Impossible);
+        let impossible = row.is_refused || (targets.is_empty() && [&row.action, &row.next].iter().any(is_crossed));
+        let place = [&row.action, &row.next, &row.event]
             .into_iter()
             .find(|cell| !cell.is_empty())
             .map_or(event.place, |cell| cell.place);
-        let line = Line { place, guard, actions, next, impossible };
+        let line =
+            Line { place, guard, actions: if row.is_refused { Vec::new() } else { actions }, next: None, impossible };
+        let nexts = if targets.is_empty() || impossible { vec![None] } else { targets.into_iter().map(Some).collect() };
+        let lines = nexts.into_iter().map(|next| spelled(Line { next, ..line.clone() }, &labels)).collect_vec();
         let event = events.number(event, false);
-        let line = spelled(line, &states.labels);
-        match state {
-            Some(state) => listed.entry((state, event)).or_default().push(line),
-            None => everywhere.push((event, line)),
+        match origin {
+            Origin::States(states, _) => {
+                states.into_iter().for_each(|state| listed.entry((state, event)).or_default().extend(lines.clone()))
+            }
+            Origin::Any(others) => {
+                let unknown = |name: &String| {
+                    Diagnostic::error(row.state.place, format!("there is no state `{name}`")).suggest(name, names.all())
+                };
+                let others: Vec<usize> = others
+                    .iter()
+                    .filter_map(|name| errors.take(names.find(name).ok_or_else(|| unknown(name))))
+                    .collect();
+                everywhere.push((event, others, lines));
+            }
         }
     }
-    // A row for the state `*` is for each state that has no row of its own for the event.
-    check_size(states.labels.len(), everywhere.len(), grid.place())?;
-    for ((event, lines), state) in
-        everywhere.into_iter().into_group_map().iter().cartesian_product(0..states.labels.len())
-    {
-        listed.entry((state, *event)).or_insert_with(|| lines.clone());
+    let place = list.header()[0].place;
+    check_size(labels.len(), everywhere.len(), place)?;
+    let own = listed.len();
+    for ((event, others, lines), state) in everywhere.iter().cartesian_product(0..labels.len()) {
+        let entry = listed.entry((state, *event));
+        if entry.index() >= own && !others.contains(&state) {
+            entry.or_default().extend(lines.clone());
+        }
     }
-    finish(Machine { events: events.labels, ..machine }, listed, grid.place(), errors)
+    spread_any_event(&mut listed, &events.labels, place)?;
+    finish(Machine { events: events.labels, ..machine }, listed, place, errors)
+}
+
+/// A row for `any` event is also that of each event with no row for the state.
+fn spread_any_event(listed: &mut Listed, events: &[Label], place: Place) -> Result<()> {
+    let is_any = |event: usize| {
+        is_one_of(events[event].name.trim_matches(['(', ')']), "* any anyevent 任意 任意のイベント 全イベント")
+    };
+    let shared =
+        listed.iter().filter(|((_, event), _)| is_any(*event)).map(|((state, _), lines)| (*state, lines.clone()));
+    let shared = shared.collect_vec();
+    check_size(shared.len(), events.len(), place)?;
+    for ((state, lines), event) in shared.iter().cartesian_product(0..events.len()) {
+        listed.entry((*state, event)).or_insert_with(|| lines.clone());
+    }
+    Ok(())
 }
 
 /// Each line of a cell is `event [guard] / actions`. The side is the present state, unless a caption says otherwise.
-pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors: &mut Errors) -> Result<Machine> {
+pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors: &mut Errors) -> Result<Machine> {
     let across = matrix.side.caption == Some(Caption::Next);
     let (origins, targets) = if across { (&matrix.top, &matrix.side) } else { (&matrix.side, &matrix.top) };
     let mut states = Met::default();
@@ -181,11 +247,25 @@ pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors:
     let mut listed = Listed::new();
     let origins = origins.labels.iter().map(|label| states.number(label.clone(), true)).collect_vec();
     let targets = targets.labels.iter().map(|label| states.number(label.clone(), false)).collect_vec();
-    let vocabulary = Vocabulary { states: Names::default(), state_labels: &states.labels, action_names: actions };
+    let vocabulary = Vocabulary::new(&[], setting.actions);
     for ((from, &state), (to, &next)) in origins.iter().enumerate().cartesian_product(targets.iter().enumerate()) {
         let parts = if across { matrix.cell(to, from) } else { matrix.cell(from, to) };
-        let all = parts.iter().filter_map(|part| errors.take(clauses(part, &vocabulary))).flatten().collect_vec();
-        for clause in all.into_iter().filter(|clause| mark(&clause.rest.text).is_none()) {
+        let all = parts
+            .iter()
+            .filter_map(|part| errors.take(part.check().and_then(|()| clauses(part, &vocabulary))))
+            .flatten()
+            .collect_vec();
+        for clause in all.into_iter().filter(|clause| mark(&clause.rest.text).is_none() && !is_no(&clause.rest.text)) {
+            // A tick says only that the transition may happen.
+            let is_tick = is_one_of(&clause.rest.text, "○ 〇 ◯ ● ◎ ✓ ✔ ✅ yes y ok 可");
+            let clause = Clause {
+                rest: if is_tick {
+                    clause.rest.with(&format!("to {}", states.labels[next].name.replace(['/', ','], " ")))
+                } else {
+                    clause.rest
+                },
+                ..clause
+            };
             let (names, action) = clause.rest.text.split_once(['/', '／']).unwrap_or((&clause.rest.text, ""));
             if names.trim().is_empty() || is_transition(names) {
                 errors.push(Diagnostic::error(
@@ -204,5 +284,5 @@ pub(super) fn from_state_by_state(matrix: &Matrix, actions: Actions<'_>, errors:
         }
     }
 
-    finish(Machine { events: events.labels, ..Machine::new(states.labels, false)? }, listed, matrix.place(), errors)
+    finish(Machine { events: events.labels, ..Machine::new(states.labels, false) }, listed, matrix.place, errors)
 }

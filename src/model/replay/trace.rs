@@ -11,6 +11,8 @@ use crate::model::{Assertion, Domain, Expr, Model, ProcessId, Role, Step, Stmt};
 /// What all the traces of one model have in common.
 pub(super) struct Layout<'a> {
     columns: std::sync::Arc<[Column]>,
+    /// By variable: its columns.
+    spans: Vec<std::ops::Range<usize>>,
     /// By process: the column that holds its state.
     own: Vec<Option<usize>>,
     rivals: Rivals<'a>,
@@ -19,8 +21,11 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let mut columns = Vec::new();
-        for variable in model.variables.iter().filter(|variable| variable.role != Role::Internal) {
-            for index in 0..variable.initial.len() {
+        let mut spans = Vec::new();
+        for variable in &model.variables {
+            let count = if variable.role == Role::Internal { 0 } else { variable.initial.len() };
+            spans.push(columns.len()..columns.len() + count);
+            for index in 0..count {
                 let name =
                     if variable.is_array { format!("{}[{index}]", variable.name) } else { variable.name.clone() };
                 columns.push(Column { name, is_state: variable.role == Role::State });
@@ -28,7 +33,7 @@ impl<'a> Layout<'a> {
         }
         let own = |name: &str| columns.iter().position(|column| column.is_state && column.name == name);
         let own = model.processes.iter().map(|process| own(&process.name)).collect();
-        Self { columns: columns.into(), own, rivals: Rivals::new(model) }
+        Self { columns: columns.into(), spans, own, rivals: Rivals::new(model) }
     }
 }
 
@@ -56,9 +61,14 @@ impl Replay<'_, '_> {
         (!values.is_empty()).then(|| format!("but {values}"))
     }
 
-    pub(crate) fn trace(&self) -> Trace {
+    pub(crate) fn trace(&self, claim: &Assertion) -> Trace {
         let model = self.model;
         let layout = self.replayer.layout.get_or_init(|| Layout::new(model));
+        let read = claim
+            .expr
+            .parts()
+            .filter_map(|part| if let Expr::Var(id) | Expr::Element(id, _) = part { Some(id) } else { None });
+        let relevant = read.unique().flat_map(|id| layout.spans[id.0].clone()).sorted().collect();
         let mut steps: Vec<TraceStep> = Vec::new();
         let mut latest: Vec<Option<usize>> = vec![None; model.processes.len()];
         for (index, (&(process, step), before)) in self.steps.iter().zip(&self.states).enumerate() {
@@ -68,7 +78,13 @@ impl Replay<'_, '_> {
             }
             steps.push(shown);
         }
-        Trace { initial: self.values(&self.states[0]), columns: layout.columns.clone(), steps, cycle: self.cycle }
+        Trace {
+            initial: self.values(&self.states[0]),
+            columns: layout.columns.clone(),
+            relevant,
+            steps,
+            cycle: self.cycle,
+        }
     }
 
     fn show(&self, process: ProcessId, step: &Step, before: &State, layout: &Layout<'_>) -> TraceStep {

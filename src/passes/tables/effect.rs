@@ -129,7 +129,8 @@ impl Lowering<'_, '_> {
             }
             EffectStmt::EffectCall(call) => {
                 let error = Diagnostic::error(place, format!("`{}` is not a statement", call.name()));
-                let hint = "write statements such as `x ← x + 1`, `P(s)`, `V(s)`, `send m.e` and `reply e`";
+                let hint = "write statements such as `x ← x + 1`, `P(s)`, `V(s)`, `send m.e` and `reply e`; \
+                    in a cell, a condition goes in [brackets], and a mere label in \"quotation marks\"";
                 return Err(error.hint(hint).into());
             }
         }

@@ -13,6 +13,7 @@ mod resolve;
 mod rows;
 mod spell;
 mod steps;
+mod summary;
 pub(crate) mod unlisted;
 mod variables;
 pub(crate) mod verify;
@@ -28,6 +29,7 @@ use crate::model::Model;
 pub(crate) fn lower(unit: Tables<'_>, is_unfair: bool) -> Result<Model> {
     let mut design = resolve(unit)?;
     design.model.unfair |= is_unfair;
+    design.model.read = Some(summary::of(&design));
     dispatcher::surround(&mut design)?;
     claims::state_fairness(&mut design);
     steps::add_waiting(&mut design);
