@@ -137,6 +137,12 @@ fn main() {
         ("25 × 50", design::large_table(25, 50)),
         ("250 × 500", design::large_table(250, 500)),
         ("eight philosophers", design::philosophers(8)),
+        ("a list of 1,000 transitions", design::long_list(1_000)),
+        ("a list of 10,000 transitions", design::long_list(10_000)),
+        ("40,000 variables", design::many_variables(40_000)),
+        ("400,000 variables", design::many_variables(400_000)),
+        ("5,000 `reach` checks", design::many_checks(5_000)),
+        ("50,000 `reach` checks", design::many_checks(50_000)),
     ];
     for (name, design) in growth {
         let found = ours(&design, 3);

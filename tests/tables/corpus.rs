@@ -75,12 +75,12 @@ fn every_file_has_its_verdict_on_the_embedded_engine() {
 }
 
 #[test]
-fn every_file_has_its_verdict_on_spin() {
+fn slow_every_file_has_its_verdict_on_spin() {
     check_all("spin");
 }
 
 #[test]
-fn every_file_has_its_verdict_on_nusmv() {
+fn slow_every_file_has_its_verdict_on_nusmv() {
     check_all("nusmv");
 }
 

@@ -58,22 +58,22 @@ fn agree(engine: &str, is_concurrent: bool, count: u64) {
 }
 
 #[test]
-fn nusmv_agrees_on_one_machine() {
+fn slow_nusmv_agrees_on_one_machine() {
     agree("nusmv", false, 30);
 }
 
 #[test]
-fn nusmv_agrees_on_several_machines() {
+fn slow_nusmv_agrees_on_several_machines() {
     agree("nusmv", true, 20);
 }
 
 #[test]
-fn spin_agrees_on_one_machine() {
+fn slow_spin_agrees_on_one_machine() {
     agree("spin", false, 8);
 }
 
 #[test]
-fn spin_agrees_on_several_machines() {
+fn slow_spin_agrees_on_several_machines() {
     agree("spin", true, 8);
 }
 

@@ -1,13 +1,13 @@
 //! Prints random machines in random layouts, with noise round them, and reads the same machine back.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fastrand::Rng;
 use rust_xlsxwriter::Workbook;
 
 use crate::common::{Folder, pipeline};
 
-const SEEDS: u64 = 300;
 const STATES: [[&str; 7]; 2] = [
     ["Idle", "Warming Up", "Running", "Paused", "Fault", "Draining", "Locked"],
     ["待機中", "予熱", "運転中", "一時停止", "故障", "排水", "施錠"],
@@ -210,9 +210,19 @@ fn understood(table: &str) -> Option<(String, BTreeSet<[String; 3]>)> {
 
 #[test]
 fn a_random_machine_in_a_random_layout_reads_back_the_same() {
+    read_back(0..300);
+}
+
+#[test]
+#[ignore = "tests/slow runs it"]
+fn many_more_random_layouts() {
+    read_back(300..10_000);
+}
+
+fn read_back(seeds: Range<u64>) {
     let folder = Folder::new();
     let mut wrong = Vec::new();
-    for seed in 0..SEEDS {
+    for seed in seeds {
         let rng = &mut Rng::with_seed(seed);
         let machine = Machine::new(rng);
         let rows = if rng.u8(..3) == 0 { machine.list(rng) } else { machine.matrix(rng) };
