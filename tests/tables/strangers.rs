@@ -154,6 +154,16 @@ fn lists_with_no_column_of_events() {
 }
 
 #[test]
+fn a_slip_in_a_list_makes_no_new_state() {
+    let list = "From,Event,To\nIdle,start,Running\nRunning,stop,Idle\nRunning,fail,Fault\n";
+    for (right, wrong) in
+        [("Running,stop", "Runing,stop"), ("Running,stop", "Running.,stop"), ("start,Running", "start,Runnig")]
+    {
+        assert_contains(&echo("a.csv", &list.replace(right, wrong), &[]).refused(), "did you mean `Running`?");
+    }
+}
+
+#[test]
 fn a_row_that_a_bar_has_cut_is_refused() {
     let table = ["From|Condition|To|Notes", "A|go|B|", "B|`(up && ok)||down`"];
     assert_contains(&echo("a.md", &markdown(&table), &[]).refused(), "cuts the code");

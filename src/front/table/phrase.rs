@@ -332,7 +332,9 @@ fn labels<'p>(text: &str, pieces: impl Iterator<Item = Option<&'p Piece>>) -> Ve
     let whole = |span: Range<usize>| {
         let is_kept = |c: char| "()（）]+%\"'」*_>;".contains(c);
         let end = text.len() - text[span.end..].trim_start_matches(is_kept).len();
-        let start = text[..span.start].trim_end_matches(|c: char| "\"'「*_<&".contains(c)).len();
+        let before = &text[..span.start];
+        let start =
+            before.strip_suffix("</").unwrap_or(before).trim_end_matches(|c: char| "\"'「*_<&".contains(c)).len();
         let phrase = &text[start..end];
         let phrase = if phrase.contains('&') { phrase } else { phrase.trim_end_matches(';') };
         if phrase.contains(['(', '（']) {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::grid::Cell;
 use super::label::{Label, id_and_name, parenthesis};
 use super::words::{ARROWS, is_footnote, is_one_of, is_stay, mark};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Errors, Result};
 use crate::front::names::{Names, fold};
 
 /// The names of the states that stand for "not yet" and "no longer".
@@ -110,6 +110,13 @@ fn with_one_left_out(name: &str) -> impl Iterator<Item = String> {
     letters.chain([name.to_owned()])
 }
 
+/// Whether a name that differs by one letter is likelier a slip than another state. `TaskA` and `TaskB` are two.
+fn can_slip(name: &str) -> bool {
+    let is_lettered = name.ends_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().rev().nth(1).is_some_and(|c| !c.is_ascii_uppercase());
+    name.is_ascii() && name.len() > 4 && !is_lettered && !name.contains(|c: char| c.is_ascii_digit())
+}
+
 impl States {
     pub(super) fn new<'a>(sources: impl Iterator<Item = &'a Cell>, targets: impl Iterator<Item = &'a Cell>) -> Self {
         Self {
@@ -185,6 +192,25 @@ impl States {
         Ok(Origin::States(vec![self.add_source(cell)], None))
     }
 
+    /// Refuses the states with a row that nothing leads to, and that are one slip from a state that something does.
+    pub(super) fn check_sources(&self, errors: &mut Errors) {
+        let is_reached = |label: &&Label| self.targets.contains(&fold(&label.name));
+        let (reached, others): (Vec<&Label>, Vec<&Label>) = self.met.labels.iter().partition(is_reached);
+        let mut nearly = FxHashMap::default();
+        for label in reached.into_iter().filter(|label| !others.is_empty() && can_slip(&label.name)) {
+            nearly.extend(with_one_left_out(&fold(&label.name)).map(|near| (near, &label.name)));
+        }
+        let first = self.met.labels.first().map(|label| &label.name);
+        for label in others.into_iter().filter(|label| can_slip(&label.name) && Some(&label.name) != first) {
+            let name = fold(&label.name);
+            let is_slip = |state: &&&String| strsim::osa_distance(&fold(state), &name) == 1;
+            if let Some(state) = with_one_left_out(&name).filter_map(|near| nearly.get(&near)).find(is_slip) {
+                let error = Diagnostic::error(label.place, format!("no row leads to the state `{}`", label.name));
+                errors.push(error.hint(format!("did you mean `{state}`?")));
+            }
+        }
+    }
+
     /// The state with a row that a name is some form of.
     fn find(&self, cell: &Cell) -> Option<usize> {
         let by_short = |short: &String| self.shortened.get(short).copied().flatten();
@@ -256,12 +282,8 @@ impl States {
         let near = with_one_left_out(&name)
             .filter_map(|near| self.nearly.get(&near))
             .map(|&state| &self.met.labels[state].name);
-        // `TaskA` and `TaskB` are two states.
-        let is_lettered = text.ends_with(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit())
-            && text.chars().rev().nth(1).is_some_and(|c| !c.is_ascii_uppercase());
-        let is_slip =
-            |state: &&String| state.is_ascii() && name.len() > 4 && strsim::osa_distance(&fold(state), &name) == 1;
-        if let Some(state) = near.into_iter().find(is_slip).filter(|_| !is_lettered) {
+        let is_slip = |state: &&String| state.is_ascii() && strsim::osa_distance(&fold(state), &name) == 1;
+        if let Some(state) = near.into_iter().find(is_slip).filter(|_| can_slip(text)) {
             let error = error(format!("there is no row for the state `{}`", cell.name()));
             return Err(error
                 .hint(format!("did you mean `{state}`? If it is a state with no way out, give it a row with no event"))

@@ -156,6 +156,7 @@ pub(super) fn from_list(
     rows.retain(|row| !row.is_bare() || states.is_target(&row.state) || !row.event.is_empty());
     let origins = rows.iter().map(|row| errors.take(states.origin(&row.state))).collect_vec();
     let targets = rows.iter().map(|row| errors.take(states.targets(&row.next))).collect_vec();
+    states.check_sources(errors);
     warnings.append(&mut states.warnings);
     let Met { labels, names } = states.met;
     let vocabulary = Vocabulary::new(&labels, setting.actions);
