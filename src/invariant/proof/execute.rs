@@ -259,7 +259,8 @@ impl<'a> Execution<'a> {
         let Some((difference, ty)) = self.difference(equation, state) else { return Vec::new() };
         let nothing = self.terms.int(0);
         let zeros = state.zeros.iter().filter(|zero| zero.ty == ty).cartesian_product([Terms::sub, Terms::add]);
-        let restate = |(zero, op): (&Zero, fn(&mut Terms, Term, Term) -> Term)| {
+        type Combine = fn(&mut Terms, Term, Term) -> Term;
+        let restate = |(zero, op): (&Zero, Combine)| {
             let exact = op(&mut self.terms, difference, zero.term);
             let left = self.wrapped(exact, &ty);
             (zero.owner, self.terms.eq(left, nothing))

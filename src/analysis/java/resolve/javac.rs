@@ -10,7 +10,7 @@ mod tests {
 
     use super::super::*;
     use crate::diagnostic::{Place, Source};
-    use crate::ir::view::Expr;
+    use crate::ir::view::{Expr, View};
 
     /// `JDK_MODULE` names another, such as `java.base`.
     const MODULE: &str = "java.logging";

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::analysis::java::parsed;
-use crate::ir::view::Expr;
+use crate::ir::view::{Expr, View};
 
 /// The type of the argument of the call `probe`, or `?`.
 fn probed(texts: &[&str]) -> String {

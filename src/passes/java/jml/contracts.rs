@@ -1,6 +1,6 @@
 //! Turns the specification cases of a method into clauses that add up (JML Reference Manual, chapter 9).
 
-use std::iter::Peekable;
+use std::iter::{Cloned, Peekable};
 
 use itertools::Itertools;
 
@@ -24,7 +24,7 @@ enum Item {
     Clause(Clause),
 }
 
-type Items = Peekable<std::vec::IntoIter<Item>>;
+type Items<'i> = Peekable<Cloned<std::slice::Iter<'i, Item>>>;
 
 #[derive(Default)]
 struct Case {
@@ -77,7 +77,7 @@ impl Expander<'_> {
         }
         // After a leading `also`, the method has the cases of the one that it overrides too.
         let is_inherited = matches!(items.first(), Some(Item::Clause(Clause { keyword: Some(Keyword::Also), .. })));
-        let mut rest = items[is_inherited.into()..].to_vec().into_iter().peekable();
+        let mut rest = items[is_inherited.into()..].iter().cloned().peekable();
         let cases = self
             .cases(&mut rest, &[])
             .and_then(|cases| rest.next().map_or(Ok(cases), |_| Err("it has a `|}` too many".to_owned())));
@@ -102,7 +102,7 @@ impl Expander<'_> {
     }
 
     /// The cases up to a `|}` or the end.
-    fn cases(&mut self, items: &mut Items, olds: &[(String, NodeId)]) -> Result<Vec<Case>, String> {
+    fn cases(&mut self, items: &mut Items<'_>, olds: &[(String, NodeId)]) -> Result<Vec<Case>, String> {
         let fresh = || Case { olds: olds.to_vec(), ..Case::default() };
         let mut cases = Vec::new();
         let mut case = fresh();
