@@ -17,7 +17,7 @@ pub fn verdicts(report: &Value) -> impl Iterator<Item = &Value> {
 }
 
 #[test]
-fn the_nla_equalities_are_proved() {
+fn slow_the_nla_equalities_are_proved() {
     assert_eq!(
         lacking(&prove("corpus/java/nla", "Driver", &[]).json(), Some("proved")),
         ["Dijkstra", "Divbin", "Hard"]

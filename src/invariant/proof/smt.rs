@@ -176,11 +176,18 @@ impl Writer<'_> {
             .map(|&operand| self.width(terms.sort(operand)))
             .filter(|_| !is_product)
             .fold(width, u32::max);
-        let name = format!("{:?}{needed}", terms.op(term)).replace(|character: char| !character.is_alphanumeric(), "");
-        let forms = operands.iter().map(|&operand| self.term(operand, needed)).collect_vec();
         let held = if needed == 0 { "Int".to_owned() } else { format!("(_ BitVec {needed})") };
-        self.declarations.insert(name.clone(), format!("({held} {held}) {held}"));
-        let value = self.form(name, forms);
+        // The algebra cannot solve `x == 2 * half(x)` for `x`, so it gets a constant in place of the function.
+        let value = if self.tactic == Tactic::Algebra && terms.free(term) == 0 {
+            let name = format!("q{}", self.declarations.len());
+            self.declarations.insert(name.clone(), format!("() {held}"));
+            self.form(name, [])
+        } else {
+            let name = format!("{:?}{needed}", terms.op(term)).replace(|letter: char| !letter.is_alphanumeric(), "");
+            let forms = self.all(operands, needed);
+            self.declarations.insert(name.clone(), format!("({held} {held}) {held}"));
+            self.form(name, forms)
+        };
         if needed == 0 && self.free[value.0] == 0 {
             let limits = self.within(value, terms.sort(term));
             self.facts.extend(limits);
