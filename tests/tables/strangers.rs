@@ -164,6 +164,32 @@ fn a_slip_in_a_list_makes_no_new_state() {
 }
 
 #[test]
+fn an_automaton_and_a_matrix_of_numbers() {
+    let automaton = "State,0,1,Output\n*q1,q1,q0,1\n->q0,q1,q0,0\n";
+    assert_eq!(rows("a.csv", automaton, &[])[..2], ["state \\ event | 0 | 1", "->q0 | → *q1 | → ->q0"]);
+    let numbers = "From/To,Draft,Sent,Paid\nDraft,0,1,0\nSent,0,0,1\nPaid,0,0,0\n";
+    assert_eq!(rows("a.csv", numbers, &[])[1..], ["Draft | → Sent | /", "Sent | / | → Paid", "Paid | / | /"]);
+}
+
+#[test]
+fn a_list_of_two_machines_is_not_read_as_one() {
+    let list = "Machine,State,Event,Next\ndoor,Open,shut,Closed\nvalve,Closed,vent,Open\n";
+    assert_contains(&echo("a.csv", list, &[]).refused(), "several machines");
+}
+
+#[test]
+fn a_change_of_a_variable_in_words_is_no_label() {
+    let design = |label: &str| {
+        let machine = markdown(&["state \\ event|go", &format!("A|{label} → B"), "B|→ A"]);
+        format!("## Machine m\n{machine}## Variables\n{}", markdown(&["name|values|initial", "count|0..3|0"]))
+    };
+    for label in ["increment count", "set count to 3", "countを1増やす"] {
+        assert_contains(&echo("a.md", &design(label), &[]).refused(), "write `count := ...`");
+    }
+    assert_contains(&echo("a.md", &design("show count"), &[]).exits(0), "show count → B");
+}
+
+#[test]
 fn a_row_that_a_bar_has_cut_is_refused() {
     let table = ["From|Condition|To|Notes", "A|go|B|", "B|`(up && ok)||down`"];
     assert_contains(&echo("a.md", &markdown(&table), &[]).refused(), "cuts the code");

@@ -4,7 +4,7 @@ use super::label::Label;
 use super::phrase::Vocabulary;
 use super::words::{integer, is_footnote, is_id, is_one_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::front::names::fold;
+use crate::front::names::{Names, fold};
 
 /// How the cells of one table write their next states.
 #[derive(Clone, Copy, Default)]
@@ -106,6 +106,22 @@ pub(super) fn check_label(
         warnings.push(warning.hint(format!("if it is a state, give it a place in the header; {escape}")));
     }
     Ok(())
+}
+
+/// Fails if a label says in words that it changes one of the design's `variables`, which it would not do.
+pub(super) fn check_effect(label: &str, variables: &Names, place: Place) -> Result<()> {
+    const VERBS: &str = "set increment decrement increase decrease inc dec add subtract clear reset toggle assign";
+    const JAPANESE: &str = "増や 減ら 加算 減算 インクリメント デクリメント クリア リセット セット 設定 代入 にする";
+    let words = || label.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let is_english = words().any(|word| is_one_of(word, VERBS));
+    let is_japanese = JAPANESE.split(' ').any(|verb| label.contains(verb));
+    if !(is_english || is_japanese) || super::statement::is_statement(label) {
+        return Ok(());
+    }
+    let mut objects = words().flat_map(|word| word.split(['を', 'に'])).filter(|word| !is_one_of(word, VERBS));
+    let Some(variable) = objects.find(|word| variables.exact(word).is_some()) else { return Ok(()) };
+    let error = Diagnostic::error(place, format!("`{label}` speaks of changing `{variable}`, and is no statement"));
+    Err(error.hint(format!("write `{variable} := ...`, or give the action a row in an `Actions` table")).into())
 }
 
 /// Whether a label puts a condition on its line.

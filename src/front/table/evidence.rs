@@ -121,7 +121,10 @@ pub(super) fn odd_labels(matrix: &Matrix) -> usize {
     let is_dash =
         |name: &str| name.len() > 1 && !name.contains(char::is_alphanumeric) && super::words::mark(name).is_some();
     let is_odd = |label: &&Label| {
-        is_cell(&label.name) || is_dash(&label.name) || is_caption(&label.name) || is_remark(&label.name)
+        (is_cell(&label.name) && !label.is_initial)
+            || is_dash(&label.name)
+            || is_caption(&label.name)
+            || is_remark(&label.name)
     };
     matrix.side.labels.iter().chain(&matrix.top.labels).filter(is_odd).count() + matrix.detached
 }

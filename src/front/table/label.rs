@@ -25,6 +25,8 @@ impl Label {
     pub(super) fn new(cell: &Cell) -> Self {
         let mut label =
             Self { name: cell.name(), aliases: Vec::new(), place: cell.place, waits: false, is_initial: false };
+        // Books on automata write `→q0`.
+        label.is_initial = label.name.starts_with(['→', '-']) && unmarked(&label.name).is_some();
         while let Some((name, remark)) = parenthesis(&label.name) {
             match remark {
                 _ if is_one_of(remark, "wait 待ち 待機") => label.waits = true,
@@ -127,7 +129,13 @@ pub(super) fn labels(lines: &[Vec<&Cell>]) -> Result<Vec<Label>> {
 /// The name without its remark in parentheses, or without the `#>` that some tools put before a state.
 pub(super) fn short_name(name: &str) -> Option<&str> {
     let before = name.split(['(', '（']).next().filter(|_| name.ends_with([')', '）']));
-    before.map(str::trim_end).filter(|short| !short.is_empty()).or(name.strip_prefix("#>"))
+    before.map(str::trim_end).filter(|short| !short.is_empty()).or(name.strip_prefix("#>")).or_else(|| unmarked(name))
+}
+
+/// The id in `→q0` or `*q1`, which mark the first state of an automaton and one that accepts.
+fn unmarked(name: &str) -> Option<&str> {
+    let id = name.trim_start_matches("->").trim_start_matches(['→', '*', ' ']);
+    (id.len() < name.len() && is_id(id) && id.starts_with(char::is_alphabetic)).then_some(id)
 }
 
 /// The names of the labels and, where they do not clash with those, their aliases.

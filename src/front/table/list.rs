@@ -278,6 +278,15 @@ impl List {
 
     fn check_header(&self) -> Result<()> {
         let [header, below, ..] = self.grid.rows.as_slice() else { return Ok(()) };
+        let names_machines = |&column: &usize| {
+            let mut names = self.grid.column(column).skip(1).filter(|cell| !cell.is_empty()).map(|cell| &cell.text);
+            is_one_of(&header[column].text, "machine statemachine fsm entity 状態機械 ステートマシン")
+                && !names.all_equal()
+        };
+        if let Some(column) = (0..header.len()).find(names_machines) {
+            let error = Diagnostic::error(header[column].place, "this list has the rows of several machines");
+            return Err(error.hint("give each a table of its own, under the title `Machine NAME`").into());
+        }
         let is_unheaded = |column: usize| {
             !below[column].is_empty()
                 && (header[column].is_empty() || (column > 0 && header[column] == header[column - 1]))

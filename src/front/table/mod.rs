@@ -130,6 +130,9 @@ pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) ->
         return Err(errors);
     }
     let variables = Names::of(lists.names(Kind::Variables));
+    if !sorted.others.iter().any(|(title, _)| title.kind == Kind::Actions) {
+        check_effects(&machines, &lists, &mut builder.errors);
+    }
     let mut properties = Vec::new();
     for (title, grid) in sorted.others.iter().filter(|(title, _)| title.kind == Kind::Properties) {
         properties.extend(
@@ -250,6 +253,19 @@ fn read_machines(
     }
     ledger.warnings.extend(shared_states(&machines));
     machines
+}
+
+fn check_effects(machines: &[Named], lists: &Lists, errors: &mut Errors) {
+    let declared = lists.names(Kind::Variables);
+    let variables = Names::of(declared.iter().map(|name| name.split('[').next().unwrap_or(name).trim()));
+    for Named { table, .. } in machines.iter().filter(|_| !declared.is_empty()) {
+        let hooks = table.entry.iter().chain(&table.exit).flatten().map(|(cell, actions)| (cell.place, actions));
+        let lists = table.lines().map(|line| (line.place, &line.actions)).chain(hooks);
+        let labels = lists.flat_map(|(place, actions)| actions.iter().map(move |label| (place, label)));
+        for (place, label) in labels.unique_by(|(_, label)| *label) {
+            errors.take(doubts::check_effect(label, &variables, place));
+        }
+    }
 }
 
 /// A document may give one machine's transitions under several headings.

@@ -249,6 +249,9 @@ pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors
     let origins = origins.labels.iter().map(|label| states.number(label.clone(), true)).collect_vec();
     let targets = targets.labels.iter().map(|label| states.number(label.clone(), false)).collect_vec();
     let vocabulary = Vocabulary::new(&[], setting.actions);
+    // With a number in every cell, the table says how often or whether, and not on what event.
+    let number = |text: &str| text.parse::<f64>().ok();
+    let is_numbers = targets.len() > 2 && matrix.cells().all(|parts| number(&parts[0].text).is_some());
     for ((from, &state), (to, &next)) in origins.iter().enumerate().cartesian_product(targets.iter().enumerate()) {
         let parts = if across { matrix.cell(to, from) } else { matrix.cell(from, to) };
         let all = parts
@@ -256,9 +259,10 @@ pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors
             .filter_map(|part| errors.take(part.check().and_then(|()| clauses(part, &vocabulary))))
             .flatten()
             .collect_vec();
-        for clause in all.into_iter().filter(|clause| mark(&clause.rest.text).is_none() && !is_no(&clause.rest.text)) {
+        let is_absent = |text: &str| mark(text).is_some() || is_no(text) || (is_numbers && number(text) == Some(0.0));
+        for clause in all.into_iter().filter(|clause| !is_absent(&clause.rest.text)) {
             // A tick says only that the transition may happen.
-            let is_tick = is_one_of(&clause.rest.text, "○ 〇 ◯ ● ◎ ✓ ✔ ✅ yes y ok 可");
+            let is_tick = is_numbers || is_one_of(&clause.rest.text, "○ 〇 ◯ ● ◎ ✓ ✔ ✅ yes y ok 可");
             let clause = Clause {
                 rest: if is_tick {
                     clause.rest.with(&format!("to {}", states.labels[next].name.replace(['/', ','], " ")))
