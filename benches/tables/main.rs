@@ -29,6 +29,7 @@ struct Measure {
 }
 
 /// Runs a command, with its wall-clock time and its peak resident memory.
+#[expect(clippy::zombie_processes, reason = "wait4 waits for it, and gives its peak memory too")]
 fn measure(folder: &Path, words: &[&str]) -> Measure {
     let start = Instant::now();
     let child = Command::new(words[0]).args(&words[1..]).current_dir(folder).stdout(Stdio::piped()).spawn();

@@ -12,7 +12,9 @@ pub(crate) fn fold(name: &str) -> String {
     // Most cells hold only these, which normalising would not change.
     if name.chars().all(|c| c.is_ascii() || c == '→') {
         let mut folded = name.to_ascii_lowercase();
-        folded.retain(|c| !c.is_whitespace());
+        if folded.bytes().any(|byte| byte <= b' ') {
+            folded.retain(|c| !c.is_whitespace());
+        }
         return folded;
     }
     name.nfkc().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()

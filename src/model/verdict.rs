@@ -1,6 +1,8 @@
 //! The outcome of a check, in the source's terms.
 
+use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::{Label, Note};
 use crate::diagnostic::{Diagnostic, Place};
@@ -52,7 +54,8 @@ impl Report {
         self.states += other.states;
         self.stopped = self.stopped.take().or(other.stopped);
         self.results.extend(other.results);
-        self.warnings = self.warnings.drain(..).chain(other.warnings).unique().collect();
+        self.warnings =
+            self.warnings.drain(..).chain(other.warnings).collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect();
         self.assumptions = self.assumptions.drain(..).chain(other.assumptions).unique().collect();
         self.dead.extend(other.dead);
     }

@@ -53,7 +53,7 @@ fn damage(ir: &mut Ir, rng: &mut Rng) {
 }
 
 fn damaged(folder: &Folder, seed: u64, passes: &[&str]) -> String {
-    let source = folder.write("design.md", design(seed % 8, seed % 2 == 0));
+    let source = folder.write("design.md", design(seed % 8, seed.is_multiple_of(2)));
     let arguments: Vec<&str> = passes.iter().flat_map(|pass| ["--pass", pass]).chain(["run", &source]).collect();
     let (flags, command) = arguments.split_at(2 * passes.len());
     let dump = pipeline(&[command, flags].concat()).exits(0);

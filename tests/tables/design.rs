@@ -43,7 +43,8 @@ pub fn long_list(transitions: usize) -> String {
 
 /// Two states, and variables that are ranges and lists by turns.
 pub fn many_variables(count: usize) -> String {
-    let row = |at: usize| if at % 2 == 0 { format!("|v{at}|0..3|0|\n") } else { format!("|v{at}|a{at}, b|b|\n") };
+    let row =
+        |at: usize| if at.is_multiple_of(2) { format!("|v{at}|0..3|0|\n") } else { format!("|v{at}|a{at}, b|b|\n") };
     let rows: String = (0..count).map(row).collect();
     format!(
         "## Machine m\n|state \\ event|go|\n|-|-|\n|A|→ B|\n|B|→ A|\n\n## Variables\n|name|values|initial|\n|-|-|-|\n{rows}"

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
@@ -108,7 +109,13 @@ impl Cell {
 
 /// The cells that hold text, a merged one once.
 pub(super) fn filled<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a Cell> {
-    cells.into_iter().filter(|cell| !cell.is_empty()).unique_by(|cell| cell.place).collect()
+    let mut cells = cells.into_iter().filter(|cell| !cell.is_empty()).collect_vec();
+    let position = |cell: &Cell| (cell.place.line, cell.place.column);
+    if !cells.is_sorted_by(|first, second| position(first) < position(second)) {
+        let mut seen = FxHashSet::default();
+        cells.retain(|cell| seen.insert(cell.place));
+    }
+    cells
 }
 
 /// Rows of equal length.

@@ -219,6 +219,7 @@ fn read_machines(
         let earlier = faults.diagnostics().len();
         let Some(table) = errors.take(machine::read(layout, &setting, &mut ledger.warnings, faults)) else { continue };
         match layout {
+            Layout::Matrix(matrix) if matches!(&grids[..], [grid] if reading::is_whole(matrix, grid)) => {}
             Layout::Matrix(matrix) => {
                 let is_state = |name: &str| table.states.iter().any(|state| state.name == name);
                 ledger.pass_rest(grids.iter().flat_map(Grid::cells), &matrix.places().collect(), &is_state);
@@ -233,11 +234,11 @@ fn read_machines(
         };
         let is_alone = sorted.machines.len() == 1 && sorted.others.is_empty() && faults.diagnostics().len() == earlier;
         let moves = table.lines().filter(|line| may_move(line)).count();
-        let only_describes = match layout {
+        let only_describes = || match layout {
             Layout::Matrix(matrix) => evidence::is_description(matrix, &table.states, moves),
             Layout::List(_) => false,
         };
-        if is_alone && table.states.len() > 1 && !title.is_explicit && (moves == 0 || only_describes) {
+        if is_alone && table.states.len() > 1 && !title.is_explicit && (moves == 0 || only_describes()) {
             let error = Diagnostic::error(
                 grids[0].place(),
                 "no cell of this table names a next state, so it is not taken as a state table",

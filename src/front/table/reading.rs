@@ -73,12 +73,12 @@ impl Reading {
         }
         let proposed = Matrix::new(grid, &|_| false).map(|matrix| (best_evidence(&matrix), matrix));
         let rivals = match &proposed {
+            Ok((_, matrix)) if has_corner && odd_labels(matrix) == 0 => Vec::new(),
             Ok((evidence, matrix))
                 if evidence.prose() == 0 && odd_labels(matrix) == 0 && evidence.named() > 0 && covers(matrix, grid) =>
             {
                 Vec::new()
             }
-            Ok((_, matrix)) if has_corner && odd_labels(matrix) == 0 => Vec::new(),
             _ => search(grid),
         };
         let bar = |(evidence, matrix): &(Evidence, Matrix)| {
@@ -106,6 +106,11 @@ impl Reading {
 /// Only a matrix has a corner such as `state \ event`.
 fn is_backslashed(cell: &Cell) -> bool {
     cell.text.contains(['\\', '＼']) && corner(&cell.text).is_some()
+}
+
+/// Whether the grid is the matrix and a caption in its corner.
+pub(super) fn is_whole(matrix: &Matrix, grid: &Grid) -> bool {
+    grid.cells().next().is_some_and(|first| corner(&first.text).is_some()) && covers(matrix, grid)
 }
 
 /// Whether only its corner lies outside the matrix.
