@@ -16,6 +16,7 @@ use crate::diagnostic::{Place, Result, Source, fail};
 use crate::front::asm::{Host, Unit};
 use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, Tag};
+use crate::model::verdict::Report;
 use crate::{passes, tools};
 
 /// The flags that `run` and `check` take for assembler.
@@ -39,6 +40,9 @@ pub(crate) struct AsmOptions {
     /// One set of macros, as in `--config "A=1 B"`; `check` makes a run for each set, and '' is the empty one
     #[arg(long = "config", value_name = "MACROS", allow_hyphen_values = true, value_parser = configuration)]
     configurations: Vec<Configuration>,
+    /// Show every step of the run to a fault, and not only those that matter
+    #[arg(long)]
+    full_trace: bool,
     /// The limits of a `check`.
     #[arg(skip)]
     budget: Option<Budget>,
@@ -151,6 +155,13 @@ pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.
 pub(super) fn to_logic_level(ir: &mut Ir, _: &mut Context) -> Result<()> {
     passes::asm::to_logic_level(ir)
+}
+
+/// Marks the steps that matter in each run to a fault of assembler, unless all are asked for.
+pub(super) fn shorten_traces(report: &mut Report, options: &AsmOptions) {
+    for result in report.results.iter_mut().filter(|_| !options.full_trace) {
+        result.key_steps = passes::asm::key_steps(result);
+    }
 }
 
 /// The runs that one `check` makes, each with the label that its results get. A lone run has an empty label.

@@ -182,6 +182,7 @@ impl Check<'_> {
             let warning = Diagnostic::warning(Place::NONE, "--max-states does not limit SPIN or NuSMV; --timeout does");
             self.context.warnings.push(warning);
         }
+        asm::shorten_traces(&mut report, &self.context.settings.asm);
         report.warnings.splice(0..0, std::mem::take(&mut self.context.warnings));
         Ok(report)
     }

@@ -143,5 +143,5 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
         Answer::True(_) => (Verdict::Holds, None),
     };
     let Assertion { name, kind, reason, expect_failure, .. } = claim.clone();
-    Ok(ClaimResult { name, kind, place: shown.place, verdict, expect_failure, message, reason, trace })
+    Ok(ClaimResult { name, kind, place: shown.place, verdict, expect_failure, message, reason, trace, key_steps: None })
 }

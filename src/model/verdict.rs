@@ -86,6 +86,8 @@ pub(crate) struct ClaimResult {
     /// What the result says about the source.
     pub(crate) reason: Option<String>,
     pub(crate) trace: Option<Trace>,
+    /// The steps of the trace that a terminal shows, if not all.
+    pub(crate) key_steps: Option<Vec<usize>>,
 }
 
 /// A counterexample or a witness.

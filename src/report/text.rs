@@ -119,7 +119,7 @@ fn detail(result: &ClaimResult) -> String {
             .map(|line| format!("  {line}")),
     );
     if let Some(trace) = &result.trace {
-        let rows = rows(trace);
+        let rows = rows(trace, result.key_steps.as_deref());
         let cells = rows.iter().filter_map(|row| if let Row::Cells(cells) = row { Some(cells.clone()) } else { None });
         let mut lined = aligned(&cells.collect_vec(), " | ").into_iter();
         let line = |row: Row| if let Row::Remark(remark) = row { Some(remark) } else { lined.next() };
@@ -130,6 +130,10 @@ fn detail(result: &ClaimResult) -> String {
             _ if start == trace.steps.len() => "Nothing can move after this: the last state stays for ever.".to_owned(),
             _ => format!("Steps {} to {} repeat for ever.", start + 1, trace.steps.len()),
         }));
+        let key_steps = result.key_steps.as_ref().filter(|key| key.len() < trace.steps.len());
+        table.extend(
+            key_steps.map(|key| format!("{} of {} steps; --full-trace shows the rest.", key.len(), trace.steps.len())),
+        );
         lines.push(String::new());
         lines.extend(table.into_iter().map(|line| format!("  {line}")));
     }

@@ -192,8 +192,8 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The header, the initial state, and the steps.
-pub(super) fn rows(trace: &Trace) -> Vec<Row> {
+/// The header, the initial state, and the steps: all of them, or only `key_steps`.
+pub(super) fn rows(trace: &Trace, key_steps: Option<&[usize]>) -> Vec<Row> {
     let machines = trace.columns.iter().positions(|column| column.is_state).collect_vec();
     let is_alone = machines.len() <= 1 && trace.steps.iter().map(|step| &step.machine).all_equal();
     let form = if is_code(trace) {
@@ -208,6 +208,14 @@ pub(super) fn rows(trace: &Trace) -> Vec<Row> {
     table.rows.push(Row::Cells(heads.chain((form != Form::Code).then(|| "cell".to_owned())).collect()));
     let start = machines.first().filter(|_| form == Form::OneMachine).map_or("", |&column| &trace.initial[column]);
     table.add(&["", start], &trace.initial, None);
+    if let Some(key_steps) = key_steps {
+        for &index in key_steps {
+            let before = index.checked_sub(1).map_or(&trace.initial, |before| &trace.steps[before].values);
+            table.values.last = Some(before);
+            table.step(index, &trace.steps[index]);
+        }
+        return table.rows;
+    }
     for part in parts(trace) {
         match part {
             Part::Step(index) => table.step(index, &trace.steps[index]),

@@ -8,16 +8,23 @@ use crate::common::{Folder, root, run};
 pub enum Cpu {
     Rv32,
     Rv64,
+    /// A Cortex-M4 with its FPU.
     CortexM,
+    CortexM0,
+    CortexM33,
 }
 
 impl Cpu {
     pub fn name(self) -> &'static str {
-        ["rv32", "rv64", "cortex-m"][self as usize]
+        ["rv32", "rv64", "cortex-m", "cortex-m0", "cortex-m33f"][self as usize]
+    }
+
+    pub fn is_arm(self) -> bool {
+        !matches!(self, Self::Rv32 | Self::Rv64)
     }
 
     pub fn tool(self, name: &str) -> Command {
-        let target = if self == Self::CortexM { "arm-none-eabi" } else { "riscv64-unknown-elf" };
+        let target = if self.is_arm() { "arm-none-eabi" } else { "riscv64-unknown-elf" };
         let mut command = Command::new(format!("{target}-{name}"));
         command.current_dir(root());
         command
@@ -29,6 +36,8 @@ impl Cpu {
             Self::Rv32 => ["-march=rv32imafdc_zicsr_zifencei", "-mabi=ilp32", "-mno-relax", "-mcmodel=medany"],
             Self::Rv64 => ["-march=rv64imafdc_zicsr_zifencei", "-mabi=lp64", "-mno-relax", "-mcmodel=medany"],
             Self::CortexM => ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=softfp", "-mfpu=fpv4-sp-d16"],
+            Self::CortexM0 => ["-mcpu=cortex-m0", "-mthumb", "-Wl,-Tbss=0x20000000", "-DMOST_RESULTS=1500"],
+            Self::CortexM33 => ["-mcpu=cortex-m33", "-mthumb", "-mfloat-abi=softfp", "-mfpu=fpv5-sp-d16"],
         });
         gcc
     }
@@ -58,6 +67,8 @@ impl Cpu {
             Self::Rv32 => ("virt", "0x80000000", "qemu-system-riscv32", &["virt", "-bios", "none"]),
             Self::Rv64 => ("virt", "0x80000000", "qemu-system-riscv64", &["virt", "-bios", "none"]),
             Self::CortexM => ("mps2", "0", "qemu-system-arm", &["mps2-an386", "-semihosting"]),
+            Self::CortexM0 => ("semihosted", "0", "qemu-system-arm", &["microbit", "-semihosting"]),
+            Self::CortexM33 => ("semihosted", "0x10000000", "qemu-system-arm", &["mps2-an505", "-semihosting"]),
         };
         let mut gcc = self.gcc();
         gcc.args(["-O1", "-Wall", "-Werror", "-ffreestanding", "-nostdlib", "-Itests/asm/c", "-Ttests/asm/c/board.ld"]);
@@ -77,6 +88,10 @@ impl Cpu {
             "-icount",
             "shift=4,sleep=off",
         ]);
-        run(command.args(["-kernel", &image])).exits(0)
+        let ran = run(command.args(["-kernel", &image]));
+        // QEMU puts what a program prints by semihosting on its standard error.
+        let printed =
+            ran.stderr.lines().filter(|line| board == "semihosted" && !line.starts_with("qemu")).collect::<String>();
+        ran.exits(0) + &printed
     }
 }

@@ -34,5 +34,5 @@ fn each_fault_is_found_and_is_gone_once_mended() {
     }
     kinds.sort();
     kinds.dedup();
-    assert_eq!(kinds, ["alignment", "context", "interrupt", "sleep", "undefined"]);
+    assert_eq!(kinds, ["alignment", "code", "context", "interrupt", "sleep", "stack", "stuck", "undefined"]);
 }

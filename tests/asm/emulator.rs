@@ -2,13 +2,23 @@
 //!
 //! A case sets registers to seeded random values and runs a few instructions. QEMU says what they leave. The same code
 //! is then checked with a comparison against those results, and no comparison may fail or go both ways.
+//!
+//! Where the manuals leave a choice, QEMU takes one and we try all, so the checks here assume QEMU's:
+//! - it keeps mstatus.FS exactly, and carries out misaligned accesses;
+//! - it ignores bit 0 of a stacked return address, which Armv7-M calls unpredictable;
+//! - its Cortex-M33 starts in the Secure state;
+//! - no interrupt comes, whose handler could set off lazy stacking.
+//!
+//! Where it departs from the manuals, no case looks:
+//! - a handler finds r0 to r3 and r12 as they were, and after eager stacking s0 to s15, which the manuals call unknown;
+//! - its `wfi` ends in spite of FAULTMASK and BASEPRI.
 
 use fastrand::Rng;
 use itertools::Itertools;
 
 use crate::board::Cpu;
 use crate::common::Folder;
-use crate::forms::{RISC_V, RV32_ONLY, RV32_SINGLE, RV64_ONLY, THUMB, THUMB_EXCEPTIONS};
+use crate::forms::*;
 use crate::support::{check_text, read};
 
 const ROUNDS: usize = 6;
@@ -38,10 +48,11 @@ fn cases(cpu: Cpu, forms: &[&str], random: &mut Rng) -> Vec<String> {
                     [0, 1, u64::MAX, 1 << (bits - 1), random.u64(..40), random.u64(..), random.u64(..), random.u64(..)];
                 random.choice(edges).unwrap() & u64::MAX >> (64 - bits)
             });
-            let start = if cpu == Cpu::CortexM {
+            let start = if cpu.is_arm() {
                 let flags = random.u32(..16) << 28;
+                let stores = if cpu == Cpu::CortexM0 { "" } else { "stm sp, {r0-r3}; strd r1, r2, [sp, #16]" };
                 format!(
-                    "{}; {}; {}; {}; msr apsr_nzcvq, r3; stm sp, {{r0-r3}}; strd r1, r2, [sp, #16]",
+                    "{}; {}; {}; {}; msr apsr_nzcvq, r3; {stores}",
                     constant(cpu, "r0", a),
                     constant(cpu, "r1", b),
                     constant(cpu, "r2", c),
@@ -60,15 +71,25 @@ fn cases(cpu: Cpu, forms: &[&str], random: &mut Rng) -> Vec<String> {
 
 fn constant(cpu: Cpu, register: &str, value: u64) -> String {
     match cpu {
-        Cpu::CortexM => format!("movw {register}, #{}; movt {register}, #{}", value & 0xFFFF, value >> 16),
+        Cpu::CortexM0 => {
+            let byte = |shift: u64| format!("lsls {register}, #8; adds {register}, #{}", value >> shift & 0xFF);
+            format!("movs {register}, #{}; {}", value >> 24, [16, 8, 0].map(byte).join("; "))
+        }
+        Cpu::CortexM | Cpu::CortexM33 => {
+            format!("movw {register}, #{}; movt {register}, #{}", value & 0xFFFF, value >> 16)
+        }
         _ => format!("li {register}, {value}"),
     }
 }
 
 fn agrees_with_qemu(cpu: Cpu, forms: &[&str]) {
+    let core = if forms == RISC_V_EXTENSIONS { "rv32imafdc" } else { cpu.name() };
+    let assumed =
+        if cpu.is_arm() { "secure odd-return-address integer-handlers" } else { "exact-fs misaligned-access" };
     let cases = cases(cpu, forms, &mut Rng::with_seed(cpu as u64));
     let (head, watched): (_, &[&str]) = match cpu {
-        Cpu::CortexM => (read("tests/asm/c/cases-thumb.inc"), &["r0", "r1", "r2"]),
+        Cpu::CortexM0 => (read("tests/asm/c/cases-baseline.inc"), &["r0", "r1", "r2"]),
+        Cpu::CortexM | Cpu::CortexM33 => (read("tests/asm/c/cases-thumb.inc"), &["r0", "r1", "r2"]),
         _ => (read("tests/asm/c/cases-riscv.inc"), &["a0", "a1"]),
     };
     let folder = Folder::new();
@@ -80,19 +101,20 @@ fn agrees_with_qemu(cpu: Cpu, forms: &[&str]) {
     let verdict = |results: &[u64]| {
         let compared = cases.iter().zip(results.chunks(watched.len())).map(|(case, results)| {
             let mut tests = watched.iter().zip(results).map(|(register, value)| match cpu {
-                Cpu::CortexM => format!("{}; cmp {register}, r3; bne differs", constant(cpu, "r3", *value)),
+                _ if cpu.is_arm() => {
+                    format!("{}; cmp {register}, r3; beq 9f; bl differs; 9:", constant(cpu, "r3", *value))
+                }
                 _ => format!("li t0, {value}; bne {register}, t0, differs"),
             });
-            format!("{case}\n{}{}", if cpu == Cpu::CortexM { "mrs r2, apsr; " } else { "" }, tests.join("; "))
+            format!("{case}\n{}{}", if cpu.is_arm() { "mrs r2, apsr; " } else { "" }, tests.join("; "))
         });
         let text = format!(
-            "##cpu {}\n##tasks 1\n##entry cases start\n##entry differs call\n##call stop noreturn\n##label agrees\n\
+            "##cpu {core}\n##assume {assumed}\n##tasks 1\n##entry cases start\n##entry differs call\n##call stop noreturn\n##label agrees\n\
              ##check same : [] not at(differs)\n{head}\n{}\nagrees: {call} stop\ndiffers: {call} stop\n",
-            cpu.name(),
             compared.format("\n"),
-            call = if cpu == Cpu::CortexM { "bl" } else { "call" },
+            call = if cpu.is_arm() { "bl" } else { "call" },
         );
-        let report = check_text(&text, &["--level", "logic"]);
+        let report = check_text(&text, &["--level", "logic", "--timeout", "60"]);
         let steps = report.named("same")["trace"].as_array().unwrap().iter().rev().take(24).rev();
         let run = steps.map(|step| step["text"].to_string()).join("\n");
         (report.verdict().to_owned(), report.summary() + &run)
@@ -127,4 +149,24 @@ fn cortex_m() {
 #[test]
 fn cortex_m_exceptions() {
     agrees_with_qemu(Cpu::CortexM, THUMB_EXCEPTIONS);
+}
+
+#[test]
+fn cortex_m_lazy_stacking() {
+    agrees_with_qemu(Cpu::CortexM, THUMB_FPU);
+}
+
+#[test]
+fn cortex_m0_exceptions() {
+    agrees_with_qemu(Cpu::CortexM0, BASELINE_EXCEPTIONS);
+}
+
+#[test]
+fn cortex_m33_exceptions() {
+    agrees_with_qemu(Cpu::CortexM33, &[THUMB_EXCEPTIONS, THUMB_FPU, V8_ONLY].concat());
+}
+
+#[test]
+fn rv32_with_its_extensions() {
+    agrees_with_qemu(Cpu::Rv32, RISC_V_EXTENSIONS);
 }

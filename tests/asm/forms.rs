@@ -142,9 +142,11 @@ pub const THUMB_EXCEPTIONS: &[&str] = &[
      1: mov r0, #5; vmov s0, r0; vmov s15, r0; vmov s16, r0; mov r0, #0; vmsr fpscr, r0; frame; \
      ldr r9, [r3, #32]; ldr r0, [r3, #92]; eor r9, r0, r9, ror #5; ldr r0, [r3, #96]; eor r9, r0, r9, ror #5; bx lr; \
      2: vmov r0, s0; vmov r1, s15; eor r0, r1, r0, ror #5; vmov r1, s16; add r0, r1; vmrs r1, fpscr; add r1, r9; done",
-    // A return to a frame made by hand on the other stack, which is how a first task starts.
+    // A return to a frame made by hand on the other stack, which is how a first task starts. The room that
+    // lazy stacking reserved is given up, or the next interrupt that used the FPU would write there.
     "thread {0|4}, {0|4}; adr r5, 1f; mov r9, r1; mov r10, r2; svc #0; \
-     1: mrs r3, psp; sub r3, #32; msr psp, r3; stm r3, [[r9, r10]]; adr r0, 2f; and r1, r10, #0xF0000000; orr r1, #1 << 24; \
+     1: address r3, 0xE000EF34; ldr r0, [r3]; bic r0, #1; str r0, [r3]; \
+     mrs r3, psp; sub r3, #32; msr psp, r3; stm r3, [[r9, r10]]; adr r0, 2f; and r1, r10, #0xF0000000; orr r1, #1 << 24; \
      strd r0, r1, [r3, #24]; mvn lr, #2; bx lr; 2: mrs r3, control; add r0, r3; address r7, process_top; sub r3, sp, r7; add r1, r3; done",
     // The ways to return. Each clears FAULTMASK and leaves PRIMASK.
     "thread 0, 0; adr r5, 1f; svc #0; b 2f; 1: cpsid if; \
@@ -166,4 +168,74 @@ pub const THUMB_EXCEPTIONS: &[&str] = &[
      1: add r9, #1; bx lr; 2: add r1, r9; done",
     // The return from an exception is an event.
     "thread 2, 0; adr r5, 1f; svc #0; {wfe}; b 2f; 1: bx lr; 2: done",
+];
+
+/// Lazy stacking, and where a floating-point context begins.
+pub const THUMB_FPU: &[&str] = &[
+    // Room is only reserved, until the handler's first floating-point instruction.
+    "thread {4|6}, {0|4}; adr r5, 1f; vmov s0, r1; mov r9, r2; svc #0; b 2f; \
+     1: frame; str r9, [r3, #32]; address r2, 0xE000EF34; ldr r0, [r2]; and r10, r0, #1; ldr r0, [r2, #4]; sub r0, r3; add r10, r10, r0, lsl #8; \
+     ldr r9, [r3, #32]; vmrs r0, fpscr; ldr r0, [r3, #32]; eor r9, r0, r9, ror #5; ldr r0, [r2]; and r0, #1; add r10, r10, r0, lsl #4; bx lr; \
+     2: mov r0, r9; mov r1, r10; done",
+    // A return unstacks the registers only if they were stacked.
+    "thread {4|6}, {0|4}; adr r5, 1f; vmov s0, r1; mov r9, r2; svc #0; b 2f; \
+     1: {nop|vmrs r0, fpscr}; frame; str r9, [r3, #32]; bx lr; 2: vmov r0, s0; address r3, 0xE000EF34; ldr r1, [r3]; and r1, #1; done",
+    // Without LSPEN they are stacked at once.
+    "thread {4|6}, {0|4}; adr r5, 1f; vmov s1, r1; fpccr bic, 30; svc #0; b 2f; \
+     1: frame; ldr r9, [r3, #36]; address r2, 0xE000EF34; ldr r10, [r2]; bx lr; 2: fpccr orr, 30; mov r0, r9; and r1, r10, #1; done",
+    // A handler begins a context of its own, with the default rounding mode.
+    "thread {4|6}, 0; adr r5, 1f; and r1, #0x00C00000; vmsr fpscr, r1; svc #0; b 2f; \
+     1: vmrs r9, fpscr; mrs r10, control; bx lr; 2: vmrs r0, fpscr; and r1, r10, #4; add r1, r9; done",
+    // Without ASPEN no instruction begins one.
+    "thread {0|2}, 0; fpccr {bic|orr}, 31; vmov s0, r1; mrs r0, control; and r0, #7; fpccr orr, 31; done",
+    // BASEPRI is in no frame, and lets `svc` through.
+    "thread MODE; adr r5, 1f; mov r3, #0x80; msr basepri, r3; svc #0; b 2f; \
+     1: mrs r9, basepri; mov r0, #0x40; msr basepri, r0; bx lr; 2: mov r0, r9; mrs r1, basepri; mov r3, #0; msr basepri, r3; done",
+    // The bytes of `svc`, and xPSR as a whole.
+    "thread MODE; adr r5, 1f; svc #{0..255}; b 2f; 1: frame; ldr r3, [r3, #24]; ldrh r9, [r3, #-2]; ldrb r10, [r3, #-2]; \
+     mrs r0, xpsr; ubfx r0, r0, #0, #9; add r10, r10, r0, lsl #8; bx lr; 2: mov r0, r9; mov r1, r10; done",
+    // An odd return address, which QEMU takes though Armv7-M calls it unpredictable.
+    "thread MODE; adr r5, 1f; svc #0; b 2f; 1: frame; ldr r0, [r3, #24]; orr r0, #1; str r0, [r3, #24]; bx lr; 2: done",
+];
+
+pub const V8_ONLY: &[&str] = &[
+    "{and} r1, #0xF8; msr psplim, r1; mrs r0, psplim; mov r3, #0; msr psplim, r3",
+    // A limit is in no frame either.
+    "thread {0|2}, 0; adr r5, 1f; and r9, r1, #0xF8; svc #0; b 2f; 1: msr psplim, r9; bx lr; \
+     2: mrs r0, psplim; mov r3, #0; msr psplim, r3; done",
+];
+
+/// The exceptions of Armv6-M, with the macros of `c/cases-baseline.inc`.
+pub const BASELINE_EXCEPTIONS: &[&str] = &[
+    // What a handler destroys comes back.
+    "thread {0|2}, {0|4}; adr r5, 1f; mov r12, r2; svc #0; handler 1; movs r0, #0; mov r1, r0; mov r12, r0; bx lr; \
+     2: mrs r3, apsr; eors r1, r3; add r0, r12; mov r3, sp; subs r3, r7; add r1, r3; done",
+    // The words of the frame.
+    "thread {0|2}, {0|4}; adr r5, 1f; mov r12, r2; svc #0; handler 1; frame; ldr r0, [r3, #28]; mov r10, r0; \
+     ldr r0, [r3]; ldr r1, [r3, #16]; add r0, r1; mov r9, r0; bx lr; 2: mov r0, r9; mov r1, r10; done",
+    // EXC_RETURN, IPSR, CONTROL and the size of the frame.
+    "thread {0|2}, {0|4}; adr r5, 1f; svc #0; handler 1; mov r9, lr; frame; subs r0, r7, r3; lsls r0, #8; mrs r1, ipsr; add r0, r1; \
+     mrs r1, control; lsls r1, #16; add r0, r1; mov r10, r0; bx lr; 2: mov r0, r9; mrs r1, control; lsls r1, #20; add r1, r10; done",
+    // The number of `svc`.
+    "thread {0|2}, 0; adr r5, 1f; svc #{0..255}; handler 1; frame; ldr r3, [r3, #24]; subs r3, #2; ldrh r3, [r3]; mov r9, r3; bx lr; \
+     2: mov r0, r9; done",
+    // A return leaves PRIMASK.
+    "thread {0|2}, 0; adr r5, 1f; svc #0; handler 1; cpsid i; {bx lr|push [[r0, lr]]; pop [[r0, pc]]}; 2: mrs r0, primask; done",
+    // PendSV waits while it is masked, and can be taken back.
+    "thread {0|2}, {0|4}; adr r6, 1f; movs r3, #0; mov r9, r3; cpsid i; icsr 28; mov r0, r9; {icsr 27|nop}; cpsie i; isb; \
+     handler 1; mov r9, lr; bx lr; 2: mov r1, r9; done",
+    // It waits for the end of `svc`.
+    "thread {0|2}, {0|4}; adr r5, 1f; adr r6, 3f; svc #0; handler 1; icsr 28; mrs r9, ipsr; bx lr; \
+     handler 3; mrs r0, ipsr; lsls r0, #8; add r9, r0; mov r10, lr; bx lr; 2: mov r0, r9; mov r1, r10; done",
+];
+
+pub const RISC_V_EXTENSIONS: &[&str] = &[
+    "{fsrm|csrw frm,|fsflags|csrw fflags,} a1; fscsr a2; {fsrm|fsflags} a0, a1; frcsr a1",
+    "fscsr a2; {frrm a0|frflags a0|csrr a0, frm|csrrci a0, fflags, 5|fsrmi a0, 2}; frcsr a1",
+    // A write of a floating-point register makes FS Dirty, and a store does not.
+    "li a3, 0x6000; csrc mstatus, a3; li a2, {0x2000|0x4000}; csrs mstatus, a2; fsd f1, 8(sp); csrr a0, mstatus; and a0, a0, a3; \
+     {fld f1, 0(sp)|fscsr zero}; csrr a1, mstatus; and a1, a1, a3",
+    "{amoswap|amoadd|amoand|amoor|amoxor}.w a0, a2, (sp); lw a1, 0(sp)",
+    "{lw|lh} a0, {1|3}(sp)",
+    "la t3, 1f; {ecall}; j 2f; 1: csrr a2, mepc; lhu a0, 0(a2); addi a2, a2, 4; csrw mepc, a2; mret; 2:",
 ];

@@ -4,6 +4,7 @@
 mod common;
 
 mod board;
+mod cores;
 mod corpus;
 mod dumps;
 mod emulator;
@@ -14,4 +15,5 @@ mod model;
 mod mutation;
 mod reading;
 mod register;
+mod state;
 mod support;

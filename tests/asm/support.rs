@@ -85,6 +85,15 @@ pub fn read(path: &str) -> String {
     std::fs::read_to_string(root().join(path)).unwrap()
 }
 
+/// One of the faulty sources of the corpus, with the file that it includes put in.
+pub fn fault(name: &str) -> String {
+    let line = |line: &str| match line.strip_prefix("#include \"") {
+        Some(included) => fault(included.trim_end_matches(['"', '\n'])),
+        None => line.to_owned(),
+    };
+    read(&format!("corpus/asm/faults/{name}")).split_inclusive('\n').map(line).collect()
+}
+
 /// A file without its formulas, scenarios and labels, so that the five checks must do alone.
 pub fn without_formulas(path: &str) -> String {
     let is_kept = |line: &&str| !["##check", "##scenario", "##label"].iter().any(|tag| line.starts_with(tag));

@@ -1,7 +1,7 @@
 /*
  * The FPU's frame has no room for fcsr, which lands on the first word of the integer frame.
  *
- * expect: context: ra is task0's fcsr, not task0's ra
+ * expect: context: in task0 stack[-128], and overwritten at
  */
 
 #include "fpu-frame.inc"

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use super::explore::{Failure, RowId, Space, StateId};
 use super::machine::{Action, Cell, CellId, Effect, Fault, Machine, Row, Stop, TASK_LINE, ValueId};
 use super::value::{Base, Label, Task, Value};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 
-/// Of the registers that are wrong at once, this many are explained and the rest only named.
+/// Of the causes that spoil registers at once, this many are explained. The other registers are only named.
 const EXPLAINED: usize = 3;
 
 /// A run: each step's row, and the states around them, of which there is one more.
@@ -20,14 +20,69 @@ struct History<'a> {
     states: Vec<Vec<ValueId>>,
 }
 
-/// What a failure means. It is an error if it comes of a tag that is missing.
-pub(crate) fn explain(machine: &Machine, space: &Space, failure: Failure, state: StateId) -> Result<String> {
+/// What a failure means.
+pub(crate) struct Explanation {
+    pub(crate) text: String,
+    pub(crate) cause: Cause,
+}
+
+/// The slip in the source that a failure comes of. Failures with one cause are one fault, also where a macro
+/// repeats it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cause {
+    /// The instruction here made or destroyed a value.
+    At(Place),
+    /// The code from here on saves too little.
+    Unsaved(Place),
+    /// The code that ends here restores too little.
+    Unrestored(Place),
+    /// The instruction here lets interrupts in too soon.
+    Unmasked(Place),
+    /// This cell, which holds no task's data, is left wrong.
+    Left(CellId),
+}
+
+/// Explains a failure, which may be one that only an interrupt in port code brings. Beside it stands the last place
+/// where the CPU did something unseen, which may be the true cause. It is an error if it comes of a tag that is missing.
+pub(crate) fn explain(
+    machine: &Machine,
+    space: &Space,
+    failure: Failure,
+    state: StateId,
+    needs_interrupt: bool,
+) -> Result<(Explanation, Option<Cause>)> {
     let row = failure.row();
     let history = History::to(machine, space, state, row);
-    match (failure, &space.row(row).stop) {
-        (Failure::Fault(_), Some(Stop::Fault(fault))) => history.fault(fault),
-        _ => Ok(history.unmet()),
+    let mut explanation = match (failure, &space.row(row).stop) {
+        (Failure::Fault(_), Some(Stop::Fault(fault))) => history.fault(fault)?,
+        _ => history.unmet(),
+    };
+    if let Some(line) = history.last_unmasking().filter(|_| needs_interrupt) {
+        explanation.cause = Cause::Unmasked(machine.place_of(line));
     }
+    let noted = history.rows.iter().enumerate().filter_map(|(step, row)| Some((step, row.note?))).next_back();
+    if let Some((step, note)) = noted {
+        _ = write!(explanation.text, "\nOn this run, {}, {note}.", history.place(step));
+    }
+    Ok((explanation, noted.map(|(step, _)| Cause::At(history.source(step)))))
+}
+
+fn citation(place: Place, instruction: &str) -> String {
+    format!("{}:{} (`{instruction}`)", place.source.path(), place.line)
+}
+
+/// Whether an explanation names the instruction at a place.
+pub(crate) fn cites(explanation: &str, place: Place, instruction: &str) -> bool {
+    explanation.contains(&citation(place, instruction))
+}
+
+/// Where a value came from.
+struct Origin {
+    sentence: String,
+    /// The step that made or destroyed it, or that loaded it from where nothing was stored.
+    step: usize,
+    /// The untagged memory that it was loaded from.
+    untagged: Option<Value>,
 }
 
 impl<'a> History<'a> {
@@ -62,9 +117,8 @@ impl<'a> History<'a> {
     /// Where a step is, as in "saved ...".
     fn place(&self, step: usize) -> String {
         let row = self.rows[step];
-        let line = self.machine.program.instructions.get(row.line.wrapping_sub(1)).map(|instruction| {
-            format!("{}:{} (`{}`)", instruction.place.source.path(), instruction.place.line, instruction.text)
-        });
+        let instruction = self.machine.program.instructions.get(row.line.wrapping_sub(1));
+        let line = instruction.map(|instruction| citation(instruction.place, &instruction.text));
         match (row.action, line) {
             (Action::Proceed, Some(line)) => format!("at {line}"),
             (_, Some(line)) => format!("by an interrupt before {line}"),
@@ -73,6 +127,10 @@ impl<'a> History<'a> {
             }
             _ => "by the start-up code".to_owned(),
         }
+    }
+
+    fn source(&self, step: usize) -> Place {
+        self.machine.place_of(self.rows[step].line)
     }
 
     fn current(&self, step: usize) -> Value {
@@ -94,10 +152,25 @@ impl<'a> History<'a> {
 
     /// The last step before `end` that gave a cell its value.
     fn writer(&self, cell: CellId, end: usize) -> Option<usize> {
-        (0..end).rev().find(|step| self.touches(*step, cell))
+        // At the end a status register loses the fields that do not count, which is none of the code's doing.
+        let only_trims =
+            |step: usize| step + 1 == self.rows.len() && self.rows[step].reads.iter().any(|read| read.0 == cell);
+        (0..end).rev().find(|step| self.touches(*step, cell) && !only_trims(*step))
     }
 
-    fn unmet(&self) -> String {
+    fn forgets(&self, step: usize) -> bool {
+        self.rows[step].effects.iter().any(|effect| matches!(effect, Effect::Forget(_)))
+    }
+
+    /// The line that last changed a mask, before the last interrupt in port code.
+    fn last_unmasking(&self) -> Option<usize> {
+        let interrupt = self.rows.iter().rposition(|row| row.action != Action::Proceed && row.line != TASK_LINE)?;
+        let masks = self.machine.masks().filter_map(|(cell, _)| self.space.store.find(cell)).collect_vec();
+        let changes = |step: &usize| masks.iter().any(|mask| self.value(*step, *mask) != self.value(step + 1, *mask));
+        Some((0..interrupt).rev().find(changes).map_or(TASK_LINE, |step| self.rows[step].line))
+    }
+
+    fn unmet(&self) -> Explanation {
         let last = self.rows.len();
         let wrong = self.rows[last - 1].effects.iter().filter_map(|effect| match *effect {
             Effect::Expect(task, cell, value) if self.states[last][cell.0 as usize] != value => {
@@ -105,125 +178,168 @@ impl<'a> History<'a> {
             }
             _ => None,
         });
-        let wrong = wrong.collect_vec();
-        let mut text =
-            wrong.iter().take(EXPLAINED).map(|(task, cell, expected)| self.wrong(*task, *cell, *expected)).join("\n");
-        if wrong.len() > EXPLAINED {
-            _ = write!(text, "\nAlso wrong: {}.", wrong[EXPLAINED..].iter().map(|wrong| self.name(wrong.1)).join(", "));
+        // One sentence stands for all the cells that one slip spoils. A wrong stack pointer is such a slip.
+        let mut explained: Vec<Explanation> = Vec::new();
+        let mut others = Vec::new();
+        for (task, cell, expected) in wrong {
+            let explanation = self.wrong(task, cell, expected);
+            let is_new = explained.iter().all(|other| other.cause != explanation.cause);
+            if is_new && explained.len() < EXPLAINED {
+                explained.push(explanation)
+            } else {
+                others.push(self.name(cell))
+            }
         }
-        text
+        let also = (!others.is_empty()).then(|| format!("Also wrong: {}.", others.join(", ")));
+        let text = explained.iter().map(|explanation| &explanation.text).chain(&also).join("\n");
+        Explanation { text, cause: explained.first().map_or(Cause::At(self.source(last - 1)), |first| first.cause) }
     }
 
-    fn wrong(&self, task: Task, cell: CellId, expected: Value) -> String {
+    fn wrong(&self, task: Task, cell: CellId, expected: Value) -> Explanation {
         let store = &self.space.store;
         let last = self.rows.len();
-        let name = self.name(cell);
         let content = |value| self.machine.content_name(store, store.cell(cell), value);
         let found = self.value(last, cell);
-        let mut text = format!("When task{} goes on, {name} is {}, not {}.", task.0, content(found), content(expected));
-        if let Value::At(Base::Token(..), _) = expected {
-            // Any copy from before the task last ran has been forgotten.
-            let start = (0..last - 1)
-                .rev()
-                .find(|step| self.rows[*step].effects.contains(&Effect::Forget(task)))
-                .map_or(0, |step| step + 1);
-            let slots = |step: usize| {
-                let holds = |(slot, value): &(CellId, ValueId)| {
-                    let has = |value| store.parts(value).any(|part| part == expected);
-                    *slot != cell && self.is_memory(*slot) && has(store.value(*value)) && !has(self.value(step, *slot))
-                };
-                self.writes(step).filter(holds).map(|write| write.0).collect_vec()
-            };
-            match (start..last).map(|step| (step, slots(step))).find(|saved| !saved.1.is_empty()) {
-                None => text += " It was never saved.",
-                Some((saved, slots)) => {
-                    _ = write!(text, " It was saved {} in {}", self.place(saved), self.name(slots[0]));
-                    let changes =
-                        |step: &usize| slots.iter().any(|slot| self.value(*step, *slot) != self.value(step + 1, *slot));
-                    text += &(saved + 1..last)
-                        .find(changes)
-                        .map_or(".".to_owned(), |step| format!(", and overwritten {}.", self.place(step)));
-                }
-            }
-        }
-        if let Some(step) = self.writer(cell, last) {
-            let is_source = |read: &&(CellId, ValueId)| {
-                self.is_memory(read.0)
-                    && store.parts(store.value(read.1)).any(|part| store.parts(found).any(|other| other == part))
-            };
-            match self.rows[step].reads.iter().find(is_source) {
-                _ if self.rows[step].line == TASK_LINE
-                    || self.rows[step].effects.iter().any(|effect| matches!(effect, Effect::Forget(_)))
-                        && step + 1 < last =>
-                {
-                    text += " Nothing restored it.";
-                }
-                Some((slot, _)) => _ = write!(text, " It was loaded {} from {}.", self.place(step), self.name(*slot)),
-                None => _ = write!(text, " It was last written {}.", self.place(step)),
-            }
-        }
-        if matches!(found, Value::Mangled | Value::UNKNOWN) {
-            text += &self.origin(cell, last).0;
-        }
-        text
+        let mut text = format!(
+            "When task{} goes on, {} is {}, not {}.",
+            task.0,
+            self.name(cell),
+            content(found),
+            content(expected)
+        );
+        let is_data = matches!(expected.base(), Some(Base::Token(..)));
+        let lost = is_data.then(|| self.saving(task, cell, expected, &mut text)).flatten();
+        let loaded = self.restoring(cell, &mut text);
+        let is_computed = matches!(found, Value::Mangled | Value::UNKNOWN)
+            || found.base() == expected.base() && found.base().is_some();
+        let made = (is_computed && is_data).then(|| self.origin(cell, last)).map(|origin| {
+            text += &origin.sentence;
+            Cause::At(self.source(origin.step))
+        });
+        let otherwise = if is_data { Cause::Unrestored(self.source(last - 1)) } else { Cause::Left(cell) };
+        Explanation { text, cause: lost.or(made).or(loaded.filter(|_| is_data)).unwrap_or(otherwise) }
     }
 
-    /// Follows a value back through the steps that copied it: a sentence, and the untagged memory that it came from.
-    fn origin(&self, mut cell: CellId, mut end: usize) -> (String, Option<Value>) {
+    /// Says where a task's data was saved, and gives the cause if it was not or did not last.
+    fn saving(&self, task: Task, cell: CellId, expected: Value, text: &mut String) -> Option<Cause> {
         let store = &self.space.store;
+        let last = self.rows.len();
+        // Any copy from before the task last ran has been forgotten.
+        let ran = (0..last - 1).rev().find(|step| self.rows[*step].effects.contains(&Effect::Forget(task)));
+        let start = ran.map_or(0, |step| step + 1);
+        let has = |value| store.parts(value).any(|part| part.base() == expected.base());
+        let slots = |step: usize| {
+            let gets_it = |(slot, value): &(CellId, ValueId)| {
+                *slot != cell && self.is_memory(*slot) && has(store.value(*value)) && !has(self.value(step, *slot))
+            };
+            self.writes(step).filter(gets_it).map(|write| write.0).collect_vec()
+        };
+        let Some((saved, slots)) = (start..last).map(|step| (step, slots(step))).find(|(_, slots)| !slots.is_empty())
+        else {
+            *text += " It was never saved.";
+            let entered = self.rows[start..].iter().find(|row| row.line != TASK_LINE);
+            return Some(Cause::Unsaved(self.machine.place_of(entered.map_or(TASK_LINE, |row| row.line))));
+        };
+        _ = write!(text, " It was saved {} in {}", self.place(saved), self.name(slots[0]));
+        let changes = |step: &usize| slots.iter().any(|slot| self.value(*step, *slot) != self.value(step + 1, *slot));
+        // If part of it has come back, it lasted for as long as it had to.
+        let has_come_back = self.value(last, cell).base() == expected.base();
+        let overwritten = (saved + 1..last).find(changes).filter(|_| !has_come_back);
+        *text += &overwritten.map_or(".".to_owned(), |step| format!(", and overwritten {}.", self.place(step)));
+        overwritten.map(|step| Cause::At(self.source(step)))
+    }
+
+    /// Says what last wrote a cell, and gives that as the cause if it was a load.
+    fn restoring(&self, cell: CellId, text: &mut String) -> Option<Cause> {
+        let store = &self.space.store;
+        let last = self.rows.len();
+        let step = self.writer(cell, last)?;
+        if self.rows[step].line == TASK_LINE || (self.forgets(step) && step + 1 < last) {
+            *text += " Nothing restored it.";
+            return None;
+        }
+        let found = self.value(last, cell);
+        let is_source = |(slot, value): &&(CellId, ValueId)| {
+            self.is_memory(*slot)
+                && store.parts(store.value(*value)).any(|part| store.parts(found).any(|other| is_akin(part, other)))
+        };
+        let source = self.rows[step].reads.iter().find(is_source);
+        _ = match source {
+            Some((slot, _)) => write!(text, " It was loaded {} from {}.", self.place(step), self.name(*slot)),
+            None => write!(text, " It was last written {}.", self.place(step)),
+        };
+        source.map(|_| Cause::At(self.source(step)))
+    }
+
+    /// Follows a value back through the steps that copied it.
+    fn origin(&self, mut cell: CellId, mut end: usize) -> Origin {
         let value = self.value(end, cell);
         loop {
+            let copied = end.min(self.rows.len() - 1);
+            let origin = |step: usize, sentence: String| Origin { sentence, step, untagged: None };
             let Some(step) = self.writer(cell, end) else {
-                return (format!(" Nothing was ever stored in {}.", self.name(cell)), None);
+                return origin(copied, format!(" Nothing was ever stored in {}.", self.name(cell)));
             };
             let row = self.rows[step];
             if let Some(address) = row.untagged.filter(|_| value == Value::UNKNOWN) {
-                let text = format!(
-                    " The value was loaded {} from {}, which no tag names.",
-                    self.place(step),
-                    self.machine.value_name(store, address)
-                );
-                return (text, Some(address));
+                let name = self.machine.value_name(&self.space.store, address);
+                let sentence = format!(" The value was loaded {} from {name}, which no tag names.", self.place(step));
+                return Origin { sentence, step, untagged: Some(address) };
             }
             let is_copy = row.action == Action::Proceed
                 && self.writes(step).count() < 20
                 && self.writes(step).any(|write| write.0 == cell);
-            match self.holder(row, value).filter(|_| is_copy) {
-                Some(source) => (cell, end) = (source, step),
+            match self.holder(row, |other| other == value).filter(|_| is_copy) {
+                Some(source) => cell = source,
                 None if value != Value::Undefined => {
-                    return (format!(" The value was made {}.", self.place(step)), None);
+                    return origin(step, format!(" The value was made {}.", self.place(step)));
                 }
-                None if row.effects.iter().any(|effect| matches!(effect, Effect::Forget(_))) => {
-                    return (format!(" Nothing was stored in {} since a task last ran.", self.name(cell)), None);
+                None if self.forgets(step) => {
+                    return origin(
+                        copied,
+                        format!(" Nothing was stored in {} since a task last ran.", self.name(cell)),
+                    );
                 }
-                None => return (format!(" {} was destroyed {}.", self.name(cell), self.place(step)), None),
+                None => return origin(step, format!(" {} was destroyed {}.", self.name(cell), self.place(step))),
             }
+            end = step;
         }
     }
 
-    /// The register or word of memory from which a step read a value.
-    fn holder(&self, row: &Row, value: Value) -> Option<CellId> {
+    /// The register or word of memory from which a step read such a value.
+    fn holder(&self, row: &Row, is_wanted: impl Fn(Value) -> bool) -> Option<CellId> {
         let store = &self.space.store;
         let is_data = |cell: CellId| self.is_memory(cell) || matches!(store.cell(cell), Cell::Register(_));
-        row.reads.iter().rev().find(|read| is_data(read.0) && store.value(read.1) == value).map(|read| read.0)
+        row.reads.iter().rev().find(|read| is_data(read.0) && is_wanted(store.value(read.1))).map(|read| read.0)
     }
 
-    fn fault(&self, fault: &Fault) -> Result<String> {
+    fn fault(&self, fault: &Fault) -> Result<Explanation> {
         let last = self.rows.len() - 1;
-        let store = &self.space.store;
-        let Some(cell) = fault.culprit.and_then(|culprit| self.holder(self.rows[last], culprit)) else {
-            return Ok(format!("{}.", fault.message));
+        let row = self.rows[last];
+        // An address or a target is a register's value with an offset.
+        let holder = |culprit: Value| {
+            let has_its_base = |value: Value| value.base().is_some() && value.base() == culprit.base();
+            self.holder(row, |value| value == culprit).or_else(|| self.holder(row, has_its_base))
         };
-        let (origin, untagged) = self.origin(cell, last);
-        if let (Some(wanted), Some(Value::At(Base::Label(Label::Symbol(symbol)), offset))) = (fault.wanted, untagged) {
+        let Some(cell) = fault.culprit.and_then(holder) else {
+            return Ok(Explanation { text: format!("{}.", fault.message), cause: Cause::At(self.source(last)) });
+        };
+        let origin = self.origin(cell, last);
+        if let (Some(wanted), Some(Value::At(Base::Label(Label::Symbol(symbol)), offset))) =
+            (fault.wanted, origin.untagged)
+        {
             let name = &self.machine.program.symbols[symbol as usize];
             let name = if offset == 0 { name.clone() } else { format!("NAME at {name}+{offset}") };
-            let place = self.machine.place_of(self.rows[last].line);
-            return Err(Diagnostic::error(place, &fault.message)
-                .hint(format!("add the tag `##extern {name} : {wanted}`"))
-                .into());
+            let error = Diagnostic::error(self.machine.place_of(row.line), &fault.message);
+            return Err(error.hint(format!("add the tag `##extern {name} : {wanted}`")).into());
         }
-        let found = self.machine.value_name(store, self.value(last, cell));
-        Ok(format!("{}: {} is {found}.{origin}", fault.message, self.name(cell)))
+        let found = self.machine.value_name(&self.space.store, self.value(last, cell));
+        let text = format!("{}: {} is {found}.{}", fault.message, self.name(cell), origin.sentence);
+        Ok(Explanation { text, cause: Cause::At(self.source(origin.step)) })
     }
+}
+
+/// Whether two values are the same, or fields of the same token.
+fn is_akin(one: Value, other: Value) -> bool {
+    one == other || (matches!(one.base(), Some(Base::Token(..))) && one.base() == other.base())
 }

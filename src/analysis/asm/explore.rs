@@ -162,7 +162,7 @@ impl Space {
     }
 
     fn line_of(&self, state: &[ValueId]) -> usize {
-        self.store.value(state[CellId::LINE.0 as usize]).constant().unwrap_or_default() as usize
+        self.store.value(state[CellId::LINE.0 as usize]).constant().expect("a line is a number") as usize
     }
 
     fn unpack_into(&self, state: StateId, cells: &mut Vec<ValueId>) {
@@ -239,7 +239,9 @@ impl Search<'_> {
             if action != Action::Probe {
                 observe(Edge { before: &self.before, after: &self.scratch.after, id, row: &space.rows[index] });
             }
-            if !self.scratch.next_choice() {
+            // A task whose data is spoilt runs all the same, so the search goes on, to the faults behind this one.
+            self.scratch.forgives = self.scratch.unmet.is_some() && !self.scratch.is_fatal && stop.is_none();
+            if !self.scratch.forgives && !self.scratch.next_choice() {
                 return is_enabled;
             }
         }

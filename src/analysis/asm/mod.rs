@@ -1,7 +1,7 @@
 //! What assembler means: typed views of a port and its tags, each CPU's instructions, and the machine that runs them.
 
 pub(crate) mod code;
-mod cpu;
+pub(crate) mod cpu;
 pub(crate) mod diagnosis;
 pub(crate) mod explore;
 pub(crate) mod machine;

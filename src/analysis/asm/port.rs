@@ -4,7 +4,7 @@
 //! - each unit names its CPU once, all name the same, and that CPU exists and can have such an FPU;
 //! - no unit defines a label twice, and each local label that an operand names is defined;
 //! - each term has a name or a number, each word of data has a size that exists, and each list holds registers;
-//! - each label, register, variable, member and event that a tag names exists;
+//! - each label, register, variable, member, event and assumption that a tag names exists;
 //! - numbers and ranges are within their limits, and initial values within their types;
 //! - conditions and effects have only the operators of tags, on operands of the right types;
 //! - each check has a name of its own, and the temporal operators of its form.
@@ -12,10 +12,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::cpu::{self, Cpu};
+use super::cpu::{self, Cpu, Profile};
 use super::program::Program;
 use super::tags::Tags;
-use crate::diagnostic::{Errors, Result, fail};
+use crate::diagnostic::{Diagnostic, Errors, Result, fail};
 use crate::ir::view::{self, View};
 
 /// A port's code, its CPU and its tags.
@@ -37,11 +37,9 @@ impl Port {
         units.iter().for_each(|unit| _ = errors.take(verify_statements(*unit)));
         errors.or(())?;
 
-        let mut program = Program::read(units);
-        let float_bits = named.iter().filter_map(|cpu| cpu.float()).fold(0, i64::max) as u32;
-        let Some(cpu) = cpu::describe(last.name(), float_bits, &program) else {
-            return fail(last.place(), format!("there is no description of the CPU `{}`", last.name()));
-        };
+        let profile = profile_of(&named)?;
+        let mut program = Program::read(units, profile.as_ref());
+        let cpu = profile.describe(&program, &assumed(units, profile.as_ref())?);
         units.iter().try_for_each(|unit| verify_registers(*unit, cpu.as_ref()))?;
         let tags = Tags::read(units, &mut program, cpu.as_ref())?;
         Ok(Self { program, tags, cpu })
@@ -55,6 +53,33 @@ fn cpu_of(unit: view::Assembly<'_>) -> Result<view::AsmCpu<'_>> {
         Ok(None) => fail(unit.place(), "no `##cpu` tag says which CPU this is for"),
         Err(all) => fail(all.last().map_or(unit.place(), View::place), "this unit names its CPU twice"),
     }
+}
+
+/// Of the units' cores, the last that is named counts, with the widest FPU.
+fn profile_of(named: &[view::AsmCpu<'_>]) -> Result<Box<dyn Profile>> {
+    let tag = named.iter().rfind(|cpu| cpu.core().is_some()).unwrap_or(&named[named.len() - 1]);
+    let name = tag.core().unwrap_or(tag.name());
+    let Some(mut profile) = cpu::profile(name).filter(|profile| profile.family() == tag.name()) else {
+        return fail(
+            tag.place(),
+            format!("there is no description of the CPU `{name}` among those of `{}`", tag.name()),
+        );
+    };
+    if named.iter().any(|cpu| cpu.embedded()) {
+        profile.set_embedded();
+    }
+    let float_bits = named.iter().filter_map(|cpu| cpu.float()).fold(0, i64::max);
+    if profile.set_float_bits(float_bits as u32) { Ok(profile) } else { fail(tag.place(), "this core has no FPU") }
+}
+
+fn assumed<'a>(units: &[view::Assembly<'a>], profile: &dyn Profile) -> Result<Vec<&'a str>> {
+    let known = profile.assumable();
+    let word = |tag: view::AsmAssume<'a>| {
+        let unknown = || Diagnostic::error(tag.place(), format!("`{}` cannot be assumed of this CPU", tag.name()));
+        let hint = format!("it takes {}", known.join(", "));
+        if known.contains(&tag.name()) { Ok(tag.name()) } else { Err(unknown().hint(hint).into()) }
+    };
+    units.iter().flat_map(|unit| unit.node().views()).map(word).collect()
 }
 
 fn verify_statements(unit: view::Assembly<'_>) -> Result<()> {

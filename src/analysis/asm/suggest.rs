@@ -3,12 +3,13 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use super::cpu::{Cpu, Reference};
 use super::program::{Instruction, Operand, Program};
 use super::tags::Tags;
 use super::value::Label;
 
 /// Lines to start from: the global labels as entries, and the C functions and variables that the code names.
-pub(super) fn first_tags(program: &Program, tags: &Tags) -> String {
+pub(super) fn first_tags(program: &Program, tags: &Tags, cpu: &dyn Cpu) -> String {
     let mut lines = IndexSet::new();
     let any_global = program.labels.values().any(|label| label.global);
     for (name, _) in program.labels.iter().filter(|(name, label)| label.global == any_global && !name.starts_with(".L"))
@@ -29,7 +30,7 @@ pub(super) fn first_tags(program: &Program, tags: &Tags) -> String {
     for instruction in &program.instructions {
         let Some(name) = symbol(instruction, program).filter(|name| tags.variable(name).is_none()) else { continue };
         let has = |words: &[&str]| words.iter().any(|word| name.to_lowercase().contains(word));
-        lines.insert(if matches!(instruction.mnemonic.as_str(), "call" | "tail" | "jal" | "j" | "bl" | "b") {
+        lines.insert(if matches!(cpu.reference(&instruction.mnemonic), Some(Reference::Call | Reference::Jump)) {
             format!("##call {name}")
         } else if has(&["stack"]) {
             format!("##extern {name} : stack")

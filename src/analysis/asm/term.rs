@@ -75,9 +75,15 @@ pub(crate) enum Target {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Assignment {
     pub(crate) target: Target,
-    pub(crate) of: Type,
+    pub(crate) source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
     /// Each is tried.
-    pub(crate) choices: Vec<Term>,
+    Terms(Type, Vec<Term>),
+    /// Whatever a register, or a variable or member without a range, holds.
+    Copy(Target),
 }
 
 /// A condition and what happens under it.
@@ -85,6 +91,16 @@ pub(crate) struct Assignment {
 pub(crate) struct Rule {
     pub(crate) guard: Option<Term>,
     pub(crate) effect: Vec<Assignment>,
+}
+
+impl Rule {
+    /// The registers that its effect sets.
+    pub(crate) fn assigned_registers(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.effect.iter().filter_map(|assignment| match assignment.target {
+            Target::Register(register) => Some(register),
+            Target::Variable(_) | Target::Member(..) => None,
+        })
+    }
 }
 
 /// Whether an effect can assign to registers. That of a C handler cannot.
@@ -147,6 +163,10 @@ impl Scope<'_> {
             .try_for_each(|part: view::TemporalExpr<'_>| Self::refuse_temporal(Expr::TemporalExpr(part)))?;
         let (target, domain) = self.target(assignment.lvalue().target(), registers)?;
         let value = assignment.value();
+        let is_opaque = |(_, domain): &(Target, Domain)| matches!(domain, Domain::Word | Domain::Context);
+        if let Some((from, _)) = self.location(value, registers)?.filter(is_opaque) {
+            return Ok(Assignment { target, source: Source::Copy(from) });
+        }
         let (of, choices) = match (value.node().view(), domain) {
             (Some(any), _) => self.choices(any, domain)?,
             (None, Domain::Task { .. }) => (Type::Task, vec![self.typed(value, Type::Task)?]),
@@ -155,29 +175,37 @@ impl Scope<'_> {
                 self.term(value).map(|(term, of)| (of, vec![term]))?
             }
         };
-        Ok(Assignment { target, of, choices })
+        Ok(Assignment { target, source: Source::Terms(of, choices) })
     }
 
     fn target(&self, target: LvalueTarget<'_>, registers: Registers) -> Result<(Target, Domain)> {
-        let refusal = || fail(target.place(), "only a tagged variable or member can be assigned");
-        let name = match target {
-            LvalueTarget::VarSet(variable) => Some(variable.name()),
-            LvalueTarget::Expr(expr) => expr.node().view().map(view::VarRef::name),
+        let found = match target {
+            LvalueTarget::VarSet(variable) => self.location_named(variable.name(), variable.place(), registers)?,
+            LvalueTarget::Expr(expr) => self.location(expr, registers)?,
             LvalueTarget::FieldSet(_) => None,
         };
-        let may_be_register = |name: &&str| registers == Registers::Assignable && self.tags.variable(name).is_none();
-        if let Some(register) = name.filter(may_be_register).and_then(|name| self.cpu.register(name)) {
-            return Ok((Target::Register(register), Domain::Word));
+        match found {
+            Some(found @ (_, Domain::Range(..) | Domain::Task { .. } | Domain::Word | Domain::Context)) => Ok(found),
+            Some((_, Domain::Fixed(_) | Domain::Of(_))) => fail(target.place(), "its tag makes this a constant"),
+            None => fail(target.place(), "only a tagged variable or member can be assigned"),
         }
-        let (term, _) = match target {
-            LvalueTarget::VarSet(variable) => self.name(variable.name(), variable.place())?,
-            LvalueTarget::Expr(expr) => self.term(expr)?,
-            LvalueTarget::FieldSet(_) => return refusal(),
-        };
-        match term {
-            Term::Variable(index) => Ok((Target::Variable(index), self.tags.variables[index].domain)),
-            Term::Member(task, index) => Ok((Target::Member(*task, index), self.tags.members[index].domain)),
-            _ => refusal(),
+    }
+
+    /// The register, variable or member that an expression is, if it is one.
+    fn location(&self, expr: Expr<'_>, registers: Registers) -> Result<Option<(Target, Domain)>> {
+        if let Expr::VarRef(variable) = expr {
+            return self.location_named(variable.name(), variable.place(), registers);
+        }
+        let Expr::FieldAccess(access) = expr else { return Ok(None) };
+        let (task, index) = self.member(access)?;
+        Ok(Some((Target::Member(task, index), self.tags.members[index].domain)))
+    }
+
+    fn location_named(&self, name: &str, place: Place, registers: Registers) -> Result<Option<(Target, Domain)>> {
+        match (self.tags.variable(name), self.cpu.register(name).filter(|_| registers == Registers::Assignable)) {
+            (Some(index), _) => Ok(Some((Target::Variable(index), self.tags.variables[index].domain))),
+            (None, Some(register)) => Ok(Some((Target::Register(register), Domain::Word))),
+            (None, None) => self.name(name, place).map(|_| None),
         }
     }
 
@@ -219,7 +247,13 @@ impl Scope<'_> {
             },
             Expr::LiteralBoolean(truth) => constant(Type::Truth, truth.value().into()),
             Expr::VarRef(variable) => self.name(variable.name(), variable.place()),
-            Expr::FieldAccess(access) => self.member(access),
+            Expr::FieldAccess(access) => {
+                let (task, index) = self.member(access)?;
+                Ok((
+                    Term::Member(Box::new(task), index),
+                    Self::type_of(self.tags.members[index].domain, access.place())?,
+                ))
+            }
             Expr::Send(call) => Ok((Term::at(self.line(call)?), Type::Truth)),
             Expr::UnaryExpr(unary) => self.unary(unary),
             Expr::BinaryExpr(binary) => self.binary(binary),
@@ -233,7 +267,8 @@ impl Scope<'_> {
         fail(place, "a tag cannot hold this kind of expression")
     }
 
-    fn member(&self, access: view::FieldAccess<'_>) -> Result<(Term, Type)> {
+    /// A task, and the index of its member.
+    fn member(&self, access: view::FieldAccess<'_>) -> Result<(Term, usize)> {
         let name = access.field();
         let Some(index) = self.tags.members.iter().position(|member| member.name == name) else {
             let error = Diagnostic::error(access.place(), format!("no tag declares the member `{name}`"));
@@ -243,7 +278,7 @@ impl Scope<'_> {
             FieldAccessOwner::Expr(owner) => self.typed(owner, Type::Task)?,
             FieldAccessOwner::Type(owner) => return Self::foreign(owner.place()),
         };
-        Ok((Term::Member(Box::new(task), index), Self::type_of(self.tags.members[index].domain, access.place())?))
+        Ok((task, index))
     }
 
     fn unary(&self, unary: view::UnaryExpr<'_>) -> Result<(Term, Type)> {
@@ -301,9 +336,10 @@ impl Scope<'_> {
         match domain {
             Domain::Range(..) => Ok(Type::Integer),
             Domain::Task { .. } => Ok(Type::Task),
-            Domain::Word | Domain::Context | Domain::Fixed(_) | Domain::Of(_) => {
-                fail(place, "only what is tagged with a range, `task` or `task?` can stand in a condition or an effect")
-            }
+            Domain::Word | Domain::Context | Domain::Fixed(_) | Domain::Of(_) => fail(
+                place,
+                "only what is tagged with a range, `task` or `task?` can stand in a condition or in arithmetic",
+            ),
         }
     }
 

@@ -30,13 +30,27 @@ pub(super) fn item(
         Item::Directive(name) => {
             builder.add(Tag::AsmDirective, &[(Attr::Name, Some(name)), (Attr::Text, Some(&text))], [])
         }
-        Item::Data(size, words) => {
+        Item::Align { name, alignment, is_filled } => {
+            let alignment = alignment.map(|bytes| bytes.to_string());
+            let attrs = [
+                (Attr::Name, Some(&**name)),
+                (Attr::Text, Some(&text)),
+                (Attr::Alignment, alignment.as_deref()),
+                (Attr::Filled, is_filled.then_some("true")),
+            ];
+            builder.add(Tag::AsmDirective, &attrs, [])
+        }
+        Item::Bytes(length) => {
+            let length = length.map(|bytes| bytes.to_string());
+            builder.add(Tag::AsmData, &[(Attr::Text, Some(&statement.text)), (Attr::Bytes, length.as_deref())], [])
+        }
+        Item::Words(size, words) => {
             let word =
                 |word: &Operand| if let Operand::Term(expr) = word { builder.term(expr) } else { builder.opaque() };
             let words = words.iter().map(word).collect_vec();
             builder.add(
                 Tag::AsmData,
-                &[(Attr::Text, Some(&statement.text)), (Attr::Size, size.map(|size| size.to_string()).as_deref())],
+                &[(Attr::Text, Some(&statement.text)), (Attr::Size, Some(&size.to_string()))],
                 words,
             )
         }

@@ -17,12 +17,11 @@ const MOST_STATEMENTS: usize = 500_000;
 const MOST_BYTES: usize = 64 << 20;
 const LARGEST_SYMBOL: usize = 2_000;
 
-/// The directives that lay out no code. `.cfi_*` and those with `align` in their name are such too.
+/// The directives that lay out no code. `.cfi_*` are such too.
 const SILENT: &str = ".global .globl .weak .extern .local .hidden .protected .internal .type .size .file .loc .ident .option \
     .attribute .eabi_attribute .syntax .thumb .thumb_func .code .cpu .arch .arch_extension .fpu .fnstart .fnend .cantunwind \
     .save .vsave .pad .setfp .func .endfunc .ltorg .pool .comm .lcomm .list .nolist .title .warning .print .noaltmacro .thumb_set";
-const DATA: &str =
-    ".byte .short .half .hword .2byte .space .skip .zero .fill .ascii .asciz .string .float .double .incbin .org";
+const DATA: &str = ".space .skip .zero .fill .ascii .asciz .string .float .double .incbin .org";
 
 /// What is left of a statement.
 pub(super) enum Item {
@@ -30,8 +29,15 @@ pub(super) enum Item {
     Label(String),
     Section(String),
     Directive(String),
-    /// With the size of each word, if it is made of words.
-    Data(Option<i64>, Vec<Operand>),
+    Align {
+        name: String,
+        alignment: Option<i64>,
+        is_filled: bool,
+    },
+    /// With the size of each.
+    Words(i64, Vec<Operand>),
+    /// Other data, with its length if that is known.
+    Bytes(Option<i64>),
     Instruction(String, Vec<Operand>),
 }
 
@@ -50,6 +56,10 @@ pub(super) struct Expander<'a> {
     pub(super) globals: FxHashSet<String>,
     macros: FxHashMap<String, Rc<Macro>>,
     symbols: FxHashMap<String, Expr>,
+    /// The first value of each symbol, which is what GNU as gives a use that comes before any.
+    first_values: FxHashMap<String, Expr>,
+    /// The symbols of `.eqv`, whose values are worked out anew at each use.
+    formulas: FxHashSet<String>,
     labels: FxHashSet<String>,
     /// How often each numeric label has been defined, and the uses of those still to come.
     numeric: FxHashMap<String, usize>,
@@ -72,6 +82,8 @@ impl<'a> Expander<'a> {
             globals: FxHashSet::default(),
             macros: FxHashMap::default(),
             symbols: FxHashMap::default(),
+            first_values: FxHashMap::default(),
+            formulas: FxHashSet::default(),
             labels: FxHashSet::default(),
             numeric: FxHashMap::default(),
             forward: Vec::new(),
@@ -96,10 +108,10 @@ impl<'a> Expander<'a> {
         .or(())?;
         // A symbol may be used before it is defined, and in terms of others that are defined later still.
         for (item, _) in &mut self.items {
-            if let Item::Instruction(_, operands) | Item::Data(_, operands) = item {
+            if let Item::Instruction(_, operands) | Item::Words(_, operands) = item {
                 operands
                     .iter_mut()
-                    .for_each(|operand| operand.substitute(&mut |name| resolve(&self.symbols, name, &mut 64)));
+                    .for_each(|operand| operand.substitute(&mut |name| resolve(&self.first_values, name, &mut 64)));
             }
         }
         Ok(())
@@ -185,7 +197,11 @@ impl<'a> Expander<'a> {
     /// What a name in an operand stands for at this point.
     fn meaning(&mut self, name: &str, place: Place) -> Option<Expr> {
         if !name.starts_with(|c: char| c.is_ascii_digit()) {
-            return self.symbols.get(name).cloned();
+            return if self.formulas.contains(name) {
+                resolve(&self.symbols, name, &mut 64)
+            } else {
+                self.symbols.get(name).cloned()
+            };
         }
         let (number, direction) = name.split_at(name.len() - 1);
         let label =
@@ -202,7 +218,7 @@ impl<'a> Expander<'a> {
 
     fn constant(&mut self, text: &str, place: Place) -> Result<i64> {
         let mut expr = self.expression(text, place)?;
-        expr.substitute(&mut |name| resolve(&self.symbols, name, &mut 64));
+        expr.substitute(&mut |name| resolve(&self.first_values, name, &mut 64));
         let error = || {
             Diagnostic::error(place, format!("`{text}` is not a constant"))
                 .hint("define its symbols first, perhaps with -D")
@@ -293,7 +309,12 @@ impl<'a> Expander<'a> {
 
     fn define(&mut self, symbol: &str, text: &str, statement: &Statement) -> Result<()> {
         if text.trim() == "." {
-            return self.label(symbol, statement);
+            // A label cannot move, so each later setting gets a label of its own.
+            let is_first = !self.labels.contains(symbol) && !self.symbols.contains_key(symbol);
+            let label = if is_first { symbol.to_owned() } else { format!(".Lset{}", self.items.len()) };
+            self.label(&label, statement)?;
+            self.symbols.extend((!is_first).then(|| (symbol.to_owned(), Expr::Name(label))));
+            return Ok(());
         }
         let mut value = self.expression(text, statement.place)?;
         // The location counter of this line means something else at the symbol's uses.
@@ -306,8 +327,45 @@ impl<'a> Expander<'a> {
                 format!("the value of `{symbol}` is past the limit of {LARGEST_SYMBOL} terms"),
             );
         }
-        self.symbols.insert(symbol.to_owned(), value.constant().map_or(value, Expr::Number));
+        self.set(symbol, value.constant().map_or(value, Expr::Number));
         Ok(())
+    }
+
+    fn set(&mut self, symbol: &str, value: Expr) {
+        if !self.labels.contains(symbol) {
+            self.first_values.entry(symbol.to_owned()).or_insert_with(|| value.clone());
+        }
+        self.symbols.insert(symbol.to_owned(), value);
+    }
+
+    /// The argument with this index, if it is there and a constant by now.
+    fn argument(&mut self, text: &str, index: usize, place: Place) -> Option<i64> {
+        self.constant(text.split(',').nth(index)?, place).ok()
+    }
+
+    fn length(&mut self, name: &str, text: &str, place: Place) -> Option<i64> {
+        match name {
+            ".space" | ".skip" | ".zero" => self.argument(text, 0, place),
+            ".fill" if !text.contains(',') => self.argument(text, 0, place),
+            ".fill" => self.argument(text, 0, place)?.checked_mul(self.argument(text, 1, place)?.min(8)),
+            _ => None,
+        }
+    }
+
+    /// On the CPUs that have a description, `.align` takes a power of two. With a third argument it may not align.
+    fn alignment(&mut self, name: &str, text: &str, place: Place) -> Item {
+        let amount = self.argument(text, 0, place).filter(|amount| *amount > 0 && text.split(',').count() < 3);
+        let alignment = if name.starts_with(".balign") {
+            amount
+        } else {
+            amount.filter(|power| *power < 30).map(|power| 1 << power)
+        };
+        let has_filling = text.split(',').nth(1).is_some_and(|filling| !filling.trim().is_empty());
+        Item::Align {
+            name: name.to_owned(),
+            alignment,
+            is_filled: has_filling && alignment.is_none_or(|bytes| bytes > 2),
+        }
     }
 
     fn simple(&mut self, name: &str, rest: &str, statement: &Statement, depth: usize) -> Result<()> {
@@ -326,10 +384,23 @@ impl<'a> Expander<'a> {
                 let Some((symbol, value)) = rest.split_once(',') else {
                     return fail(place, format!("write `{name} NAME, VALUE`"));
                 };
-                return self.define(symbol.trim(), value, statement);
+                let symbol = symbol.trim();
+                if matches!(name, ".equiv" | ".eqv") && self.symbols.contains_key(symbol) {
+                    return fail(place, format!("the symbol `{symbol}` is defined already"));
+                } else if name != ".eqv" {
+                    return self.define(symbol, value, statement);
+                }
+                self.formulas.insert(symbol.to_owned());
+                self.set(symbol, syntax::expression(value).or_else(|message| fail(place, message))?);
+                return Ok(());
             }
-            ".unreq" | ".purgem" => {
-                (_, _) = (self.symbols.remove(rest), self.macros.remove(&rest.to_lowercase()));
+            ".unreq" => {
+                self.symbols.remove(rest);
+                self.first_values.remove(rest);
+                return Ok(());
+            }
+            ".purgem" => {
+                self.macros.remove(&rest.to_lowercase());
                 return Ok(());
             }
             ".include" => return self.include(unquote(rest), place, depth),
@@ -349,10 +420,16 @@ impl<'a> Expander<'a> {
                 let values = found.bind(rest).or_else(|message| fail(place, message))?;
                 return self.instance(&found.body, &values, statement.via.or(Some(place)), depth).map(|_| ());
             }
-            ".word" | ".long" | ".int" | ".4byte" => Item::Data(Some(4), self.operands(rest, place)?),
-            ".quad" | ".dword" | ".8byte" => Item::Data(Some(8), self.operands(rest, place)?),
-            _ if is_in(DATA) => Item::Data(None, Vec::new()),
-            _ if is_in(SILENT) || name.starts_with(".cfi_") || name.starts_with('.') && name.contains("align") => {
+            ".word" | ".long" | ".int" | ".4byte" => Item::Words(4, self.operands(rest, place)?),
+            ".quad" | ".dword" | ".8byte" => Item::Words(8, self.operands(rest, place)?),
+            // Bytes are often written in ways that operands are not, and seldom matter.
+            ".byte" => self.operands(rest, place).map_or(Item::Bytes(None), |values| Item::Words(1, values)),
+            ".short" | ".half" | ".hword" | ".2byte" => {
+                self.operands(rest, place).map_or(Item::Bytes(None), |values| Item::Words(2, values))
+            }
+            _ if is_in(DATA) => Item::Bytes(self.length(name, rest, place)),
+            _ if name.starts_with('.') && name.contains("align") => self.alignment(name, rest, place),
+            _ if is_in(SILENT) || name.starts_with(".cfi_") => {
                 if matches!(name, ".global" | ".globl" | ".weak") {
                     self.globals.extend(rest.split(',').map(|symbol| symbol.trim().to_owned()));
                 }

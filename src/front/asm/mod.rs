@@ -12,9 +12,9 @@ use std::path::PathBuf;
 
 use expand::{Expander, Item};
 use lines::{Cutter, Statement};
-use target::{Family, Target};
+use target::{Target, likely_family};
 
-use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 /// What the front end needs from outside.
@@ -49,34 +49,34 @@ impl Unit<'_> {
         };
         let outer = self.tag_lines(host)?;
         let others: Vec<Statement> = self.others.iter().flat_map(|(source, text)| tags_in(*source, text)).collect();
-        let target_with = |inner: &[Statement]| self.target(others.iter().chain(inner).chain(&outer));
-        let expand = |target: Target| -> Result<Expander<'_>> {
+        let target_with = |inner: &[Statement]| {
+            let missing = || {
+                let hint =
+                    format!("add `##cpu {}` to the source, or to a file given with --tags", likely_family(self.text));
+                Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for").hint(hint).into()
+            };
+            Target::of(others.iter().chain(inner).chain(&outer), self.defines)?.ok_or_else(missing)
+        };
+        let expand = |target: &Target| -> Result<Expander<'_>> {
             let mut expander = Expander::new(host, target.comment());
-            expander.expand(&host.preprocess(&target.macros(self.defines))?, self.source)?;
+            expander.expand(&host.preprocess(&target.macros)?, self.source)?;
             Ok(expander)
         };
         // The preprocessor needs the CPU, and `#if` may then leave other `##cpu` or `##fpu` tags than the raw text has.
-        let guess = target_with(&tags_in(self.source, self.text)).or_else(|missing| {
+        let guess = target_with(&tags_in(self.source, self.text)).or_else(|missing: Errors| {
             // The tag may be in an included file, which the likeliest CPU's macros will do to find.
-            let likely = Target::named(self.likely_cpu(), Place::NONE)?;
-            let text = host.preprocess(&likely.macros(self.defines)).map_err(|_| missing)?;
+            let text = host.preprocess(&Target::likely(self.text, self.defines)?.macros).map_err(|_| missing)?;
             target_with(&tags_in(self.source, &text))
         })?;
-        let expander = expand(guess.0)?;
+        let expander = expand(&guess)?;
         let inner: Vec<Statement> =
             expander.items.iter().filter(|item| matches!(item.0, Item::Tag)).map(|item| item.1.clone()).collect();
-        let (target, cpu_place) = target_with(&inner)?;
-        let expander = if target == guess.0 { expander } else { expand(target)? };
+        let target = target_with(&inner)?;
+        let expander = if target.macros == guess.macros { expander } else { expand(&target)? };
 
         let unit =
             ir.add_child(Ir::ROOT, Tag::Assembly, Place::whole(self.source), &[(Attr::Name, self.source.path())]);
-        let cpu = ir.add_child(unit, Tag::AsmCpu, cpu_place, &[(Attr::Name, target.name())]);
-        if target.float_bits != 0 {
-            ir.set(cpu, Attr::Float, &target.float_bits.to_string());
-        }
-        if matches!(target.family, Family::RiscV { embedded: true, .. }) {
-            ir.set(cpu, Attr::Embedded, "true");
-        }
+        target.write(ir, unit);
         let mut errors = Errors::default();
         let outer = outer.iter().filter(|_| self.holds_tag_files).map(|line| (&Item::Tag, line));
         for (item, statement) in expander.items.iter().map(|(item, statement)| (item, statement)).chain(outer) {
@@ -112,35 +112,5 @@ impl Unit<'_> {
             all.extend(lines);
         }
         Ok(all)
-    }
-
-    fn likely_cpu(&self) -> &'static str {
-        let is_risc_v = ["csrr", "csrw", "mret", "riscv", "addi"].iter().any(|word| self.text.contains(word));
-        if is_risc_v { "rv32" } else { "cortex-m" }
-    }
-
-    fn target<'l>(&self, lines: impl Iterator<Item = &'l Statement>) -> Result<(Target, Place)> {
-        let mut found = None;
-        let mut float_bits = None;
-        for line in lines {
-            let (keyword, rest) = tags::keyword(&line.text);
-            match (keyword, rest) {
-                ("cpu", name) => found = Some((Target::named(name, line.place)?, line.place)),
-                ("fpu", "none") => float_bits = Some(0),
-                ("fpu", "single" | "f" | "") => float_bits = Some(32),
-                ("fpu", "double" | "d") => float_bits = Some(64),
-                ("fpu", _) => return fail(line.place, "write `##fpu none`, `##fpu single` or `##fpu double`"),
-                _ => {}
-            }
-        }
-        let Some((mut target, place)) = found else {
-            let hint = format!("add `##cpu {}` to the source, or to a file given with --tags", self.likely_cpu());
-            return Err(Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for")
-                .hint(hint)
-                .into());
-        };
-        target.float_bits = float_bits.unwrap_or(target.float_bits);
-        target.adjust(self.defines);
-        Ok((target, place))
     }
 }

@@ -12,9 +12,10 @@ use crate::ir::view::{AsmContentHolds as Holds, AsmEntryKind};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 /// Each tag, with how it is written.
-pub(super) const TAGS: [(&str, &str); 16] = [
+pub(super) const TAGS: [(&str, &str); 17] = [
     ("cpu", "rv32|rv64|cortex-m"),
     ("fpu", "none|single|double"),
+    ("assume", "WORD..."),
     ("tasks", "NUMBER"),
     ("nesting", "NUMBER"),
     (
@@ -26,12 +27,12 @@ pub(super) const TAGS: [(&str, &str); 16] = [
         "extern",
         "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL] [optional]",
     ),
-    ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|entry|argument] [= INITIAL]"),
-    ("stack", "SYMBOL..."),
+    ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|limit|entry|argument] [= INITIAL]"),
+    ("stack", "[BOTTOM..]TOP..."),
     ("shared", "REGISTER..."),
     ("call", "FUNCTION... [void] [noreturn] [when CONDITION] [: EFFECT]"),
     ("event", "NAME [when CONDITION] [: EFFECT]"),
-    ("init", "LABEL [(task|stack|entry|argument|_, ...)] [masked] [returns LABEL|entry|null...]"),
+    ("init", "LABEL [(task|stack|limit|entry|argument|_, ...)] [masked] [returns LABEL|entry|null...]"),
     ("ready", "CONDITION"),
     ("scenario", "at most N of NAME | fair NAME | infinitely often CONDITION"),
     ("check", "[NAME :] FORMULA"),
@@ -166,7 +167,8 @@ impl Reader<'_> {
                 let flags = take_flags(&mut all, &[Attr::Optional]);
                 return self.each(Tag::AsmReach, &all, &flags, &[]);
             }
-            ("stack", names) => return self.each(Tag::AsmStack, names, &Vec::new(), &[]),
+            ("assume", names) => return self.each(Tag::AsmAssume, names, &Vec::new(), &[]),
+            ("stack", names @ [_, ..]) => return Ok(names.iter().map(|name| self.stack(name)).collect()),
             ("shared", names) => return self.each(Tag::AsmShared, names, &Vec::new(), &[]),
             ("extern" | "member", [_, _, ..]) | ("extern", [_]) => return self.variable(text),
             ("call", _) => {
@@ -206,6 +208,14 @@ impl Reader<'_> {
         Ok(vec![node])
     }
 
+    fn stack(&mut self, ends: &str) -> NodeId {
+        let attrs = match ends.split_once("..") {
+            Some((bottom, top)) => vec![(Attr::Name, top.to_owned()), (Attr::Bottom, bottom.to_owned())],
+            None => vec![(Attr::Name, ends.to_owned())],
+        };
+        self.add(Tag::AsmStack, &attrs, Vec::new())
+    }
+
     fn entry(&mut self, text: &str) -> Result<Vec<NodeId>> {
         let (mut all, children) = self.rule(text)?;
         let mut attrs = take_flags(&mut all, &[Attr::Masked, Attr::Unmasked, Attr::Remasks, Attr::Optional]);
@@ -231,7 +241,9 @@ impl Reader<'_> {
         }
         let parameters = match all.as_slice() {
             [_] => "stack entry argument".to_owned(),
-            [_, rest @ ..] if rest.iter().all(|word| ["task", "stack", "entry", "argument", "_"].contains(word)) => {
+            [_, rest @ ..]
+                if rest.iter().all(|word| ["task", "stack", "limit", "entry", "argument", "_"].contains(word)) =>
+            {
                 rest.join(" ")
             }
             _ => return Err(self.malformed()),
@@ -258,6 +270,7 @@ impl Reader<'_> {
             "word" => vec![holds(Holds::Word)],
             "context" => vec![holds(Holds::Context)],
             "stack" => vec![holds(Holds::Stack)],
+            "limit" => vec![holds(Holds::Limit)],
             "entry" => vec![holds(Holds::Entry)],
             "argument" => vec![holds(Holds::Argument)],
             _ if let Some(target) = kind.strip_prefix('&') => {

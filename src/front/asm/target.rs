@@ -1,127 +1,89 @@
-//! The CPU that tags and options ask for, and the macros that its compiler predefines.
+//! The core that tags and options ask for, and the macros that its compiler predefines.
 
-use crate::diagnostic::{Diagnostic, Place, Result};
+use super::lines::Statement;
+use super::tags;
+use crate::analysis::asm::cpu::{self, FAMILIES, Profile};
+use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::ir::{Attr, Ir, NodeId, Tag};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Family {
-    RiscV {
-        bits: u32,
-        embedded: bool,
-    },
-    /// With the macro that names its architecture, and that architecture's number.
-    CortexM(&'static str, u32),
+/// What GCC 12 predefines for every little-endian ELF target.
+const COMMON_MACROS: &str = "__GNUC__=12 __GNUC_MINOR__=2 __ELF__ __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 \
+    __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__";
+
+pub(super) struct Target {
+    profile: Box<dyn Profile>,
+    place: Place,
+    /// Every macro to define: the core's, unless the user has one of the same name, and the user's.
+    pub(super) macros: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Target {
-    pub(super) family: Family,
-    pub(super) float_bits: u32,
+/// The name of the family that a source looks written for.
+pub(super) fn likely_family(text: &str) -> &'static str {
+    let told = FAMILIES.iter().find(|family| family.telltales.iter().any(|word| text.contains(word)));
+    told.unwrap_or(&FAMILIES[FAMILIES.len() - 1]).plainest
 }
 
 impl Target {
-    /// Reads what follows `##cpu`.
-    pub(super) fn named(name: &str, place: Place) -> Result<Self> {
-        let risc_v = |bits: u32, extensions: &str| {
-            let letters = extensions.split('_').next().unwrap_or_default();
-            let float_bits = if letters.contains(['d', 'g']) {
-                64
-            } else if letters.contains('f') {
-                32
-            } else {
-                0
-            };
-            let family = Family::RiscV { bits, embedded: letters.starts_with('e') };
-            letters.chars().all(|letter| "iegmafdcb".contains(letter)).then_some(Self { family, float_bits })
-        };
-        let cortex_m = |model: &str| {
-            let (model, float_bits) = model.strip_suffix('f').map_or((model, 0), |model| (model, 32));
-            let family = match model {
-                "0" | "0+" | "0plus" | "1" => Family::CortexM("__ARM_ARCH_6M__", 6),
-                "3" => Family::CortexM("__ARM_ARCH_7M__", 7),
-                "" | "4" | "7" => Family::CortexM("__ARM_ARCH_7EM__", 7),
-                _ => return None,
-            };
-            Some(Self { family, float_bits })
-        };
-        let lower = name.to_ascii_lowercase();
-        let found = (lower.strip_prefix("rv32").and_then(|extensions| risc_v(32, extensions)))
-            .or_else(|| risc_v(64, lower.strip_prefix("rv64")?))
-            .or_else(|| cortex_m(lower.strip_prefix("cortex-m")?));
-        found.ok_or_else(|| {
-            Diagnostic::error(place, format!("there is no CPU `{name}`")).hint("write rv32, rv64 or cortex-m").into()
-        })
-    }
-
-    /// Lets `-D` options that a compiler would predefine have their say.
-    pub(super) fn adjust(&mut self, defines: &[String]) {
-        for define in defines {
-            match (&mut self.family, define.split_once('=').unwrap_or((define, "1"))) {
-                (Family::RiscV { bits, .. }, ("__riscv_xlen", value @ ("32" | "64"))) => {
-                    *bits = if value == "64" { 64 } else { 32 }
-                }
-                (Family::RiscV { embedded, .. }, ("__riscv_32e", _)) => *embedded = true,
-                (Family::RiscV { .. }, ("__riscv_flen", "64") | ("__riscv_d", _)) => self.float_bits = 64,
-                (Family::RiscV { .. }, ("__riscv_flen", "32") | ("__riscv_f", _)) => {
-                    self.float_bits = self.float_bits.max(32)
-                }
-                (Family::CortexM(..), ("__ARM_FP" | "__VFP_FP__" | "__ARM_PCS_VFP", _)) => self.float_bits = 32,
+    /// The core that the last `##cpu` and `##fpu` of `lines` ask for, if there is a `##cpu`.
+    pub(super) fn of<'l>(lines: impl Iterator<Item = &'l Statement>, defines: &[String]) -> Result<Option<Self>> {
+        let mut cpu = None;
+        let mut fpu = None;
+        for line in lines {
+            match tags::keyword(&line.text) {
+                ("cpu", name) => cpu = Some((profile(name, line.place)?, line.place)),
+                ("fpu", "none") => fpu = Some((0, line.place)),
+                ("fpu", "single" | "f" | "") => fpu = Some((32, line.place)),
+                ("fpu", "double" | "d") => fpu = Some((64, line.place)),
+                ("fpu", _) => return fail(line.place, "write `##fpu none`, `##fpu single` or `##fpu double`"),
                 _ => {}
             }
         }
+        let Some((mut profile, place)) = cpu else { return Ok(None) };
+        if let Some((_, place)) = fpu.filter(|(bits, _)| !profile.set_float_bits(*bits)) {
+            return fail(place, "this core has no FPU");
+        }
+        Ok(Some(Self::new(profile, place, defines)))
     }
 
-    /// The name of the CPU's description.
-    pub(super) fn name(self) -> &'static str {
-        match self.family {
-            Family::RiscV { bits: 64, .. } => "rv64",
-            Family::RiscV { .. } => "rv32",
-            Family::CortexM(..) => "cortex-m",
+    pub(super) fn likely(text: &str, defines: &[String]) -> Result<Self> {
+        Ok(Self::new(profile(likely_family(text), Place::NONE)?, Place::NONE, defines))
+    }
+
+    fn new(mut profile: Box<dyn Profile>, place: Place, defines: &[String]) -> Self {
+        fn parts(define: &str) -> (&str, &str) {
+            define.split_once('=').unwrap_or((define, "1"))
         }
+        defines.iter().map(|define| parts(define)).for_each(|(name, value)| profile.adjust(name, value));
+        let predefined = format!("{} {COMMON_MACROS}", profile.macros());
+        let own =
+            predefined.split_whitespace().filter(|own| defines.iter().all(|define| parts(define).0 != parts(own).0));
+        Self { profile, place, macros: own.map(str::to_owned).chain(defines.iter().cloned()).collect() }
     }
 
     /// The character that starts a comment anywhere in a line.
-    pub(super) fn comment(self) -> char {
-        if matches!(self.family, Family::CortexM(..)) { '@' } else { '#' }
+    pub(super) fn comment(&self) -> char {
+        self.profile.comment()
     }
 
-    /// Every macro to define: the CPU's, unless the user has one of the same name, and the user's.
-    pub(super) fn macros(self, defines: &[String]) -> Vec<String> {
-        let has_fpu = self.float_bits != 0;
-        let flen = self.float_bits;
-        let groups = match self.family {
-            Family::RiscV { bits, embedded } => vec![
-                (
-                    true,
-                    format!(
-                        "__riscv __riscv_xlen={bits} __riscv_mul __riscv_div __riscv_zicsr __SIZEOF_POINTER__={}",
-                        bits / 8
-                    ),
-                ),
-                (embedded, "__riscv_32e __riscv_e __riscv_abi_rve".to_owned()),
-                (has_fpu, format!("__riscv_f __riscv_flen={flen} __riscv_fdiv __riscv_fsqrt")),
-                (flen == 0, "__riscv_float_abi_soft".to_owned()),
-                (flen == 32, "__riscv_float_abi_single".to_owned()),
-                (flen == 64, "__riscv_d __riscv_float_abi_double".to_owned()),
-            ],
-            Family::CortexM(architecture, number) => vec![
-                (
-                    true,
-                    format!(
-                        "__arm__ __thumb__ __ARM_EABI__ __ARMEL__ {architecture} __ARM_ARCH={number} __ARM_ARCH_PROFILE=77"
-                    ),
-                ),
-                (number >= 7, "__thumb2__".to_owned()),
-                (has_fpu, "__ARM_FP=4 __VFP_FP__ __ARM_PCS_VFP".to_owned()),
-                (!has_fpu, "__SOFTFP__".to_owned()),
-            ],
-        };
-        let name = |define: &str| define.split('=').next().map(str::to_owned);
-        let own = groups
-            .iter()
-            .filter(|group| group.0)
-            .flat_map(|group| group.1.split(' '))
-            .chain(["__GNUC__=12", "__ELF__"]);
-        let own = own.filter(|own| defines.iter().all(|define| name(define) != name(own)));
-        own.map(str::to_owned).chain(defines.iter().cloned()).collect()
+    pub(super) fn write(&self, ir: &mut Ir, unit: NodeId) {
+        let profile = &self.profile;
+        let cpu = ir.add_child(unit, Tag::AsmCpu, self.place, &[(Attr::Name, profile.family())]);
+        if let Some(core) = profile.core() {
+            ir.set(cpu, Attr::Core, &core);
+        }
+        if profile.float_bits() != 0 {
+            ir.set(cpu, Attr::Float, &profile.float_bits().to_string());
+        }
+        if profile.is_embedded() {
+            ir.set(cpu, Attr::Embedded, "true");
+        }
     }
+}
+
+fn profile(name: &str, place: Place) -> Result<Box<dyn Profile>> {
+    let unknown = || {
+        let hint = "write rv32, rv64 or cortex-m, or a core such as rv32imac, cortex-m0+, cortex-m4f or cortex-m33";
+        Diagnostic::error(place, format!("there is no CPU `{name}`")).hint(hint).into()
+    };
+    cpu::profile(name).ok_or_else(unknown)
 }

@@ -51,7 +51,10 @@ impl<'a> Cells<'a> {
             {
                 values.insert(ValueId::UNDEFINED);
             }
-            let name = machine.cell_name(cell);
+            let mut name = machine.cell_name(cell);
+            if !matches!(cell, Cell::Variable(_)) && machine.tags.variable(&name).is_some() {
+                name += " (of the CPU)";
+            }
             let place = cells.place(cell, model.place);
             let values = &cells.values[id.0 as usize];
             let domain = match machine.domain(cell) {
@@ -78,6 +81,8 @@ impl<'a> Cells<'a> {
                 cell,
                 Cell::Status(_)
                     | Cell::Mask(_)
+                    | Cell::Kept(..)
+                    | Cell::Order { .. }
                     | Cell::Creating
                     | Cell::Exiting
                     | Cell::Starting
@@ -107,7 +112,10 @@ impl<'a> Cells<'a> {
         let tagged = || self.machine.number_in(self.store.cell(cell), self.store.value(value));
         match domain {
             Domain::Enumeration(id) if id == self.tasks => tagged() - NULL,
-            Domain::Enumeration(_) => self.values[cell.0 as usize].get_index_of(&value).unwrap_or_default() as i64,
+            Domain::Enumeration(_) => self.values[cell.0 as usize]
+                .get_index_of(&value)
+                .expect("each value that a step names is in its cell's type")
+                as i64,
             _ => tagged(),
         }
     }
@@ -145,7 +153,8 @@ impl<'a> Cells<'a> {
 
     /// The variable of a cell that is tagged with a range or a task.
     pub(super) fn variable(&self, cell: Cell) -> Expr {
-        self.id(cell).and_then(|id| self.variables.get(&id)).map_or(Expr::Int(0), |variable| Expr::Var(variable.0))
+        let variable = self.id(cell).and_then(|id| self.variables.get(&id));
+        Expr::Var(variable.expect("every such cell is written at power-on, and gets a variable").0)
     }
 
     pub(super) fn at(&self, line: usize) -> Expr {

@@ -1,17 +1,16 @@
 //! The claims of an assembler model: the register level's five checks, deadlock, labels and the user's formulas.
 
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::cells::Cells;
+use super::faults::{Finding, findings, title};
 use super::table::{Group, Table};
-use crate::analysis::asm::diagnosis;
-use crate::analysis::asm::explore::{Failure, Interrupts, RowId, Space};
+use crate::analysis::asm::explore::{Failure, RowId};
 use crate::analysis::asm::machine::{Cell, CellId, Check, Effect, Level, Machine, Stop, TASK_LINE, ValueId};
 use crate::analysis::asm::tags::{Formula, FormulaKind};
 use crate::analysis::asm::term::{Term, Type};
 use crate::analysis::asm::value::{Base, Value};
-use crate::diagnostic::{Errors, Place, Result};
+use crate::diagnostic::{Place, Result};
 use crate::ir::view::{BinaryOp, TemporalOp};
 use crate::model::{Assertion, Expr, Form, Label, Model, Process, ProcessId, Step, Stmt};
 
@@ -19,19 +18,6 @@ const UNIVERSAL: &str =
     "a universal claim: if it holds, it carries over to the code; a counterexample may be one that only the model has";
 const REACHABILITY: &str = "if it is unreachable, that carries over to the code; that the model reaches it does not";
 const NEITHER: &str = "about the model only: the model adds behaviour, so this result does not carry over to the code";
-
-/// The kind and the name of a check's claim.
-fn title(check: Check) -> (&'static str, &'static str) {
-    match check {
-        Check::Resume => ("context", "each task resumes with its own registers, stack pointer and return address"),
-        Check::Undefined => ("undefined", "no undefined value is used"),
-        Check::Alignment => ("alignment", "the stack is aligned at each C call"),
-        Check::Interrupt => ("interrupt", "no interrupt during a save or restore corrupts a context"),
-        Check::Sleep => ("sleep", "no sleep while a task is ready"),
-        Check::Range => ("range", "each tagged variable stays within its tag"),
-        Check::Undecided => ("context", "the model can follow every value that matters"),
-    }
-}
 
 fn claim(check: Check, place: Place, expr: Expr) -> Assertion {
     let (kind, name) = title(check);
@@ -42,47 +28,16 @@ pub(super) struct Claims<'a> {
     machine: &'a Machine,
     table: &'a Table,
     cells: &'a Cells<'a>,
-    /// Each failure that the search met: the check that it counts against, and its explanation.
-    failures: FxHashMap<Failure, (Check, String)>,
+    failures: FxHashMap<Failure, Finding>,
+}
+
+fn failing(Finding { check, name, message }: &Finding, place: Place, expr: Expr) -> Assertion {
+    Assertion { name: name.clone(), message: Some(message.clone()), ..claim(*check, place, expr) }
 }
 
 impl<'a> Claims<'a> {
     pub(super) fn new(machine: &'a Machine, table: &'a Table, cells: &'a Cells<'a>) -> Result<Self> {
-        let space = &table.space;
-        // A failure is an interrupt's doing if no run without interrupts in port code has it.
-        let essence = |space: &Space, failure: Failure| match failure {
-            Failure::Fault(row) => (space.row(row).line, Some(check_of(space, failure)), None),
-            Failure::Unmet(_, cell, _) => (0, None, Some(space.store.cell(cell))),
-        };
-        let mut without_interrupts = FxHashSet::default();
-        let mut knows_causes = false;
-        if machine.level == Level::Register && !space.failures.is_empty() {
-            let quiet = Space::explore(machine, Interrupts::OutsidePort, Default::default(), |_| {})?;
-            knows_causes = quiet.stopped.is_none();
-            without_interrupts.extend(quiet.failures.keys().map(|failure| essence(&quiet, *failure)));
-        }
-        let mut failures = FxHashMap::default();
-        let mut errors = Vec::new();
-        for (failure, state) in &space.failures {
-            let check = match check_of(space, *failure) {
-                Check::Resume | Check::Undefined
-                    if knows_causes && !without_interrupts.contains(&essence(space, *failure)) =>
-                {
-                    Check::Interrupt
-                }
-                check => check,
-            };
-            match diagnosis::explain(machine, space, *failure, *state) {
-                Ok(message) => _ = failures.insert(*failure, (check, message)),
-                Err(missing) => errors.extend(missing.0),
-            }
-        }
-        Errors(errors.into_iter().unique_by(|error| error.hint.clone()).collect()).or(Self {
-            machine,
-            table,
-            cells,
-            failures,
-        })
+        Ok(Self { machine, table, cells, failures: findings(machine, &table.space)? })
     }
 
     /// The assertions that a step makes of the state in which it starts.
@@ -122,7 +77,7 @@ impl<'a> Claims<'a> {
         all.into_iter().filter(|assertion| assertion.expr != Expr::TRUE).map(Stmt::from).collect()
     }
 
-    /// The assertions for a run of expectations. A cell that the search saw go wrong is a claim of its own.
+    /// The assertions for a run of expectations. A cell that the search saw go wrong has the claim of its fault.
     pub(super) fn expectations(&self, row: RowId, run: &[&Effect], place: Place) -> Vec<Stmt> {
         let expected: Vec<(CellId, ValueId)> = run
             .iter()
@@ -133,13 +88,10 @@ impl<'a> Claims<'a> {
         let mut all = Vec::new();
         for lost in [false, true] {
             for (cell, value) in &expected {
-                let Some((check, message)) = self.failures.get(&Failure::Unmet(row, *cell, lost)) else { continue };
+                let Some(finding) = self.failures.get(&Failure::Unmet(row, *cell, lost)) else { continue };
                 let expr =
                     if lost { is_lost(*cell).negated() } else { self.cells.holds(*cell, *value).or(is_lost(*cell)) };
-                let mut assertion = Assertion { message: Some(message.clone()), ..claim(*check, place, expr) };
-                assertion.name =
-                    format!("{}: {}", assertion.name, self.machine.cell_name(self.table.space.store.cell(*cell)));
-                all.push(assertion);
+                all.push(failing(finding, place, expr));
             }
         }
         // The model has interrupts at every unmasked line, so the one comparison settles both checks.
@@ -151,9 +103,10 @@ impl<'a> Claims<'a> {
     /// The assertion that fails where a row ends in a fault.
     pub(super) fn fault(&self, row: RowId, place: Place) -> Option<Stmt> {
         let Some(Stop::Fault(fault)) = &self.table.space.row(row).stop else { return None };
-        let (check, message) =
-            self.failures.get(&Failure::Fault(row)).cloned().unwrap_or((fault.check, fault.message.clone()));
-        Some(Assertion { message: Some(message), ..claim(check, place, Expr::FALSE) }.into())
+        let unexplained =
+            || Assertion { message: Some(fault.message.clone()), ..claim(fault.check, place, Expr::FALSE) };
+        let finding = self.failures.get(&Failure::Fault(row));
+        Some(finding.map_or_else(unexplained, |finding| failing(finding, place, Expr::FALSE)).into())
     }
 
     /// Adds the claims about states and runs.
@@ -272,14 +225,6 @@ impl<'a> Claims<'a> {
             }
         };
         unrun.map(claim).collect()
-    }
-}
-
-fn check_of(space: &Space, failure: Failure) -> Check {
-    match failure {
-        Failure::Fault(row) if let Some(Stop::Fault(fault)) = &space.row(row).stop => fault.check,
-        Failure::Unmet(.., true) => Check::Undecided,
-        _ => Check::Resume,
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
         let seen = &mut views[row.line];
         let view = seen.get_index_of(&before[..width]).unwrap_or_else(|| seen.insert_full(before[..width].to_vec()).0);
         let is_unseen =
-            matches!(row.action, Action::Interrupt { .. }) && row.stop.is_none() && before[..width] == after[..width];
+            matches!(row.action, Action::Interrupt(_)) && row.stop.is_none() && before[..width] == after[..width];
         if row.stop == Some(Stop::Disabled) || is_unseen {
             return;
         }

@@ -6,18 +6,22 @@
 
 mod cells;
 mod claims;
+mod coverage;
+mod faults;
 pub(crate) mod generate;
 mod logic;
 mod notes;
 mod steps;
 mod table;
 
+use crate::analysis::asm::diagnosis;
 use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::{Level, Machine};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::Ir;
 use crate::ir::view::{self, View};
 use crate::model::Model;
+use crate::model::verdict::{ClaimResult, TraceStep};
 
 /// Replaces the `assembly` elements of a document by one `model`.
 ///
@@ -54,6 +58,17 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
         }
     }
     Ok(())
+}
+
+/// The steps of a run to a fault of the register level that matter: those that its explanation names, each way into
+/// the port, and the last.
+pub(crate) fn key_steps(result: &ClaimResult) -> Option<Vec<usize>> {
+    let steps = &result.trace.as_ref()?.steps;
+    let message = result.message.as_ref().filter(|_| faults::is_kind(&result.kind))?;
+    let is_cited = |step: &TraceStep, text: &str| diagnosis::cites(message, step.place, steps::without_macro(text));
+    let matters = |step: &TraceStep| step.event.is_some() || step.text.as_ref().is_none_or(|text| is_cited(step, text));
+    let is_code = steps.iter().all(|step| step.text.is_some());
+    is_code.then(|| (0..steps.len()).filter(|index| index + 1 == steps.len() || matters(&steps[*index])).collect())
 }
 
 /// Takes assembler, or a register-level model of it, to the logic level.

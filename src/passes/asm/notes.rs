@@ -2,20 +2,26 @@
 
 use itertools::Itertools;
 
+use super::coverage::Coverage;
 use super::table::Table;
-use crate::analysis::asm::machine::{Cell, Level, Machine, Remark};
-use crate::analysis::asm::tags::{Domain, EntryKind, PENDSV, Variable};
+use crate::analysis::asm::machine::{Cell, Level, Machine};
+use crate::analysis::asm::tags::{Domain, EntryKind, Variable};
 use crate::diagnostic::Place;
 use crate::model::{Note, NoteKind};
 
 pub(super) fn notes(machine: &Machine, table: &Table) -> Vec<Note> {
-    let assumptions = assumptions(machine, table).into_iter().map(|text| Note {
+    let coverage = Coverage::of(machine, &table.space);
+    let assumptions = assumptions(machine, table).into_iter().chain([coverage.summary()]).map(|text| Note {
         kind: NoteKind::Assumption,
         text,
         place: Place::NONE,
     });
     assumptions
-        .chain(warnings(machine, table).into_iter().map(|(place, text)| Note { kind: NoteKind::Warning, text, place }))
+        .chain(warnings(machine, table, &coverage).into_iter().map(|(place, text)| Note {
+            kind: NoteKind::Warning,
+            text,
+            place,
+        }))
         .collect()
 }
 
@@ -34,7 +40,7 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
         let cell = Cell::Variable(index);
         let is_guessed = variable.initial.is_none()
             && matches!(variable.domain, Domain::Range(..) | Domain::Task { .. })
-            && variable.name != PENDSV;
+            && !machine.is_pending_flag(&variable.name);
         let value = store.value(initial[store.find(cell).filter(|_| is_guessed)?.0 as usize]);
         Some(format!("{} starts as {}", variable.name, machine.content_name(store, cell, value)))
     };
@@ -60,24 +66,14 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
             all.push("no task uses an FPU".to_owned());
         }
     }
-    for entry in tags
-        .entries
-        .iter()
-        .filter(|entry| entry.masks.is_empty())
-        .unique_by(|entry| (entry.target, entry.kind.spelling()))
-    {
-        match entry.kind {
-            EntryKind::Call => all
-                .push(format!("tasks call {} with interrupts masked, and may come back with either mask", entry.name)),
-            EntryKind::Trap if !machine.is_vectored() => {
-                all.push(format!("tasks trap to {} with interrupts enabled", entry.name))
-            }
-            _ => {}
-        }
-    }
-    if !machine.is_vectored() && tags.entry(EntryKind::Interrupt).is_some() {
-        all.push(format!("one stack holds at most {} interrupted pieces of port code", tags.nesting));
-    }
+    let unstated =
+        tags.entries_of(EntryKind::Call).filter(|entry| entry.masks.is_empty()).unique_by(|entry| entry.target);
+    all.extend(
+        unstated.map(|entry| {
+            format!("tasks call {} with interrupts masked, and may come back with either mask", entry.name)
+        }),
+    );
+    all.extend(machine.cpu_assumptions());
     all.extend(tags.scenarios.iter().map(|scenario| match scenario.limit {
         Some(limit) => format!("{} happens at most {limit} times", scenario.name),
         None => format!("in formulas, {} does not stay possible for ever without happening", scenario.name),
@@ -88,29 +84,16 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
     all
 }
 
-fn warnings(machine: &Machine, table: &Table) -> Vec<(Place, String)> {
+fn warnings(machine: &Machine, table: &Table, coverage: &Coverage<'_>) -> Vec<(Place, String)> {
     let program = &machine.program;
     let space = &table.space;
-    let remark = |remark: &Remark| match *remark {
-        Remark::SleepUnchecked(index) => (
-            program.instructions[index].place,
-            "sleep is unchecked: add `##ready CONDITION` to say when a task is ready".to_owned(),
-        ),
-        Remark::MaskedWait(index) => (
-            program.instructions[index].place,
-            "interrupts are masked at this `wfe`, so it ends only if SCR.SEVONPEND is set; that is assumed".to_owned(),
-        ),
-        Remark::FpuOff(index) => (
-            program.instructions[index].place,
-            "this starts a task with the FPU off, so that task's floating-point registers are unchecked".to_owned(),
-        ),
-        Remark::WildJump(index) => {
-            let text = "the target of this jump is not known, so it may be any label whose address is taken, or the running task";
-            (program.instructions[index].place, text.to_owned())
-        }
-    };
-    let mut all: Vec<_> = space.store.remarks.iter().map(remark).collect();
-    if machine.level == Level::Logic && space.failures.is_empty() && space.stopped.is_none() {
+    let mut all: Vec<_> =
+        space.store.remarks.iter().map(|remark| (machine.place_of(remark.line), remark.text.to_owned())).collect();
+    // Past a fault or a limit, what looks unreachable may not be.
+    let is_whole = space.failures.is_empty() && space.stopped.is_none();
+    if is_whole && machine.level == Level::Register {
+        all.extend(coverage.warnings());
+    } else if is_whole {
         let mut is_reached = vec![false; machine.halt_line() + 1];
         space.rows.iter().for_each(|row| is_reached[row.line] = true);
         let is_function = |name: &String| {

@@ -6,9 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cells::Cells;
 use super::claims::Claims;
 use super::table::{Case, Group, Table};
+use crate::analysis::asm::cpu::Arrival;
 use crate::analysis::asm::machine::{Action, Cell, CellId, Effect, Machine, TASK_LINE, ValueId};
 use crate::diagnostic::Place;
 use crate::model::{Expr, Label, Model, ProcedureId, Process, Step, Stmt};
+
+const IN_MACRO: &str = "  (in the macro used at ";
+
+/// The instruction that the text of a step shows.
+pub(super) fn without_macro(text: &str) -> &str {
+    text.split_once(IN_MACRO).map_or(text, |(instruction, _)| instruction)
+}
 
 pub(super) fn write(machine: &Machine, table: &Table, cells: &Cells<'_>, claims: &Claims<'_>, model: &mut Model) {
     let mut writer = Writer { machine, table, cells, claims, model, procedures: FxHashMap::default() };
@@ -16,7 +24,7 @@ pub(super) fn write(machine: &Machine, table: &Table, cells: &Cells<'_>, claims:
     let mut interrupts = Vec::new();
     for group in &table.groups {
         let step = writer.step(group);
-        if matches!(group.action, Action::Interrupt { .. }) { interrupts.push(step) } else { cpu.push(step) }
+        if matches!(group.action, Action::Interrupt(_)) { interrupts.push(step) } else { cpu.push(step) }
     }
     model.processes.push(Process { name: "cpu".to_owned(), place: model.place, fair: true, steps: cpu });
     if !interrupts.is_empty() {
@@ -147,8 +155,11 @@ impl Writer<'_> {
                     format!("the task enters {} ({})", entry.name, entry.kind.spelling()),
                 )
             }
-            (Action::TakePendSv, _) => (None, Some("pendsv".to_owned()), format!("PendSV is taken{before}")),
-            (Action::Interrupt { entry, event }, _) => {
+            (Action::TakePending(entry), _) => {
+                let entry = &tags.entries[entry];
+                (None, Some(entry.kind.to_string()), format!("the pending exception goes to {}{before}", entry.name))
+            }
+            (Action::Interrupt(Arrival { entry, event }), _) => {
                 let entry = entry.map(|entry| &tags.entries[entry]);
                 let event = event.map(|event| &tags.events[event]);
                 let name = event
@@ -164,8 +175,7 @@ impl Writer<'_> {
                 )
             }
             (_, Some(instruction)) => {
-                let via =
-                    instruction.via.as_ref().map(|via| format!("  (in the macro used at {via})")).unwrap_or_default();
+                let via = instruction.via.as_ref().map(|via| format!("{IN_MACRO}{via})")).unwrap_or_default();
                 (None, None, format!("{}{via}", instruction.text))
             }
             _ if group.line == TASK_LINE => (None, None, "the task goes on running".to_owned()),

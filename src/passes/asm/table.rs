@@ -57,7 +57,7 @@ pub(super) fn learn(machine: &Machine) -> Result<Table> {
     let mut groups: IndexMap<(usize, Action, &[u16]), Vec<Case>> = IndexMap::new();
     let mut is_partial = FxHashSet::default();
     for (index, row) in space.rows.iter().enumerate() {
-        let is_unseen = matches!(row.action, Action::Interrupt { .. }) && row.stop.is_none() && !space.changes[index];
+        let is_unseen = matches!(row.action, Action::Interrupt(_)) && row.stop.is_none() && !space.changes[index];
         if row.stop == Some(Stop::Disabled) || !row.choices.is_empty() {
             is_partial.insert((row.line, row.action));
         }

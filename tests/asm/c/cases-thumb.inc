@@ -51,6 +51,16 @@
     isb
     .endm
 
+/* Clears or sets a bit of FPCCR: 30 is LSPEN, and 31 ASPEN. */
+    .macro fpccr operation, bit
+    address r3, 0xE000EF34
+    ldr     r12, [r3]
+    \operation r12, #1 << \bit
+    str     r12, [r3]
+    dsb
+    isb
+    .endm
+
     .macro record
     mrs     r2, apsr
     stmia   r4!, {r0-r2}

@@ -4,7 +4,11 @@
 
 unsigned long *cases(unsigned long *results);
 
-static unsigned long results[20000];
+#ifndef MOST_RESULTS
+#define MOST_RESULTS 20000
+#endif
+
+static unsigned long results[MOST_RESULTS];
 
 int main(void) {
     for (unsigned long *end = cases(results), *word = results; word < end; word++) print_word(*word);

@@ -1,12 +1,76 @@
-//! What the machine needs to know of a CPU. A new CPU is one more implementation of [`Cpu`].
+//! What the front end and the machine need to know of a CPU.
+//!
+//! A family of CPUs is one folder, with a [`Profile`] and a [`Cpu`], and one line of [`FAMILIES`]. Its exceptions, its
+//! masks and whatever else belongs to a task on it are its own: the machine knows only tasks, tags and memory.
 
 mod cortex_m;
 mod riscv;
 
+use std::any::Any;
+
 use super::machine::{Flow, Run};
 use super::program::{Instruction, Program};
-use super::tags::Entry;
-use super::value::{Reg, Value, Word};
+use super::tags::{Entry, EntryKind, Tags};
+use super::value::{Reg, Stack, Task, Value, Word};
+
+pub(crate) struct Family {
+    /// What `##cpu` calls its plainest member.
+    pub(crate) plainest: &'static str,
+    /// Words that only its sources are likely to hold.
+    pub(crate) telltales: &'static [&'static str],
+    /// The member with this name, in lower case.
+    named: fn(&str) -> Option<Box<dyn Profile>>,
+}
+
+/// The last is taken for a source with no telltale word.
+pub(crate) const FAMILIES: &[Family] = &[riscv::FAMILY, cortex_m::FAMILY];
+
+/// The core that `##cpu` names.
+pub(crate) fn profile(name: &str) -> Option<Box<dyn Profile>> {
+    FAMILIES.iter().find_map(|family| (family.named)(&name.to_ascii_lowercase()))
+}
+
+/// One core, as its compiler sees it.
+pub(crate) trait Profile {
+    /// The `name` of an `asm-cpu` element.
+    fn family(&self) -> &'static str;
+
+    /// Its `core`, unless the tag names only a family.
+    fn core(&self) -> Option<String>;
+
+    /// Its `embedded`.
+    fn is_embedded(&self) -> bool {
+        false
+    }
+
+    fn set_embedded(&mut self) {}
+
+    /// The width of a floating-point register, or 0 without an FPU.
+    fn float_bits(&self) -> u32;
+
+    /// Gives it an FPU or takes that away, and tells whether it can be so.
+    fn set_float_bits(&mut self, bits: u32) -> bool;
+
+    /// Lets a macro that the user defines, and that a compiler would predefine, have its say.
+    fn adjust(&mut self, name: &str, value: &str);
+
+    /// The character that starts a comment anywhere in a line.
+    fn comment(&self) -> char;
+
+    /// What GCC predefines for it, as `NAME` or `NAME=VALUE` with spaces between.
+    fn macros(&self) -> String;
+
+    /// Whether `ldr r0, =value` takes a word of a literal pool. `None` is a value that only the linker knows.
+    fn needs_pool(&self, _value: Option<i64>) -> bool {
+        true
+    }
+
+    /// The words that `##assume` takes.
+    fn assumable(&self) -> &'static [&'static str];
+
+    /// The CPU that runs `program`. What no tag settles is guessed from the code, and reported as an assumption.
+    fn describe(&self, program: &Program, assumed: &[&str]) -> Box<dyn Cpu>;
+}
 
 /// What one instruction does. Both levels of model run the same meanings.
 pub(crate) type Meaning = Box<dyn Fn(&mut Run<'_>) -> Flow>;
@@ -18,6 +82,8 @@ fn meaning(run: impl Fn(&mut Run<'_>) -> Flow + 'static) -> Option<Meaning> {
 /// A CPU's registers and calling convention.
 pub(crate) struct Abi {
     pub(crate) word: Word,
+    /// What the stack pointer is a multiple of at every instruction, and not only at a call.
+    pub(crate) least_stack_alignment: u64,
     /// The size of a floating-point register in bytes, or 0 without an FPU.
     pub(crate) float_bytes: usize,
     pub(crate) stack_pointer: Reg,
@@ -28,19 +94,61 @@ pub(crate) struct Abi {
     pub(crate) general: Vec<Reg>,
     /// The registers of a task that uses the FPU.
     pub(crate) floating: Vec<Reg>,
-    /// The floating-point status register, which is a word wide.
-    pub(crate) float_status: Reg,
+    /// Those of both kinds that are made of fields.
+    pub(crate) status: Vec<StatusRegister>,
     pub(crate) caller_saved: Vec<Reg>,
-    /// The registers that mask interrupts, each with the value at which it does not.
-    pub(crate) masks: Vec<(Reg, Value)>,
-    /// What system registers must hold whenever a task runs.
-    pub(crate) in_task: Vec<(Reg, Value)>,
-    /// Whether an interrupt can reach a C handler without passing through the port's interrupt entries.
-    pub(crate) vectored: bool,
+    /// The first is the one that C start-up code uses.
+    pub(crate) masks: Vec<Mask>,
 }
 
-/// The description of one CPU.
-pub(crate) trait Cpu {
+impl Abi {
+    pub(crate) fn status_register(&self, register: Reg) -> Option<&StatusRegister> {
+        self.status.iter().find(|status| status.register == register)
+    }
+}
+
+pub(crate) struct StatusRegister {
+    pub(crate) register: Reg,
+    /// The bits that exist.
+    pub(crate) bits: u64,
+    /// Those that no ordinary call may change.
+    pub(crate) kept_by_calls: u64,
+}
+
+/// A register that masks interrupts.
+#[derive(Clone, Copy)]
+pub(crate) struct Mask {
+    pub(crate) register: Reg,
+    /// The value at which it masks none.
+    pub(crate) open: Value,
+    /// What a kernel sets it to.
+    pub(crate) raised: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reference {
+    Call,
+    Jump,
+    /// It loads the label's address, or from it.
+    Address,
+}
+
+/// One way for an interrupt to come: through an entry of the port or to a C handler, perhaps with an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Arrival {
+    pub(crate) entry: Option<usize>,
+    pub(crate) event: Option<usize>,
+}
+
+impl Arrival {
+    /// An interrupt through `entry` with no event, and one with each.
+    fn with_each_event(entry: Option<usize>, tags: &Tags) -> impl Iterator<Item = Self> + use<> {
+        [None].into_iter().chain((0..tags.events.len()).map(Some)).map(move |event| Self { entry, event })
+    }
+}
+
+/// One CPU: its instructions, its exceptions, and its share of a task's state.
+pub(crate) trait Cpu: Any {
     fn abi(&self) -> &Abi;
 
     /// The register that source or tags call `name`.
@@ -51,59 +159,107 @@ pub(crate) trait Cpu {
 
     fn register_name(&self, register: Reg) -> String;
 
-    /// The meaning of an instruction, if it has one.
-    fn decode(&self, instruction: &Instruction, program: &Program) -> Option<Meaning>;
-
-    /// Sets system registers as C start-up code leaves them.
-    fn reset(&self, run: &mut Run<'_>);
-
     /// The register that a banked name means at the moment.
     fn bank(&self, _run: &mut Run<'_>, register: Reg) -> Reg {
         register
     }
 
-    /// Whether the CPU would now take an exception through `entry`, or with `None` to a kernel's C handler.
-    fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool;
+    /// The meaning of an instruction, if it has one on any core of the family.
+    fn decode(&self, instruction: &Instruction, program: &Program) -> Option<Meaning>;
 
-    /// What the hardware does on taking an exception that is to come back to `resume`.
-    fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow;
+    /// What an instruction does with a label that it names.
+    fn reference(&self, mnemonic: &str) -> Option<Reference>;
 
-    /// Whether not even the most urgent interrupt can come.
-    fn masks_all(&self, run: &mut Run<'_>) -> bool;
+    /// Whether an instruction may save or restore something.
+    fn moves_context(&self, instruction: &Instruction) -> bool {
+        instruction.moves_data()
+    }
 
-    /// Leaves the traces of a C handler that came and went.
-    fn pass_through_handler(&self, run: &mut Run<'_>) -> Flow;
+    /// The name of this core, if it lacks the instruction.
+    fn lacks(&self, instruction: &Instruction) -> Option<String>;
+
+    /// The byte of code at an address, if it is known.
+    fn code_byte(&self, run: &mut Run<'_>, address: Value) -> Option<Value>;
+
+    /// What a load from a device at a constant address gives, if the CPU knows.
+    fn load_from_device(&self, _run: &mut Run<'_>, _address: u64) -> Option<Value> {
+        None
+    }
 
     /// Does what a store to a device at a constant address does.
     fn store_to_device(&self, _run: &mut Run<'_>, _address: u64, _size: usize, _value: Value) -> Flow {
         Ok(())
     }
 
-    /// Marks the FPU as not yet used, as a new task has it.
-    fn reset_fpu(&self, run: &mut Run<'_>);
+    /// What the report must say that the results rest on.
+    fn assumptions(&self, tags: &Tags) -> Vec<String>;
+
+    /// Sets system registers as C start-up code leaves them.
+    fn reset(&self, run: &mut Run<'_>);
+
+    /// Whether this CPU has such a way in.
+    fn takes(&self, kind: EntryKind) -> bool;
+
+    /// For an exception that waits until it can be taken: the variable, of 0 or 1, by which tags see it wait.
+    fn pending_flag(&self, _kind: EntryKind) -> Option<&'static str> {
+        None
+    }
+
+    /// Every way for an interrupt to come.
+    fn arrivals(&self, tags: &Tags) -> Vec<Arrival>;
+
+    /// Which of [`Abi::masks`] the code that comes in masked by such an entry may have raised.
+    fn masks_at(&self, kind: EntryKind) -> Vec<usize>;
+
+    /// Whether not even the most urgent interrupt can come.
+    fn masks_all(&self, run: &mut Run<'_>) -> bool;
+
+    /// Whether the CPU would now take an exception through `entry`, or with `None` to a kernel's C handler.
+    fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool;
+
+    /// An interrupt is about to stop port code whose stack pointer is here. Disabled if that would nest too deep.
+    fn nest(&self, _run: &mut Run<'_>, _stack: Stack, _offset: i64) -> Flow {
+        Ok(())
+    }
+
+    /// What the hardware does on taking an exception that is to come back to `resume`.
+    fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow;
+
+    /// Leaves the traces of a C handler that came and went.
+    fn pass_through_handler(&self, run: &mut Run<'_>) -> Flow;
+
+    /// Does to the FPU what a C function may.
+    fn call_c(&self, run: &mut Run<'_>) -> Flow;
 
     /// Whether the code that runs may use the FPU.
     fn is_fpu_on(&self, run: &mut Run<'_>) -> bool;
 
-    /// Marks the FPU as written by a task.
+    /// Marks the FPU as written by C code.
     fn touch_fpu(&self, run: &mut Run<'_>);
+
+    /// A task's own code stops: notes what must come back beside its registers and its mask.
+    fn suspend(&self, _run: &mut Run<'_>, _task: Task) {}
+
+    /// Claims that this has come back.
+    fn expect_resumed(&self, run: &mut Run<'_>, task: Task, uses_fpu: bool) -> Flow;
+
+    /// Claims what a task needs that starts from the frame of the `##init` routine.
+    fn expect_started(&self, run: &mut Run<'_>, task: Task) -> Flow;
+
+    /// Sets system registers as a first frame that is taken to be right would.
+    fn start_unchecked(&self, run: &mut Run<'_>);
 
     /// Sets system registers as they are while a task runs.
     fn run_task(&self, run: &mut Run<'_>) -> Flow;
-}
-
-/// The CPU that a `##cpu` tag names. `float_bits` is 0 if neither tags nor macros ask for an FPU.
-pub(crate) fn describe(name: &str, float_bits: u32, program: &Program) -> Option<Box<dyn Cpu>> {
-    match name {
-        "rv32" => Some(Box::new(riscv::RiscV::new(32, float_bits, program))),
-        "rv64" => Some(Box::new(riscv::RiscV::new(64, float_bits, program))),
-        "cortex-m" => Some(Box::new(cortex_m::CortexM::new(float_bits, program))),
-        _ => None,
-    }
 }
 
 /// The number after `prefix` in a register's name, if it is below `count`.
 fn numbered(name: &str, prefix: &str, count: u8) -> Option<u8> {
     let digits = name.strip_prefix(prefix)?;
     digits.parse().ok().filter(|number: &u8| *number < count && number.to_string() == digits)
+}
+
+/// The texts whose conditions hold, with spaces between.
+fn joined(groups: &[(bool, &str)]) -> String {
+    groups.iter().filter(|(holds, _)| *holds).map(|(_, text)| *text).collect::<Vec<_>>().join(" ")
 }

@@ -1,9 +1,40 @@
 //! Jumps, calls of C functions, traps and sleep.
 
-use super::{Cell, Check, Flow, Remark, Run, Stop};
-use crate::analysis::asm::program::Operand;
-use crate::analysis::asm::tags::{EntryKind, INDIRECT};
-use crate::analysis::asm::value::{Base, Label, Reg, Stack, Task, Token, Value};
+use super::{Cell, Check, Flow, Machine, Run, SLEEP_UNCHECKED, Stop};
+use crate::analysis::asm::cpu::Reference;
+use crate::analysis::asm::program::{Next, Operand};
+use crate::analysis::asm::tags::{EntryKind, Function, INDIRECT};
+use crate::analysis::asm::term::Rule;
+use crate::analysis::asm::value::{Base, Label, Reg, Task, Token, Value};
+
+impl Machine {
+    /// The instructions whose addresses code can come to hold.
+    fn find_taken_addresses(&self) -> Vec<usize> {
+        let program = &self.program;
+        let mut targets: Vec<usize> = Vec::new();
+        for instruction in &program.instructions {
+            let code = instruction.operands.iter().find_map(|operand| match operand {
+                Operand::Literal(inner) if let Operand::Term(term) = &**inner => term.label,
+                Operand::Term(term) if matches!(term.label, Some(Label::Code(_))) => term.label,
+                _ => None,
+            });
+            match (code, self.cpu.reference(&instruction.mnemonic), instruction.next) {
+                (Some(Label::Code(_)), Some(Reference::Call), Next::Instruction(next)) => targets.push(next),
+                (Some(Label::Code(index)), Some(Reference::Address), _) => targets.push(index as usize),
+                _ => {}
+            }
+        }
+        targets.extend(
+            program
+                .layout
+                .constants()
+                .filter_map(|term| if let Some(Label::Code(index)) = term.label { Some(index as usize) } else { None }),
+        );
+        targets.sort_unstable();
+        targets.dedup();
+        targets
+    }
+}
 
 impl Run<'_> {
     /// Runs the instruction at `asm_line`.
@@ -11,20 +42,39 @@ impl Run<'_> {
         let machine = self.machine;
         let index = self.line - 1;
         let instruction = &machine.program.instructions[index];
+        if let Some(core) = &machine.lacking[index] {
+            let hint = "name the core that the port is for in the `##cpu` tag".to_owned();
+            return Err(
+                self.error(format!("`{}` can be reached, and is not an instruction of {core}", instruction.text), hint)
+            );
+        }
         let Some(meaning) = &machine.meanings[index] else {
             let hint = "docs/assembler.md lists the instructions that have one".to_owned();
             return Err(
                 self.error(format!("`{}` can be reached, and the model has no meaning for it", instruction.text), hint)
             );
         };
+        self.scratch.executes = true;
         meaning(self)?;
-        match instruction.next {
-            _ if self.jumped => Ok(()),
-            Some(next) => self.go(next + 1),
-            None => {
-                let hint = "end the code with a jump, or tag a function that does not return `##call NAME noreturn`"
-                    .to_owned();
-                Err(self.error("the code runs on past this instruction, into data or off the end of its section", hint))
+        if self.jumped { Ok(()) } else { self.go_past(index) }
+    }
+
+    /// Notes that the instruction's condition is not met.
+    pub(crate) fn skip(&mut self) -> Flow {
+        self.scratch.executes = false;
+        Ok(())
+    }
+
+    fn go_past(&mut self, index: usize) -> Flow {
+        const ADVICE: &str = "end the code with a jump, or tag a function that does not return `##call NAME noreturn`";
+        match self.program().instructions[index].next {
+            Next::Instruction(next) => self.go(next + 1),
+            Next::Data(place) => {
+                let data = format!("{}:{}", place.source.path(), place.line);
+                Err(Self::stop(Check::Code, format!("the code runs on into the data at {data}; {ADVICE}"), None))
+            }
+            Next::End => {
+                Err(self.error("the code runs on past this instruction, off the end of its section", ADVICE.to_owned()))
             }
         }
     }
@@ -36,7 +86,12 @@ impl Run<'_> {
     }
 
     fn return_address(&self) -> Value {
-        self.machine.program.instructions[self.line - 1].next.map_or(Value::Undefined, Value::code)
+        self.program().after(self.line - 1)
+    }
+
+    /// Whether a task is the one that runs, or ran last.
+    pub(crate) fn is_current(&mut self, task: Task) -> bool {
+        self.task_in(Cell::Current) == Some(task)
     }
 
     pub(super) fn task_in(&mut self, cell: Cell) -> Option<Task> {
@@ -45,16 +100,16 @@ impl Run<'_> {
 
     pub(crate) fn jump(&mut self, target: Value) -> Flow {
         self.uses(target, "as the target of a jump")?;
-        let tags = &self.machine.tags;
+        let target = self.word().target(target);
         match target {
             Value::At(Base::Label(Label::Code(index)), 0) => self.go(index as usize + 1),
+            Value::At(Base::Label(Label::End(index)), 0) => self.go_past(index as usize),
             Value::At(Base::Label(Label::Symbol(symbol)), 0)
-                if tags.variables.iter().all(|variable| variable.address.0 != symbol)
-                    && !self.is_stray_return(symbol) =>
+                if !self.is_variable(symbol) && !self.is_stray_return(symbol) =>
             {
                 let back = self.get(self.abi().link);
                 self.call_function(symbol)?;
-                if self.jumped || back == target { Ok(()) } else { self.jump(back) }
+                if self.jumped || self.word().target(back) == target { Ok(()) } else { self.jump(back) }
             }
             Value::At(Base::Token(task, Token::Resume), offset) => self.resume(task, offset),
             Value::At(Base::Token(task, Token::Entry), 0) => self.start(task),
@@ -78,6 +133,10 @@ impl Run<'_> {
         }
     }
 
+    fn is_variable(&self, symbol: u32) -> bool {
+        self.tags().is_variable(&self.program().layout, symbol)
+    }
+
     /// Whether a jump through a register has found the return address of a new task, which no tag makes a function.
     fn is_stray_return(&self, symbol: u32) -> bool {
         let program = &self.machine.program;
@@ -90,28 +149,10 @@ impl Run<'_> {
 
     /// At the logic level, an address that was lost may be the running task's, a return address, or a label's.
     fn jump_anywhere(&mut self) -> Flow {
-        let program = &self.machine.program;
-        self.remark(Remark::WildJump);
-        let mut targets: Vec<usize> = Vec::new();
-        for instruction in &program.instructions {
-            let code = instruction.operands.iter().find_map(|operand| match operand {
-                Operand::Literal(inner) if let Operand::Term(term) = &**inner => term.label,
-                Operand::Term(term) if matches!(term.label, Some(Label::Code(_))) => term.label,
-                _ => None,
-            });
-            match (code, instruction.mnemonic.as_str()) {
-                (Some(Label::Code(_)), "call" | "jal" | "bl") => targets.extend(instruction.next),
-                (Some(Label::Code(index)), "la" | "lla" | "lui" | "auipc" | "adr" | "ldr" | "movw") => {
-                    targets.push(index as usize)
-                }
-                _ => {}
-            }
-        }
-        targets.extend(program.constants.values().filter_map(|(term, _)| {
-            if let Some(Label::Code(index)) = term.label { Some(index as usize) } else { None }
-        }));
-        targets.sort_unstable();
-        targets.dedup();
+        self.warn(
+            "the target of this jump is not known, so it may be any label whose address is taken, or the running task",
+        );
+        let targets = self.machine.taken_addresses.get_or_init(|| self.machine.find_taken_addresses());
         match targets.get(self.choose(targets.len() + 1)) {
             Some(target) => self.go(target + 1),
             None => {
@@ -124,7 +165,7 @@ impl Run<'_> {
 
     pub(crate) fn call(&mut self, target: Value, link: Reg) -> Flow {
         let program = &self.machine.program;
-        match target {
+        match self.word().target(target) {
             Value::At(Base::Label(Label::Symbol(symbol)), 0) if link == self.abi().link => self.call_function(symbol),
             Value::UNKNOWN if self.task_in(Cell::Starting).is_none() => match program.symbols.get_index_of(INDIRECT) {
                 Some(symbol) => self.call_function(symbol as u32),
@@ -132,7 +173,7 @@ impl Run<'_> {
                     .missing_tag("this calls a function through an untagged pointer", &format!("##call {INDIRECT}"))),
             },
             _ => {
-                self.set(link, self.return_address());
+                self.set(link, self.word().function(self.return_address()));
                 self.jump(target)
             }
         }
@@ -143,49 +184,76 @@ impl Run<'_> {
         let abi = self.abi();
         let name = &machine.program.symbols[symbol as usize];
         let function = machine.tags.functions.get(&symbol);
-        if function.is_none() {
+        if function.is_none() && machine.program.layout.defines(symbol) {
+            return Err(Self::stop(Check::Code, format!("control goes to `{name}`, where no instruction lies"), None));
+        } else if function.is_none() {
             // The run goes on, so that one attempt finds every call that lacks its tag.
             self.missing_tag(format!("no tag says what the C function `{name}` does"), &format!("##call {name}"));
         }
         let sp = self.get(abi.stack_pointer);
         self.checks(Check::Alignment);
-        if let Some((_, offset)) = self.use_stack(sp, &format!("`{name}` is called"), Check::Alignment)? {
-            let alignment = abi.word.stack_alignment;
-            let off = offset.rem_euclid(abi.word.stack_alignment as i64);
-            if off != 0 {
-                self.fault(
-                    Check::Alignment,
-                    format!("`{name}` is called with the stack pointer {off} bytes above a multiple of {alignment}"),
-                )?;
-            }
+        // What the hardware still has to stack, it stacks before the function's frame is made.
+        machine.cpu.call_c(self)?;
+        self.use_stack(sp, &format!("`{name}` is called"), Check::Alignment)?;
+        let alignment = abi.word.stack_alignment as usize;
+        if let off @ 1.. = self.misalignment(sp, alignment) {
+            let message =
+                format!("`{name}` is called with the stack pointer {off} bytes above a multiple of {alignment}");
+            self.flaw(Check::Alignment, sp, message)?;
         }
-        let is_present = |register: &&Reg| abi.general.contains(register) || abi.floating.contains(register);
-        abi.caller_saved.iter().filter(is_present).for_each(|register| self.set(*register, Value::Undefined));
-        if function.is_none_or(|function| !function.void) {
-            self.set(abi.arguments[0], Value::UNKNOWN);
+        // The effect sees the arguments, and what it puts in registers is the result.
+        let rule = function.map_or(Ok(None), |function| self.choose_rule(function))?;
+        rule.map_or(Ok(()), |rule| self.perform(rule))?;
+        let results: Vec<Reg> = rule.into_iter().flat_map(Rule::assigned_registers).collect();
+        let has_result = function.is_none_or(|function| !function.void);
+        for register in abi.caller_saved.iter().filter(|it| abi.general.contains(it) && !results.contains(it)) {
+            let is_result = has_result && *register == abi.arguments[0];
+            self.set(*register, if is_result { Value::UNKNOWN } else { Value::Undefined });
         }
-        let Some(function) = function else { return Ok(()) };
+        if function.is_some_and(|function| function.noreturn) { self.go(machine.halt_line()) } else { Ok(()) }
+    }
+
+    /// One of a function's rules whose condition holds.
+    fn choose_rule<'f>(&mut self, function: &'f Function) -> Flow<Option<&'f Rule>> {
         let mut open = Vec::new();
         for rule in &function.rules {
             if self.allows(rule)? {
                 open.push(rule);
             }
         }
-        if let Some(rule) = open.get(self.choose(open.len())) {
-            self.perform(rule)?;
-        }
-        if function.noreturn { self.go(machine.halt_line()) } else { Ok(()) }
+        Ok(open.get(self.choose(open.len())).copied())
     }
 
-    /// Lets C code have the stack below `sp`, and tells where that is.
-    fn use_stack(&mut self, sp: Value, when: &str, check: Check) -> Flow<Option<(Stack, i64)>> {
+    /// Leaves of the FPU's registers what the calling convention makes a function keep.
+    pub(crate) fn spoil_floats(&mut self) {
+        let abi = self.abi();
+        for register in &abi.floating {
+            if abi.caller_saved.contains(register) {
+                self.set(*register, Value::Undefined);
+            } else {
+                self.spoil_flags(*register);
+            }
+        }
+    }
+
+    /// Makes those fields of a status register unknown that a call may change.
+    pub(super) fn spoil_flags(&mut self, register: Reg) {
+        if let Some(status) = self.abi().status_register(register) {
+            let value = self.get(register);
+            self.set(register, self.word().keep(value, status.kept_by_calls | !status.bits & self.word().mask()));
+        }
+    }
+
+    /// Lets C code have the stack below `sp`.
+    fn use_stack(&mut self, sp: Value, when: &str, check: Check) -> Flow {
         self.uses(sp, "as the stack pointer")?;
         let Some((stack, offset)) = self.on_stack(sp) else {
-            return if self.is_strict() { self.off_stack(sp, when, check).map(|()| None) } else { Ok(None) };
+            return if self.is_strict() { self.off_stack(sp, when, check) } else { Ok(()) };
         };
+        self.need_room(sp, when)?;
         self.spare_task_data(stack, offset)?;
         self.wipe(stack, offset);
-        Ok(Some((stack, offset)))
+        Ok(())
     }
 
     /// Reports a stack pointer that is in no stack that the model knows.
@@ -193,9 +261,7 @@ impl Run<'_> {
         let message = format!("{when} while the stack pointer holds {}", self.describe(sp));
         match sp {
             Value::Fresh => Ok(()),
-            Value::At(Base::Label(Label::Symbol(symbol)), _)
-                if self.machine.tags.variables.iter().all(|variable| variable.address.0 != symbol) =>
-            {
+            Value::At(Base::Label(Label::Symbol(symbol)), _) if !self.is_variable(symbol) => {
                 Err(self.missing_tag(message, &format!("##stack {}", self.machine.program.symbols[symbol as usize])))
             }
             Value::UNKNOWN | Value::Mangled => Err(Self::untagged(sp, message, "stack")),
@@ -206,59 +272,36 @@ impl Run<'_> {
     /// A handler's frame comes and goes below a stack pointer.
     pub(crate) fn push_handler_frame(&mut self, pointer: Reg) -> Flow {
         let sp = self.get(pointer);
-        self.use_stack(sp, "an interrupt comes", Check::Interrupt).map(|_| ())
+        self.use_stack(sp, "an interrupt comes", Check::Interrupt)
     }
 
-    /// The last act of `mret`, or of an exception return.
+    /// The last act of a return from an exception.
     pub(crate) fn return_from_exception(&mut self, target: Value) -> Flow {
         if matches!(target, Value::At(Base::Label(Label::Code(_)), _)) && !self.masked() {
             // Dead frames would only tell states apart.
             let sp = self.get(self.abi().stack_pointer);
             if let Some((stack, offset)) = self.on_stack(sp) {
                 self.wipe(stack, offset);
-                self.interrupted_depth(stack, offset);
+                self.end_nesting(stack, offset);
             }
         }
         self.jump(target)
     }
 
-    /// How many interrupted pieces of port code a stack holds above an offset. Those below it are over.
-    pub(super) fn interrupted_depth(&mut self, stack: Stack, offset: i64) -> usize {
-        let mut depth = 0;
-        for level in 0..self.machine.tags.nesting {
-            match self.read(Cell::Interrupted(stack, level)) {
-                Value::At(_, frame) if frame > offset => depth += 1,
-                Value::Undefined => break,
-                _ => self.write(Cell::Interrupted(stack, level), Value::Undefined),
-            }
-        }
-        depth
-    }
-
-    /// `ecall` or `svc` in port code.
+    /// An instruction of port code traps.
     pub(crate) fn trap(&mut self) -> Flow {
         let machine = self.machine;
         let Some(entry) = machine.tags.entry(EntryKind::Trap) else {
             return Err(self.missing_tag("this traps, and no tag names the handler", "##entry HANDLER trap"));
         };
-        if self.abi().vectored && !machine.cpu.admits(self, Some(entry)) {
-            return Err(
-                self.dead_end(Check::Interrupt, "`svc` runs while its exception is masked, which is a hard fault")
-            );
-        }
         machine.cpu.enter(self, entry, self.return_address())?;
         self.go(entry.target + 1)
-    }
-
-    /// Has the report warn of something about the instruction that is being run.
-    pub(crate) fn remark(&mut self, remark: fn(usize) -> Remark) {
-        self.store.remarks.insert(remark(self.line - 1));
     }
 
     /// `wfi`. The CPU may wake at any time, so nothing waits.
     pub(crate) fn sleep(&mut self) -> Flow {
         let Some(ready) = &self.machine.tags.ready else {
-            self.remark(Remark::SleepUnchecked);
+            self.warn(SLEEP_UNCHECKED);
             return Ok(());
         };
         self.checks(Check::Sleep);

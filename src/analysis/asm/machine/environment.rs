@@ -1,9 +1,12 @@
 //! What can happen in a state: the actions, interrupts and events, and the conditions and effects of tags.
 
+use itertools::Itertools;
+
 use super::{Action, Cell, Check, Flow, Machine, Run, Stop, TASK_LINE};
-use crate::analysis::asm::tags::{Entry, EntryKind, PENDSV, pointer};
-use crate::analysis::asm::term::{NULL, Rule, Target, Term, Type};
-use crate::analysis::asm::value::{Base, Task, Value};
+use crate::analysis::asm::cpu::Arrival;
+use crate::analysis::asm::tags::{Entry, EntryKind, pointer};
+use crate::analysis::asm::term::{NULL, Rule, Source, Target, Term, Type};
+use crate::analysis::asm::value::{Task, Value};
 use crate::ir::deeper;
 use crate::ir::view::BinaryOp;
 
@@ -12,25 +15,13 @@ impl Machine {
     pub(crate) fn own_actions(&self, in_task: bool) -> Vec<Action> {
         let by_task = |entry: &&Entry| in_task && !matches!(entry.kind, EntryKind::Interrupt | EntryKind::Start);
         let entries = self.tags.entries.iter().filter(by_task).map(|entry| Action::Enter(entry.index));
-        [Action::Proceed]
-            .into_iter()
-            .chain(entries)
-            .chain(self.tags.entry(EntryKind::Pendsv).map(|_| Action::TakePendSv))
-            .collect()
+        let waiting = self.tags.entries.iter().filter(|entry| self.cpu.pending_flag(entry.kind).is_some());
+        let pending = waiting.unique_by(|entry| entry.kind).map(|entry| Action::TakePending(entry.index));
+        [Action::Proceed].into_iter().chain(entries).chain(pending).collect()
     }
 
-    /// The interrupts. An event is the work of a C handler; where every interrupt comes through the port's
-    /// entries, it takes effect as its interrupt arrives.
     pub(crate) fn interrupts(&self) -> Vec<Action> {
-        let events = || [None].into_iter().chain((0..self.tags.events.len()).map(Some));
-        let entries =
-            self.tags.entries.iter().filter(|entry| entry.kind == EntryKind::Interrupt).map(|entry| Some(entry.index));
-        if self.cpu.abi().vectored || self.tags.entry(EntryKind::Interrupt).is_none() {
-            let handlers = events().map(|event| Action::Interrupt { entry: None, event });
-            entries.map(|entry| Action::Interrupt { entry, event: None }).chain(handlers).collect()
-        } else {
-            entries.flat_map(|entry| events().map(move |event| Action::Interrupt { entry, event })).collect()
-        }
+        self.cpu.arrivals(&self.tags).into_iter().map(Action::Interrupt).collect()
     }
 }
 
@@ -42,19 +33,21 @@ impl<'a> Run<'a> {
             self.write(Cell::Scenario(index), Value::ZERO);
         }
         match action {
-            Action::Proceed | Action::Enter(_) if self.due_pendsv().is_some() => Err(Stop::Disabled),
+            Action::Proceed | Action::Enter(_) if self.due_exception().is_some() => Err(Stop::Disabled),
             Action::Proceed if self.line == machine.boot_line() => self.boot(),
             Action::Proceed if self.line == TASK_LINE || self.line == machine.halt_line() => Ok(()),
             Action::Proceed => self.execute(),
             Action::Enter(entry) => self.enter(&tags.entries[entry]),
-            Action::TakePendSv => {
-                let entry = self.due_pendsv().ok_or(Stop::Disabled)?;
-                let resume = self.interrupt()?;
+            Action::TakePending(index) => {
+                let entry = self.due_exception().filter(|entry| entry.index == index).ok_or(Stop::Disabled)?;
+                let resume = self.interrupt(None)?;
                 self.take_exception(entry, resume)
             }
             _ if self.is_sheltered() || machine.cpu.masks_all(self) => Err(Stop::Disabled),
             Action::Probe => Ok(()),
-            Action::Interrupt { entry, event } => self.take_interrupt(entry.map(|entry| &tags.entries[entry]), event),
+            Action::Interrupt(Arrival { entry, event }) => {
+                self.take_interrupt(entry.map(|entry| &tags.entries[entry]), event)
+            }
         }
     }
 
@@ -65,28 +58,23 @@ impl<'a> Run<'a> {
             || self.read(Cell::Starting) != Value::Undefined
     }
 
-    fn due_pendsv(&mut self) -> Option<&'a Entry> {
-        let machine = self.machine;
-        let entry = machine.tags.entry(EntryKind::Pendsv)?;
-        (self.read_named(PENDSV) != Value::ZERO && !self.is_sheltered() && machine.cpu.admits(self, Some(entry)))
-            .then_some(entry)
+    /// The exception that has been waiting, and that the CPU takes before anything else.
+    fn due_exception(&mut self) -> Option<&'a Entry> {
+        let cpu = &self.machine.cpu;
+        self.tags().entries.iter().find(|entry| {
+            let is_waiting = cpu.pending_flag(entry.kind).is_some_and(|flag| self.read_named(flag) != Value::ZERO);
+            is_waiting && !self.is_sheltered() && cpu.admits(self, Some(entry))
+        })
     }
 
-    /// Stops whatever runs, and gives the address at which it must go on.
-    fn interrupt(&mut self) -> Flow<Value> {
+    /// Stops whatever runs, and gives the address at which it must go on. A task has raised `mask`.
+    fn interrupt(&mut self, mask: Option<usize>) -> Flow<Value> {
         if self.line == TASK_LINE {
-            return self.preempt();
+            return self.preempt(mask);
         }
         let sp = self.get(self.abi().stack_pointer);
         match self.on_stack(sp) {
-            Some((stack, offset)) if !self.abi().vectored => {
-                let depth = self.interrupted_depth(stack, offset);
-                if depth == self.machine.tags.nesting {
-                    return Err(Stop::Disabled);
-                }
-                self.write(Cell::Interrupted(stack, depth), Value::At(Base::Stack(stack), offset));
-            }
-            Some(_) => {}
+            Some((stack, offset)) => self.machine.cpu.nest(self, stack, offset)?,
             None => self.off_stack(sp, "an interrupt comes", Check::Interrupt)?,
         }
         Ok(Value::code(self.line - 1))
@@ -94,6 +82,12 @@ impl<'a> Run<'a> {
 
     fn take_interrupt(&mut self, entry: Option<&Entry>, event: Option<usize>) -> Flow {
         let machine = self.machine;
+        // An urgent interrupt may find a task in a critical section, if its tag says so.
+        let mut mask = None;
+        if self.line == TASK_LINE && entry.is_some_and(|entry| entry.masks.contains(&true)) && self.choose(2) == 1 {
+            mask = Some(self.choose_mask_at(EntryKind::Interrupt)?);
+            self.set_mask(mask);
+        }
         // A handler that has no event to its name may be one that is more urgent than the kernel.
         if (entry.is_some() || event.is_some()) && !machine.cpu.admits(self, entry) {
             return Err(Stop::Disabled);
@@ -103,8 +97,11 @@ impl<'a> Run<'a> {
         }
         match entry {
             Some(entry) => {
-                let resume = self.interrupt()?;
+                let resume = self.interrupt(mask)?;
                 self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()])?;
+                if self.line == TASK_LINE {
+                    self.keep_assigned(entry);
+                }
                 self.take_exception(entry, resume)
             }
             None if self.line == TASK_LINE => Ok(()),
@@ -112,7 +109,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn occur(&mut self, rule: &Rule, names: &[&str]) -> Flow {
+    pub(super) fn occur(&mut self, rule: &Rule, names: &[&str]) -> Flow {
         if !self.allows(rule)? {
             return Err(Stop::Disabled);
         }
@@ -124,7 +121,7 @@ impl<'a> Run<'a> {
     pub(super) fn happens(&mut self, names: &[&str]) -> Flow {
         let scenarios = self.machine.tags.scenarios.iter().enumerate();
         for (index, scenario) in scenarios.filter(|(_, scenario)| names.contains(&scenario.name.as_str())) {
-            let count = self.read(Cell::Scenario(index)).constant().unwrap_or_default();
+            let count = self.read(Cell::Scenario(index)).constant().expect("a count starts as a number, and stays one");
             if Some(count) == scenario.limit {
                 return Err(Stop::Disabled);
             }
@@ -139,20 +136,29 @@ impl<'a> Run<'a> {
 
     pub(super) fn perform(&mut self, rule: &Rule) -> Flow {
         for assignment in &rule.effect {
-            let choice = self.choose(assignment.choices.len());
-            let number = self.evaluate(&assignment.choices[choice])?;
-            let value = if assignment.of == Type::Task { pointer(number) } else { self.word().number(number) };
-            let cell = match &assignment.target {
-                Target::Variable(index) => Cell::Variable(*index),
-                Target::Member(task, index) => Cell::Member(self.owner(task)?, *index),
-                Target::Register(register) => self.cell_of(*register),
+            let value = match &assignment.source {
+                Source::Copy(from) => self.cell_named(from).map(|cell| self.fetch(cell))?,
+                Source::Terms(of, choices) => {
+                    let choice = self.choose(choices.len());
+                    let number = self.evaluate(&choices[choice])?;
+                    if *of == Type::Task { pointer(number) } else { self.word().number(number) }
+                }
             };
+            let cell = self.cell_named(&assignment.target)?;
             match self.machine.domain(cell) {
                 Some(domain) => self.assign(cell, domain, value)?,
                 None => self.write(cell, value),
             }
         }
         Ok(())
+    }
+
+    fn cell_named(&mut self, target: &Target) -> Flow<Cell> {
+        Ok(match target {
+            Target::Variable(index) => Cell::Variable(*index),
+            Target::Member(task, index) => Cell::Member(self.owner(task)?, *index),
+            Target::Register(register) => self.cell_of(*register),
+        })
     }
 
     fn owner(&mut self, task: &Term) -> Flow<Task> {

@@ -1,59 +1,13 @@
 //! Loads and stores: stacks exact to the byte, tagged variables and members, and the untagged rest.
 
-use super::{Cell, Check, Flow, Run, Status, Store, ValueId};
-use crate::analysis::asm::tags::{Argument, Domain, pointer};
+use super::bytes::Byte;
+use super::{Cell, Check, Flow, Run};
+use crate::analysis::asm::tags::{Argument, Domain, Variable, pointer};
 use crate::analysis::asm::term::NULL;
-use crate::analysis::asm::value::{Base, Label, Stack, Task, Token, Value};
+use crate::analysis::asm::value::{Base, Label, Relation, Stack, Task, Token, Value};
 
-/// A stack is taken to grow without bound once it has had room for this many contexts more than `##nesting` asks for.
-const MOST_CONTEXTS: usize = 6;
 /// A constant address below this is a null pointer plus an offset.
 const NULL_PAGE: u64 = 256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Byte {
-    Bits {
-        value: u8,
-        known: u8,
-    },
-    /// The byte with this index of a base plus an offset.
-    Of(Base, i64, u8),
-    Undefined,
-    Mangled,
-    Fresh,
-}
-
-impl Byte {
-    const UNKNOWN: Self = Self::Bits { value: 0, known: 0 };
-}
-
-impl Store {
-    /// The values that a value is made of: itself, unless it is mixed.
-    pub(crate) fn parts(&self, value: Value) -> impl Iterator<Item = Value> + '_ {
-        let bytes: &[Byte] = if let Value::Mixed(index) = value { &self.mixed[index as usize] } else { &[] };
-        let parts = bytes.iter().filter_map(|byte| match *byte {
-            Byte::Of(base, offset, _) => Some(Value::At(base, offset)),
-            Byte::Undefined => Some(Value::Undefined),
-            _ => None,
-        });
-        parts.chain(bytes.is_empty().then_some(value))
-    }
-
-    pub(super) fn is_undefined(&self, value: Value) -> bool {
-        self.parts(value).any(|part| part == Value::Undefined)
-    }
-
-    pub(crate) fn belongs_to(&self, value: ValueId, task: Task) -> bool {
-        value != ValueId::UNDEFINED && self.parts(self.value(value)).any(|part| part.belongs_to(task))
-    }
-
-    /// Each byte of a mixed value that is part of another: that value, and which byte of it.
-    pub(super) fn pieces(&self, index: u32) -> impl Iterator<Item = Option<(Value, u8)>> + '_ {
-        self.mixed[index as usize].iter().map(|byte| {
-            if let Byte::Of(base, offset, index) = *byte { Some((Value::At(base, offset), index)) } else { None }
-        })
-    }
-}
 
 /// What an address points at.
 enum Location {
@@ -61,6 +15,8 @@ enum Location {
     Cell(Cell, Domain),
     Constant(Value),
     Device(u64),
+    /// The bytes of instructions.
+    Code,
     Untagged,
     /// Part of a frame that is taken to be right.
     Fresh,
@@ -69,154 +25,72 @@ enum Location {
 }
 
 impl Run<'_> {
-    fn width(&self, base: Base) -> usize {
-        match base {
-            Base::Token(_, Token::Register(register)) if register == self.abi().float_status => 4,
-            Base::Token(_, Token::Register(register)) if self.abi().floating.contains(&register) => {
-                self.abi().float_bytes
-            }
-            _ => self.word().bytes(),
-        }
-    }
-
-    fn split(&self, value: Value) -> [Byte; 8] {
-        match value {
-            Value::Bits { value, known } => std::array::from_fn(|index| Byte::Bits {
-                value: (value >> (8 * index)) as u8,
-                known: (known >> (8 * index)) as u8,
-            }),
-            Value::At(base, offset) => {
-                let width = self.width(base);
-                std::array::from_fn(
-                    |index| if index < width { Byte::Of(base, offset, index as u8) } else { Byte::UNKNOWN },
-                )
-            }
-            Value::Mixed(index) => self.store.mixed[index as usize],
-            Value::Undefined => [Byte::Undefined; 8],
-            Value::Mangled => [Byte::Mangled; 8],
-            Value::Fresh => [Byte::Fresh; 8],
-        }
-    }
-
-    fn join(&mut self, bytes: &[Byte]) -> Value {
-        if let Byte::Of(base, offset, 0) = bytes[0]
-            && (0..self.width(base)).all(|index| bytes.get(index) == Some(&Byte::Of(base, offset, index as u8)))
-        {
-            return Value::At(base, offset);
-        }
-        let number = bytes.iter().rev().try_fold((0, u64::MAX), |(all, mask): (u64, u64), byte| match *byte {
-            Byte::Bits { value, known } => Some((all << 8 | u64::from(value), mask << 8 | u64::from(known))),
-            _ => None,
-        });
-        match number {
-            Some((value, known)) if bytes.len() <= self.word().bytes() => self.word().partial(value, known),
-            Some((value, known)) => Value::Bits { value, known },
-            None if bytes.iter().all(|byte| *byte == Byte::Undefined) => Value::Undefined,
-            None if bytes.contains(&Byte::Fresh) => Value::Fresh,
-            None if bytes.contains(&Byte::Mangled) => Value::Mangled,
-            None => {
-                let padded = std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(Byte::UNKNOWN));
-                Value::Mixed(self.store.mixed.insert_full(padded).0 as u32)
-            }
-        }
-    }
-
-    fn narrow(&mut self, value: Value, size: usize) -> Value {
-        let bytes = self.split(value);
-        self.join(&bytes[..size])
-    }
-
-    /// Extends what a narrow load gave to a word.
-    pub(crate) fn widen(&mut self, value: Value, size: usize, signed: bool) -> Value {
-        if matches!(value, Value::Bits { .. }) { self.word().extend(value, 8 * size as u32, signed) } else { value }
-    }
-
-    /// An address, seen as part of a stack if it is from a symbol tagged as the top of one.
-    pub(crate) fn on_stack(&self, address: Value) -> Option<(Stack, i64)> {
-        match address {
-            Value::At(Base::Stack(stack), offset) => Some((stack, offset)),
-            Value::At(Base::Label(Label::Symbol(symbol)), offset) => {
-                self.machine.tags.tops.get(&symbol).map(|stack| (*stack, offset))
-            }
-            _ => None,
-        }
-    }
-
     fn find(&mut self, address: Value, size: usize) -> Flow<Location> {
         self.uses(address, "as an address")?;
-        let tags = &self.machine.tags;
+        let tags = self.tags();
+        let layout = &self.program().layout;
         let word = self.word();
         // A pointer fills a word. Of a number, only the first byte is sure to be its own.
-        let overlaps = |start: i64, domain: Domain, offset: i64| {
-            let length = if matches!(domain, Domain::Range(..)) { 1 } else { word.bytes() as i64 };
+        let overlaps = |variable: &Variable, offset: i64| {
+            let start = variable.address.1;
+            let length = if matches!(variable.domain, Domain::Range(..)) { 1 } else { word.bytes() as i64 };
             offset < start.saturating_add(length) && start < offset.saturating_add(size as i64)
         };
-        let tagged = match address {
-            _ if let Some((stack, offset)) = self.on_stack(address) => {
-                return self.stay_bounded(stack, offset).map(|()| Location::Stack(stack, offset));
-            }
-            Value::At(Base::Block(task), offset) => (tags.members.iter().enumerate())
-                .find(|(_, member)| overlaps(member.address.1, member.domain, offset))
-                .map(|(index, member)| (Cell::Member(task, index), member, offset)),
-            Value::At(Base::Label(Label::Symbol(symbol)), offset) => {
-                let constant =
-                    self.machine.program.constants.get(&(symbol, offset)).filter(|constant| constant.1 >= size);
-                let variable = (tags.variables.iter().enumerate()).find(|(_, variable)| {
-                    variable.address.0 == symbol && overlaps(variable.address.1, variable.domain, offset)
-                });
-                if let (None, Some((term, _))) = (variable, constant) {
-                    return Ok(Location::Constant(term.value(word)));
+        let (cell, variable, offset) = match address {
+            Value::At(Base::Stack(stack), offset) => return self.in_stack(stack, offset),
+            Value::At(Base::Block(task), offset) => {
+                match tags.members.iter().position(|member| overlaps(member, offset)) {
+                    Some(index) => (Cell::Member(task, index), &tags.members[index], offset),
+                    None => return Ok(Location::Untagged),
                 }
-                variable.map(|(index, variable)| (Cell::Variable(index), variable, offset))
             }
+            Value::At(Base::Label(Label::Symbol(symbol)), offset) => {
+                let (base, at) = layout.canonical((symbol, offset));
+                match tags.variables.iter().position(|variable| variable.address.0 == base && overlaps(variable, at)) {
+                    Some(index) => (Cell::Variable(index), &tags.variables[index], at),
+                    None => return self.find_untagged(symbol, offset, size),
+                }
+            }
+            Value::At(base, _) if base.is_code() => return Ok(Location::Code),
             Value::Fresh => return Ok(Location::Fresh),
             Value::Bits { .. } => return Ok(address.constant().map_or(Location::Untagged, Location::Device)),
-            _ => return Ok(Location::Lost),
+            Value::At(..) | Value::Fields(_) | Value::Mixed(_) | Value::Mangled | Value::Undefined => {
+                return Ok(Location::Lost);
+            }
         };
-        Ok(match tagged {
-            None => Location::Untagged,
-            Some((_, variable, offset)) if offset != variable.address.1 || size > word.bytes() => Location::Lost,
-            Some((cell, variable, _)) => self.tagged(cell, variable.domain),
-        })
+        let is_whole = offset == variable.address.1 && size <= word.bytes();
+        Ok(if is_whole { self.tagged(cell, variable.domain) } else { Location::Lost })
     }
 
-    /// Refuses one word more to a stack that has too many. A word that is refused once is refused in every state.
-    fn stay_bounded(&mut self, stack: Stack, offset: i64) -> Flow {
-        let abi = self.abi();
-        let word = self.word().bytes();
-        let context = abi.general.len() + abi.floating.len() * abi.float_bytes.div_ceil(word);
-        let most = (MOST_CONTEXTS + self.machine.tags.nesting) * context;
-        let is_new = || self.store.find(Cell::Stack(stack, offset - offset.rem_euclid(word as i64))).is_none();
-        let words =
-            || self.store.cells().filter(|cell| matches!(cell.1, Cell::Stack(other, _) if other == stack)).count();
-        if offset.unsigned_abs() > 1 << 31 || is_new() && words() >= most {
-            let name = self.machine.stack_name(stack);
-            if matches!(stack, Stack::Task(_)) && self.read(Cell::Creating) == Value::Undefined {
-                self.fault(
-                    Check::Resume,
-                    format!("frames pile up on {name}, past {most} words: port code does not take them off"),
-                )?;
-            }
-            return Err(
-                self.undecided(format!("{name} is used past the limit of {most} words, and may grow without bound"))
-            );
+    fn find_untagged(&mut self, symbol: u32, offset: i64, size: usize) -> Flow<Location> {
+        let layout = &self.program().layout;
+        // What starts at the top of a stack, by a label of its own, is not in it.
+        let is_inside = |(_, at): &(Stack, i64)| *at < 0 || self.tags().is_stack_end(symbol);
+        match (self.tags().stack_at(layout, (symbol, offset)).filter(is_inside), layout.constant((symbol, offset))) {
+            (Some((stack, offset)), _) => self.in_stack(stack, offset),
+            (None, Some((term, length))) if *length >= size => Ok(Location::Constant(term.value(self.word()))),
+            (None, _) => Ok(Location::Untagged),
         }
-        Ok(())
+    }
+
+    fn in_stack(&mut self, stack: Stack, offset: i64) -> Flow<Location> {
+        self.stay_bounded(stack, offset).map(|()| Location::Stack(stack, offset))
     }
 
     fn tagged(&self, cell: Cell, domain: Domain) -> Location {
         match (cell, domain) {
             (_, Domain::Fixed(value)) => Location::Constant(value),
-            (Cell::Member(task, _), Domain::Of(argument)) => Location::Constant(Self::argument(task, argument)),
+            (Cell::Member(task, _), Domain::Of(argument)) => Location::Constant(self.argument(task, argument)),
             _ => Location::Cell(cell, domain),
         }
     }
 
-    pub(super) fn argument(task: Task, argument: Argument) -> Value {
+    pub(super) fn argument(&self, task: Task, argument: Argument) -> Value {
         match argument {
             Argument::Block => Value::At(Base::Block(task), 0),
             Argument::Stack => Value::top(Stack::Task(task)),
-            Argument::Entry => Value::token(task, Token::Entry),
+            Argument::Entry => self.word().function(Value::token(task, Token::Entry)),
+            Argument::Limit => Value::token(task, Token::Limit),
             Argument::Parameter => Value::token(task, Token::Argument),
             Argument::Unknown => Value::UNKNOWN,
         }
@@ -237,17 +111,13 @@ impl Run<'_> {
                 let bytes: Vec<Byte> = (offset..offset + size as i64).map(byte).collect();
                 return Ok(self.join(&bytes));
             }
-            Location::Cell(cell, _) => {
-                let value = self.read(cell);
-                if let (Value::Fresh, Cell::Member(task, _)) = (value, cell) {
-                    self.write(Cell::Starting, pointer(task.0.into()));
-                }
-                value
-            }
+            Location::Cell(cell, _) => self.fetch(cell),
             Location::Constant(value) => value,
             Location::Fresh => Value::Fresh,
             Location::Lost => Value::Mangled,
-            // Cortex-M keeps its vector table at address 0, so a load from there is no fault in itself.
+            Location::Code => return Ok(self.load_code(address, size)),
+            Location::Device(number) if let Some(value) = self.machine.cpu.load_from_device(self, number) => value,
+            // A vector table may lie at address 0, so a load from there is no fault in itself.
             Location::Device(number) if number < NULL_PAGE && self.has_run_a_task() => Value::Undefined,
             Location::Device(_) | Location::Untagged => {
                 self.scratch.untagged = Some(address);
@@ -257,12 +127,38 @@ impl Run<'_> {
         Ok(if size == word { value } else { self.narrow(value, size) })
     }
 
+    /// Reads something tagged. Code that takes part of a first frame from a control block is starting that task.
+    pub(super) fn fetch(&mut self, cell: Cell) -> Value {
+        let value = self.read(cell);
+        if let (Value::Fresh, Cell::Member(task, _)) = (value, cell) {
+            self.write(Cell::Starting, pointer(task.0.into()));
+        }
+        value
+    }
+
+    fn load_code(&mut self, address: Value, size: usize) -> Value {
+        let word = self.word();
+        let known: Vec<Option<Value>> =
+            (0..size as i64).map(|at| self.machine.cpu.code_byte(self, word.offset(address, at))).collect();
+        if size >= word.bytes() && known.contains(&None) {
+            // It may be a literal, and so any address.
+            return Value::Mangled;
+        }
+        let bytes: Vec<Byte> = known.into_iter().map(|byte| self.split(byte.unwrap_or(Value::UNKNOWN))[0]).collect();
+        self.join(&bytes)
+    }
+
     pub(crate) fn store(&mut self, address: Value, size: usize, value: Value) -> Flow {
         let machine = self.machine;
         let word = self.word().bytes();
         match self.find(address, size)? {
             Location::Stack(stack, offset) => {
-                self.spare_task_data(stack, offset + size as i64)?;
+                self.stay_within(address, stack, offset, offset + size as i64)?;
+                let is_plain = matches!(value, Value::At(..) | Value::Undefined) && self.width(value) == word;
+                if is_plain && size == word && offset % word as i64 == 0 {
+                    self.write(Cell::Stack(stack, offset), value);
+                    return Ok(());
+                }
                 let bytes = self.split(value);
                 let first = offset - offset.rem_euclid(word as i64);
                 for start in (first..offset + size as i64).step_by(word) {
@@ -294,12 +190,14 @@ impl Run<'_> {
                 self.blame(Check::Undefined, address, "a store goes through a null pointer")
             }
             Location::Device(number) => machine.cpu.store_to_device(self, number, size, value),
-            Location::Lost if self.is_strict() || matches!(address, Value::At(Base::Block(_) | Base::Label(_), _)) => {
+            Location::Lost | Location::Code
+                if self.is_strict() || matches!(address, Value::At(Base::Block(_) | Base::Label(_), _)) =>
+            {
                 let message = format!("a store goes to {}, which the model cannot follow", self.describe(address));
                 Err(Self::stop(Check::Undecided, message, Some(address)))
             }
             Location::Untagged => self.miss_saved_sp(address, value),
-            Location::Fresh | Location::Lost => Ok(()),
+            Location::Fresh | Location::Lost | Location::Code => Ok(()),
         }
     }
 
@@ -329,17 +227,6 @@ impl Run<'_> {
         }
     }
 
-    /// A stack is a suspended task's own from offset 0 up.
-    pub(super) fn spare_task_data(&mut self, stack: Stack, end: i64) -> Flow {
-        match stack {
-            Stack::Task(task) if end > 0 && self.status(task) != Status::New => self.fault(
-                Check::Resume,
-                format!("task{}'s own stack is overwritten, up to {end} bytes above its stack pointer", task.0),
-            ),
-            _ => Ok(()),
-        }
-    }
-
     /// Stores into something tagged. Of a value that is not known, every one that the tag allows is tried.
     pub(super) fn assign(&mut self, cell: Cell, domain: Domain, value: Value) -> Flow {
         let word = self.word();
@@ -353,8 +240,7 @@ impl Run<'_> {
         let mut fitting = vec![value];
         if !allowed.contains(&value) {
             self.uses(value, "as the value of a tagged variable")?;
-            let fits =
-                |other: &Value| word.relate(crate::analysis::asm::value::Relation::Equal, value, *other) != Some(false);
+            let fits = |other: &Value| word.relate(Relation::Equal, value, *other) != Some(false);
             let is_pointer = matches!(value, Value::At(base, _) if !matches!(base, Base::Token(..)));
             fitting = allowed.into_iter().filter(|other| !is_pointer && fits(other)).collect();
         }

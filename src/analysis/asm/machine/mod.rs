@@ -3,21 +3,25 @@
 //! A state gives a value to each [`Cell`]. A step is deterministic once its choices are fixed, and it records the
 //! cells that it reads and what it does to others: a [`Row`]. The rows are what the model is made of.
 
+mod bytes;
 mod control;
 mod environment;
 mod memory;
 mod names;
 mod run;
+mod stacks;
 mod tasks;
 
+use std::cell::OnceCell;
+
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::run::{Run, Scratch};
-use super::cpu::{Cpu, Meaning};
+use super::cpu::{Arrival, Cpu, Meaning};
 use super::explore::Budget;
 use super::port::Port;
-use super::program::Program;
+use super::program::{Instruction, Program};
 use super::tags::{Domain, Tags};
 use super::value::{Reg, Stack, Task, Value};
 use crate::diagnostic::{Diagnostic, Place, Result};
@@ -41,8 +45,16 @@ pub(crate) enum Cell {
     /// The word at this offset.
     Stack(Stack, i64),
     Status(Task),
-    /// Whether the task must resume with interrupts masked, if that is to be checked.
+    /// With which mask the task must resume, counting from 1, or 0 for none; if that is to be checked.
     Mask(Task),
+    /// What the task must find in a register, where that is not the register's token.
+    Kept(Task, Reg),
+    /// Whether the first stack lies below the second, once code has compared them.
+    Order {
+        first: Stack,
+        second: Stack,
+        is_signed: bool,
+    },
     UsesFpu(Task),
     /// The task whose frame the `##init` routine is building, and the entry by which it exited.
     Creating,
@@ -91,37 +103,54 @@ impl ValueId {
 /// The cells and values met so far, numbered.
 pub(crate) struct Store {
     cells: Set<Cell>,
+    /// The cells of each stack, by rising offset.
+    stacks: FxHashMap<Stack, Vec<(i64, CellId)>>,
     values: Set<Value>,
-    mixed: Set<[memory::Byte; 8]>,
+    mixed: Set<[bytes::Byte; 8]>,
     /// Tags that are missing, and instructions without a meaning.
     pub(crate) errors: Set<Diagnostic>,
     /// What the run showed the report must say.
     pub(crate) remarks: Set<Remark>,
 }
 
+/// A warning about the instruction at a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Remark {
-    /// The instruction with this index sleeps, and no tag says when a task is ready.
-    SleepUnchecked(usize),
-    /// The instruction with this index waits for an event while interrupts are masked.
-    MaskedWait(usize),
-    /// The instruction with this index starts a task that cannot use the FPU.
-    FpuOff(usize),
-    /// The instruction with this index jumps to an address that the logic level does not follow.
-    WildJump(usize),
+pub(crate) struct Remark {
+    pub(crate) line: usize,
+    pub(crate) text: &'static str,
 }
+
+const SLEEP_UNCHECKED: &str = "sleep is unchecked: add `##ready CONDITION` to say when a task is ready";
 
 impl Default for Store {
     fn default() -> Self {
         let cells = Set::from_iter([Cell::Line]);
         let values = Set::from_iter([Value::Undefined]);
-        Self { cells, values, mixed: Set::default(), errors: Set::default(), remarks: Set::default() }
+        Self {
+            cells,
+            stacks: FxHashMap::default(),
+            values,
+            mixed: Set::default(),
+            errors: Set::default(),
+            remarks: Set::default(),
+        }
     }
 }
 
 impl Store {
     pub(crate) fn cell_id(&mut self, cell: Cell) -> CellId {
-        CellId(self.cells.insert_full(cell).0 as u32)
+        let (index, is_new) = self.cells.insert_full(cell);
+        let id = CellId(index as u32);
+        if is_new && let Cell::Stack(stack, offset) = cell {
+            let words = self.stacks.entry(stack).or_default();
+            words.insert(words.partition_point(|(other, _)| *other < offset), (offset, id));
+        }
+        id
+    }
+
+    /// The words of a stack that have been met, by rising offset.
+    fn words_of(&self, stack: Stack) -> &[(i64, CellId)] {
+        self.stacks.get(&stack).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn value_id(&mut self, value: Value) -> ValueId {
@@ -133,7 +162,7 @@ impl Store {
     }
 
     pub(crate) fn sleeps_unchecked(&self) -> bool {
-        self.remarks.iter().any(|remark| matches!(remark, Remark::SleepUnchecked(_)))
+        self.remarks.iter().any(|remark| remark.text == SLEEP_UNCHECKED)
     }
 
     pub(crate) fn cell(&self, id: CellId) -> Cell {
@@ -158,6 +187,12 @@ pub(crate) enum Check {
     Interrupt,
     Sleep,
     Range,
+    /// Only instructions of this core are run.
+    Code,
+    /// Loads and stores are aligned.
+    Access,
+    /// Stacks have room.
+    Room,
     /// Not a fault of the port: the model cannot follow it.
     Undecided,
 }
@@ -188,12 +223,11 @@ pub(crate) enum Action {
     Proceed,
     /// The running task comes in by this entry.
     Enter(usize),
-    /// The CPU takes a PendSV that is pending.
-    TakePendSv,
+    /// The CPU takes the exception of this entry, which has been waiting.
+    TakePending(usize),
     /// Changes nothing, and is enabled if any interrupt could come.
     Probe,
-    /// An interrupt, through one of the port's entries or to a C handler, perhaps with an event.
-    Interrupt { entry: Option<usize>, event: Option<usize> },
+    Interrupt(Arrival),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -216,7 +250,11 @@ pub(crate) struct Row {
     pub(crate) reads: Vec<(CellId, ValueId)>,
     pub(crate) effects: Vec<Effect>,
     /// The checks that the step makes, one bit each.
-    pub(crate) checks: u8,
+    pub(crate) checks: u16,
+    /// Whether it runs the line's instruction, with any condition of that met.
+    pub(crate) executes: bool,
+    /// What the CPU does here that the source does not show.
+    pub(crate) note: Option<&'static str>,
     pub(crate) stop: Option<Stop>,
     /// The untagged memory that the step loads from.
     pub(crate) untagged: Option<Value>,
@@ -224,7 +262,7 @@ pub(crate) struct Row {
 
 impl Row {
     pub(crate) fn makes(&self, check: Check) -> bool {
-        self.checks >> check as u8 & 1 == 1
+        self.checks >> check as u16 & 1 == 1
     }
 }
 
@@ -236,6 +274,9 @@ pub(crate) struct Machine {
     pub(crate) budget: Budget,
     cpu: Box<dyn Cpu>,
     meanings: Vec<Option<Meaning>>,
+    /// For each instruction that the core does not have, the core's name.
+    lacking: Vec<Option<String>>,
+    taken_addresses: OnceCell<Vec<usize>>,
 }
 
 /// The `asm_line` while a task's own code runs. Instructions count from 1.
@@ -245,9 +286,10 @@ impl Machine {
     /// Links the `assembly` elements of a document, of which there must be one or more.
     pub(crate) fn new(units: &[Assembly<'_>], level: Level, budget: Budget) -> Result<Self> {
         let Port { program, tags, cpu } = Port::link(units)?;
-        tags.suffice(&program, units[0].place())?;
+        tags.suffice(&program, cpu.as_ref(), units[0].place())?;
         let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
-        Ok(Self { program, tags, level, budget, cpu, meanings })
+        let lacking = program.instructions.iter().map(|instruction| cpu.lacks(instruction)).collect();
+        Ok(Self { program, tags, level, budget, cpu, meanings, lacking, taken_addresses: OnceCell::new() })
     }
 
     /// The `asm_line` while the kernel's C code starts the system.
@@ -262,7 +304,7 @@ impl Machine {
 
     /// The cells that mask interrupts, each with the value at which it does not.
     pub(crate) fn masks(&self) -> impl Iterator<Item = (Cell, Value)> + '_ {
-        self.cpu.abi().masks.iter().map(|(register, open)| (Cell::Register(*register), *open))
+        self.cpu.abi().masks.iter().map(|mask| (Cell::Register(mask.register), mask.open))
     }
 
     /// The place of a line's instruction. Lines that have none stand at the first entry's tag.
@@ -281,8 +323,19 @@ impl Machine {
         self.cpu.abi().float_bytes != 0
     }
 
-    pub(crate) fn is_vectored(&self) -> bool {
-        self.cpu.abi().vectored
+    /// What the CPU's description takes for granted.
+    pub(crate) fn cpu_assumptions(&self) -> Vec<String> {
+        self.cpu.assumptions(&self.tags)
+    }
+
+    /// Whether an instruction may save or restore something.
+    pub(crate) fn moves_context(&self, instruction: &Instruction) -> bool {
+        self.cpu.moves_context(instruction)
+    }
+
+    /// Whether a variable is the CPU's own, and not the kernel's.
+    pub(crate) fn is_pending_flag(&self, name: &str) -> bool {
+        self.tags.entries.iter().any(|entry| self.cpu.pending_flag(entry.kind) == Some(name))
     }
 
     pub(crate) fn signed(&self, value: Value) -> Option<i64> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Cell, Machine, Run, Status, Store};
 use crate::analysis::asm::tags::Domain;
 use crate::analysis::asm::term::NULL;
-use crate::analysis::asm::value::{Base, Stack, Token, Value};
+use crate::analysis::asm::value::{Base, Fields, Label, Stack, Token, Value};
 
 impl Run<'_> {
     pub(super) fn describe(&self, value: Value) -> String {
@@ -35,6 +35,11 @@ impl Machine {
             Cell::Stack(stack, offset) => format!("{}[{offset}]", self.stack_name(stack)),
             Cell::Status(task) => format!("task{} status", task.0),
             Cell::Mask(task) => format!("task{} was masked", task.0),
+            Cell::Kept(task, register) => format!("task{} had in {}", task.0, self.cpu.register_name(register)),
+            Cell::Order { first, second, is_signed } => {
+                let sign = if is_signed { ", signed" } else { "" };
+                format!("{} is below {}{sign}", self.stack_name(first), self.stack_name(second))
+            }
             Cell::UsesFpu(task) => format!("task{} uses the FPU", task.0),
             Cell::Creating => "task being created".to_owned(),
             Cell::Exiting => "entry of the exit".to_owned(),
@@ -48,7 +53,7 @@ impl Machine {
         match (self.domain(cell), value) {
             (_, Value::At(Base::Block(task), _)) => task.0.into(),
             (Some(Domain::Task { .. }), _) => NULL,
-            _ => self.signed(value).unwrap_or_default(),
+            _ => self.signed(value).expect("a variable with a range holds only numbers"),
         }
     }
 
@@ -70,10 +75,13 @@ impl Machine {
             Value::Bits { value: small @ ..1024, known: u64::MAX } => small.to_string(),
             Value::Bits { value, known: u64::MAX } => format!("{value:#x}"),
             Value::Bits { value, known } => format!("{value:#x} in bits {:#x}", known & self.cpu.abi().word.mask()),
+            Value::Fields(fields) => self.fields_name(fields),
+            Value::At(base, 0) if self.is_function(base) => format!("{} without the Thumb bit", self.base_name(base)),
+            Value::At(base, 1) if self.is_function(base) => self.base_name(base),
             Value::At(base, 0) => self.base_name(base),
             Value::At(base, offset) => format!("{}{offset:+}", self.base_name(base)),
             Value::Mixed(index) => {
-                let runs = store.pieces(index).flatten().chunk_by(|piece| piece.0);
+                let runs = store.pieces(index).chunk_by(|piece| piece.0);
                 let runs = runs.into_iter().map(|(whole, bytes)| {
                     let bytes: Vec<u8> = bytes.map(|piece| piece.1).collect();
                     format!("bytes {}-{} of {}", bytes[0], bytes[bytes.len() - 1], self.value_name(store, whole))
@@ -83,6 +91,34 @@ impl Machine {
                     .unwrap_or_else(|| "partly undefined".to_owned())
             }
         }
+    }
+
+    /// Whether a pointer to this is not its address.
+    fn is_function(&self, base: Base) -> bool {
+        self.cpu.abi().word.function_bit != 0
+            && match base {
+                Base::Token(_, token) => token == Token::Entry,
+                Base::Label(Label::Code(index)) => {
+                    self.program.label_at(index as usize).is_some_and(|(_, label)| label.is_function)
+                }
+                _ => false,
+            }
+    }
+
+    fn fields_name(&self, Fields { task, token, shift, own, .. }: Fields) -> String {
+        let whole = self.base_name(Base::Token(task, token));
+        let taken = own.rotate_right(shift as u32);
+        let status =
+            if let Token::Register(register) = token { self.cpu.abi().status_register(register) } else { None };
+        let lowest = taken.trailing_zeros();
+        let name = match status {
+            Some(status) if status.bits == taken => whole,
+            _ if lowest + taken.count_ones() + taken.leading_zeros() == 64 => {
+                format!("bits {lowest}-{} of {whole}", taken.ilog2())
+            }
+            _ => format!("the bits {taken:#x} of {whole}"),
+        };
+        if shift == 0 { name } else { format!("{name}, shifted") }
     }
 
     fn base_name(&self, base: Base) -> String {
@@ -100,6 +136,8 @@ impl Machine {
                     Token::Resume => "pc".to_owned(),
                     Token::Entry => "entry".to_owned(),
                     Token::Argument => "argument".to_owned(),
+                    Token::Limit => "stack limit".to_owned(),
+                    Token::Order => "place in memory".to_owned(),
                 };
                 format!("task{}'s {what}", task.0)
             }

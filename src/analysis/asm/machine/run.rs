@@ -1,8 +1,11 @@
 //! One step in the making: it reads and writes cells, makes choices, and keeps a record of all three.
 
-use super::{Action, Cell, CellId, Check, Effect, Fault, Flow, Level, Machine, Row, Stop, Store, ValueId};
-use crate::analysis::asm::cpu::Abi;
-use crate::analysis::asm::tags::Entry;
+use std::any::Any;
+
+use super::{Action, Cell, CellId, Check, Effect, Fault, Flow, Level, Machine, Remark, Row, Stop, Store, ValueId};
+use crate::analysis::asm::cpu::{Abi, Cpu};
+use crate::analysis::asm::program::Program;
+use crate::analysis::asm::tags::{Domain, Tags};
 use crate::analysis::asm::value::{Reg, Relation, Stack, Task, Value, Word};
 use crate::diagnostic::Diagnostic;
 
@@ -14,19 +17,26 @@ pub(crate) struct Scratch {
     pub(crate) reads: Vec<(CellId, ValueId)>,
     /// The first expectation that the state did not meet, and whether that is for want of following arithmetic.
     pub(crate) unmet: Option<(CellId, bool)>,
+    /// Whether something unmet is more than data, so that the task cannot be said to go on.
+    pub(crate) is_fatal: bool,
+    /// Whether the step is run once more, to go on as though the task had got its data back.
+    pub(crate) forgives: bool,
     /// The cells whose value in the state before no longer needs recording.
     settled: Vec<bool>,
     effects: Vec<Effect>,
     /// Each choice to make, and how many there were.
     choices: Vec<(u16, u16)>,
     made: usize,
-    pub(super) checks: u8,
+    pub(super) checks: u16,
+    pub(super) executes: bool,
+    note: Option<&'static str>,
     pub(super) untagged: Option<Value>,
 }
 
 impl Scratch {
+    /// Forgiving counts as one more choice.
     pub(crate) fn choices(&self) -> impl Iterator<Item = u16> + '_ {
-        self.choices.iter().map(|choice| choice.0)
+        self.choices.iter().map(|choice| choice.0).chain(self.forgives.then_some(u16::MAX))
     }
 
     /// Moves on to the next combination of choices. False, and ready for another action, if there is none.
@@ -44,7 +54,18 @@ impl Scratch {
         let choices = self.choices().collect();
         let reads = self.reads.clone();
         let effects = self.effects.clone();
-        Row { line, action, choices, reads, effects, checks: self.checks, stop, untagged: self.untagged }
+        Row {
+            line,
+            action,
+            choices,
+            reads,
+            effects,
+            checks: self.checks,
+            executes: self.executes,
+            note: self.note,
+            stop,
+            untagged: self.untagged,
+        }
     }
 }
 
@@ -73,7 +94,13 @@ impl<'a> Run<'a> {
         scratch.settled.resize(before.len(), false);
         scratch.reads.clear();
         scratch.effects.clear();
-        (scratch.unmet, scratch.made, scratch.checks, scratch.untagged) = (None, 0, 0, None);
+        scratch.unmet = None;
+        scratch.is_fatal = false;
+        scratch.made = 0;
+        scratch.checks = 0;
+        scratch.executes = false;
+        scratch.note = None;
+        scratch.untagged = None;
         Self { machine, store, scratch, before, line, jumped: false }
     }
 
@@ -85,8 +112,17 @@ impl<'a> Run<'a> {
         self.abi().word
     }
 
-    pub(crate) fn entries(&self) -> &'a [Entry] {
-        &self.machine.tags.entries
+    pub(crate) fn tags(&self) -> &'a Tags {
+        &self.machine.tags
+    }
+
+    pub(crate) fn program(&self) -> &'a Program {
+        &self.machine.program
+    }
+
+    /// The CPU, for the meanings of its own instructions.
+    pub(crate) fn cpu<T: Cpu>(&self) -> &'a T {
+        (self.machine.cpu.as_ref() as &dyn Any).downcast_ref().expect("a CPU's meanings run only on that CPU")
     }
 
     pub(super) fn is_strict(&self) -> bool {
@@ -141,11 +177,10 @@ impl<'a> Run<'a> {
 
     /// Makes a stack undefined below an offset.
     pub(super) fn wipe(&mut self, stack: Stack, below: i64) {
-        for ((_, cell), (value, settled)) in
-            self.store.cells().zip(self.scratch.after.iter_mut().zip(&mut self.scratch.settled))
-        {
-            if matches!(cell, Cell::Stack(other, offset) if other == stack && offset < below) {
-                (*value, *settled) = (ValueId::UNDEFINED, true);
+        for (_, cell) in self.store.words_of(stack).iter().take_while(|(offset, _)| *offset < below) {
+            if let Some(value) = self.scratch.after.get_mut(cell.0 as usize) {
+                *value = ValueId::UNDEFINED;
+                self.scratch.settled[cell.0 as usize] = true;
             }
         }
         self.scratch.effects.push(Effect::Wipe(stack, below));
@@ -161,15 +196,46 @@ impl<'a> Run<'a> {
 
     /// Claims what a cell holds. This is no read: the model makes the comparison.
     pub(super) fn expect(&mut self, task: Task, cell: Cell, value: Value) {
-        if self.is_strict() {
+        if self.scratch.forgives {
+            // The step is then one for just these values.
+            self.read(cell);
+        } else if self.is_strict() {
             let (id, index) = self.locate(cell);
             let value = self.store.value_id(value);
             if self.scratch.after[index] != value {
                 let is_lost = self.store.value(self.scratch.after[index]) == Value::Mangled;
                 self.scratch.unmet.get_or_insert((id, is_lost));
+                self.scratch.is_fatal |= is_lost || !self.is_data(cell);
             }
             self.scratch.effects.push(Effect::Expect(task, id, value));
         }
+    }
+
+    fn is_data(&self, cell: Cell) -> bool {
+        match cell {
+            Cell::Register(register) => {
+                self.abi().general.contains(&register) || self.abi().floating.contains(&register)
+            }
+            _ => self.machine.domain(cell) == Some(Domain::Context),
+        }
+    }
+
+    pub(crate) fn expect_register(&mut self, task: Task, register: Reg, value: Value) {
+        let cell = self.cell_of(register);
+        self.expect(task, cell, value);
+    }
+
+    /// Notes that a task must find in a register what that holds now.
+    pub(crate) fn keep(&mut self, task: Task, register: Reg) {
+        let value = self.get(register);
+        self.write(Cell::Kept(task, register), value);
+    }
+
+    /// Claims what [`Self::keep`] noted.
+    pub(crate) fn expect_kept(&mut self, task: Task, register: Reg) {
+        let value = self.read(Cell::Kept(task, register));
+        self.expect_register(task, register, value);
+        self.write(Cell::Kept(task, register), Value::Undefined);
     }
 
     /// A number below `count`. The step is run again for each.
@@ -185,22 +251,22 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn masked(&mut self) -> bool {
-        self.abi().masks.iter().any(|(register, open)| self.get(*register) != *open)
+        self.abi().masks.iter().any(|mask| self.get(mask.register) != mask.open)
     }
 
-    pub(super) fn set_masked(&mut self, masked: bool) {
-        for (index, (register, open)) in self.abi().masks.iter().enumerate() {
-            let value = if masked && index == 0 { Value::ZERO.with_bit(0, open.bit(0).map(|bit| !bit)) } else { *open };
-            self.set(*register, value);
+    /// Raises the mask with this index, if there is one, and opens the others.
+    pub(super) fn set_mask(&mut self, raised: Option<usize>) {
+        for (index, mask) in self.abi().masks.iter().enumerate() {
+            self.set(mask.register, if raised == Some(index) { mask.raised } else { mask.open });
         }
     }
 
     /// Notes that the step makes a check, whatever comes of it.
     pub(super) fn checks(&mut self, check: Check) {
-        self.scratch.checks |= 1 << check as u8;
+        self.scratch.checks |= 1 << check as u16;
     }
 
-    pub(super) fn stop(check: Check, message: impl Into<String>, culprit: Option<Value>) -> Stop {
+    pub(crate) fn stop(check: Check, message: impl Into<String>, culprit: Option<Value>) -> Stop {
         Stop::Fault(Box::new(Fault { check, message: message.into(), culprit, wanted: None }))
     }
 
@@ -215,8 +281,23 @@ impl<'a> Run<'a> {
     }
 
     /// A fault of the register level, caused by a value.
-    pub(super) fn blame(&mut self, check: Check, culprit: Value, message: impl Into<String>) -> Flow {
+    pub(crate) fn blame(&mut self, check: Check, culprit: Value, message: impl Into<String>) -> Flow {
         if self.is_strict() { Err(Self::stop(check, message, Some(culprit))) } else { Ok(()) }
+    }
+
+    /// A fault of the register level that need not stop the CPU. One choice ends in it, and the other goes on.
+    pub(crate) fn flaw(&mut self, check: Check, culprit: Value, message: impl Into<String>) -> Flow {
+        if self.is_strict() && self.choose(2) == 0 { self.blame(check, culprit, message) } else { Ok(()) }
+    }
+
+    /// Has an explanation say, if its run comes this way, what the CPU did unseen.
+    pub(crate) fn note(&mut self, text: &'static str) {
+        self.scratch.note = Some(text);
+    }
+
+    /// Has the report warn of something about the instruction that is being run.
+    pub(crate) fn warn(&mut self, text: &'static str) {
+        self.store.remarks.insert(Remark { line: self.line, text });
     }
 
     /// A fault of the register level.
@@ -263,7 +344,7 @@ impl<'a> Run<'a> {
     pub(crate) fn test(&mut self, relation: Relation, left: Value, right: Value) -> Flow<bool> {
         self.uses(left, "in a branch")?;
         self.uses(right, "in a branch")?;
-        Ok(self.word().relate(relation, left, right).unwrap_or_else(|| self.choose(2) == 1))
+        Ok(self.relate(relation, left, right).unwrap_or_else(|| self.choose(2) == 1))
     }
 
     /// Bits that steer the CPU. Each one that is not known is tried both ways.

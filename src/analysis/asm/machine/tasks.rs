@@ -1,6 +1,6 @@
 //! The life of a task: its creation, its way into port code, and what must hold when it starts or resumes.
 
-use super::{Cell, Check, Flow, Remark, Run, Status, Stop, TASK_LINE};
+use super::{Cell, Check, Flow, Run, Status, Stop, TASK_LINE};
 use crate::analysis::asm::tags::{Argument, Domain, Entry, EntryKind, Variable, pointer};
 use crate::analysis::asm::term::NULL;
 use crate::analysis::asm::value::{Base, Label, Reg, Stack, Task, Token, Value};
@@ -59,7 +59,7 @@ impl Run<'_> {
     }
 
     pub(super) fn status(&mut self, task: Task) -> Status {
-        Status::ALL[self.read(Cell::Status(task)).constant().unwrap_or_default() as usize]
+        Status::ALL[self.read(Cell::Status(task)).constant().expect("every task has a status") as usize]
     }
 
     pub(crate) fn has_run_a_task(&mut self) -> bool {
@@ -83,18 +83,12 @@ impl Run<'_> {
             if let Some(running) = tags.running {
                 self.write(Cell::Variable(running), block(first));
             }
-            self.start_as_c_code_would();
+            self.machine.cpu.start_unchecked(self);
             return self.run_task(first);
         };
         self.call_from_c(Value::top(Stack::System(0)), Value::At(Base::Kernel, 0));
         self.enter_with(entry)?;
         self.go(entry.target + 1)
-    }
-
-    fn start_as_c_code_would(&mut self) {
-        let machine = self.machine;
-        machine.cpu.reset_fpu(self);
-        self.abi().in_task.iter().for_each(|(register, value)| self.set(*register, *value));
     }
 
     /// Sets the registers as C code that has no context to keep leaves them at a call.
@@ -106,15 +100,16 @@ impl Run<'_> {
         }
         self.set(abi.stack_pointer, sp);
         self.set(abi.link, back);
+        self.may_use_fpu();
     }
 
     fn create(&mut self, task: Task, masked: bool) -> Flow {
         let Some(init) = &self.machine.tags.init else { return Ok(()) };
         self.call_from_c(Value::top(Stack::System(0)), Value::At(Base::Kernel, 0));
         for (register, argument) in self.abi().arguments.iter().zip(&init.arguments) {
-            self.set(*register, Self::argument(task, *argument));
+            self.set(*register, self.argument(task, *argument));
         }
-        self.set_masked(masked);
+        self.set_mask(masked.then_some(0));
         self.write(Cell::Status(task), Status::New.value());
         self.write(Cell::Creating, block(task));
         self.go(init.target + 1)
@@ -138,25 +133,43 @@ impl Run<'_> {
             return self.leave(task, &tags.entries[entry as usize]);
         }
         self.clear_registers();
-        self.set_masked(true);
+        self.set_mask(Some(0));
         self.go(machine.boot_line())
     }
 
-    /// Sets the mask that an entry's tag asks for, applies its effect, and tells whether interrupts are masked.
-    fn enter_with(&mut self, entry: &Entry) -> Flow<bool> {
-        let masked = self.choose_mask(entry);
-        self.set_masked(masked);
-        if !self.allows(&entry.rule)? {
-            return Err(Stop::Disabled);
-        }
-        self.happens(&[&entry.name, entry.kind.spelling()])?;
-        self.perform(&entry.rule)?;
-        Ok(masked)
+    /// Sets the mask that an entry's tag asks for, applies its effect, and tells which mask that is.
+    fn enter_with(&mut self, entry: &Entry) -> Flow<Option<usize>> {
+        let mask = self.set_mask_for(entry)?;
+        self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()]).map(|()| mask)
     }
 
-    fn choose_mask(&mut self, entry: &Entry) -> bool {
+    fn set_mask_for(&mut self, entry: &Entry) -> Flow<Option<usize>> {
         let by_default = matches!(entry.kind, EntryKind::Call | EntryKind::Start | EntryKind::Exit);
-        entry.masks.get(self.choose(entry.masks.len())).copied().unwrap_or(by_default)
+        let is_masked = entry.masks.get(self.choose(entry.masks.len())).copied().unwrap_or(by_default);
+        let mask = is_masked.then(|| self.choose_mask_at(entry.kind)).transpose()?;
+        self.set_mask(mask);
+        Ok(mask)
+    }
+
+    /// One of the masks that code may have raised at such an entry. Disabled if there is none.
+    pub(super) fn choose_mask_at(&mut self, kind: EntryKind) -> Flow<usize> {
+        let masks = self.machine.cpu.masks_at(kind);
+        masks.get(self.choose(masks.len())).copied().ok_or(Stop::Disabled)
+    }
+
+    fn promise_mask(&mut self, task: Task, mask: Option<usize>) {
+        self.write(Cell::Mask(task), Value::number(mask.map_or(0, |index| index as u64 + 1)));
+    }
+
+    /// What an entry's effect puts in a register is what the task had there, and so must get back.
+    pub(super) fn keep_assigned(&mut self, entry: &Entry) {
+        let Some(task) = self.task_in(Cell::Current) else { return };
+        let live = self.live_registers(task, entry.kind == EntryKind::Call);
+        entry
+            .rule
+            .assigned_registers()
+            .filter(|register| live.contains(register))
+            .for_each(|register| self.keep(task, register));
     }
 
     /// The running task comes in by an entry, of its own accord.
@@ -172,23 +185,20 @@ impl Run<'_> {
             return self.create(task, true);
         }
         self.suspend(task, entry.kind == EntryKind::Call);
-        let masked = self.enter_with(entry)?;
+        let mask = self.enter_with(entry)?;
+        self.keep_assigned(entry);
+        if entry.kind != EntryKind::Call || (!entry.masks.is_empty() && !entry.remasks) {
+            self.promise_mask(task, mask);
+        }
         if entry.kind == EntryKind::Call {
-            let is_promised = !entry.masks.is_empty() && !entry.remasks;
-            self.write(Cell::Mask(task), if is_promised { Value::number(masked.into()) } else { Value::Undefined });
             return self.go(entry.target + 1);
         }
-        if masked && self.abi().vectored {
-            return Err(Stop::Disabled);
-        }
-        self.write(Cell::Mask(task), Value::number(masked.into()));
         self.take_exception(entry, Value::token(task, Token::Resume))
     }
 
     fn leave(&mut self, task: Task, entry: &Entry) -> Flow {
         self.call_from_c(Value::At(Base::Stack(Stack::Task(task)), EXIT_DEPTH), Value::Undefined);
-        let masked = self.choose_mask(entry);
-        self.set_masked(masked);
+        self.set_mask_for(entry)?;
         self.contexts().for_each(|(cell, _)| self.write(cell, Value::UNKNOWN));
         self.go(entry.target + 1)
     }
@@ -196,17 +206,17 @@ impl Run<'_> {
     pub(super) fn take_exception(&mut self, entry: &Entry, resume: Value) -> Flow {
         let machine = self.machine;
         machine.cpu.enter(self, entry, resume)?;
-        if entry.kind == EntryKind::Pendsv {
-            self.write_named(crate::analysis::asm::tags::PENDSV, Value::ZERO)?;
+        if let Some(flag) = machine.cpu.pending_flag(entry.kind) {
+            self.write_named(flag, Value::ZERO)?;
         }
         self.go(entry.target + 1)
     }
 
     /// Stops the running task for an interrupt, and gives the address at which it must go on.
-    pub(super) fn preempt(&mut self) -> Flow<Value> {
+    pub(super) fn preempt(&mut self, mask: Option<usize>) -> Flow<Value> {
         let task = self.task_in(Cell::Current).ok_or(Stop::Disabled)?;
         self.suspend(task, false);
-        self.write(Cell::Mask(task), Value::ZERO);
+        self.promise_mask(task, mask);
         Ok(Value::token(task, Token::Resume))
     }
 
@@ -227,30 +237,55 @@ impl Run<'_> {
         let shared = &self.machine.tags.shared;
         let has_floats = self.uses_fpu(task);
         let all = abi.general.iter().chain(abi.floating.iter().filter(|_| has_floats)).copied();
-        // By either calling convention the status register is partly the callee's, so a call makes no promise of it.
-        let is_scratch = |register: &Reg| abi.caller_saved.contains(register) || *register == abi.float_status;
-        all.filter(|register| !(shared.contains(register) || called && is_scratch(register))).collect()
+        all.filter(|register| !(shared.contains(register) || called && abi.caller_saved.contains(register))).collect()
+    }
+
+    /// What stands for a task's data in a register. At a call, only some fields of a status register are its own.
+    fn own_value(&self, task: Task, register: Reg, called: bool) -> Value {
+        let word = self.word();
+        let Some(status) = self.abi().status_register(register) else {
+            return Value::token(task, Token::Register(register));
+        };
+        let whole = word.field_token(task, Token::Register(register), status.bits);
+        if called { word.keep(whole, status.kept_by_calls | !status.bits & word.mask()) } else { whole }
+    }
+
+    /// C code may have used the FPU, or not.
+    fn may_use_fpu(&mut self) -> bool {
+        let cpu = &self.machine.cpu;
+        let has_used_it = !self.abi().floating.is_empty() && cpu.is_fpu_on(self) && self.choose(2) == 1;
+        if has_used_it {
+            cpu.touch_fpu(self);
+        }
+        has_used_it
     }
 
     /// Gives the running task's registers their tokens, at the moment at which its code stops.
     fn suspend(&mut self, task: Task, called: bool) {
         let machine = self.machine;
         let abi = self.abi();
-        if !abi.floating.is_empty() && self.choose(2) == 0 && machine.cpu.is_fpu_on(self) {
-            machine.cpu.touch_fpu(self);
+        if self.may_use_fpu() {
             self.write(Cell::UsesFpu(task), Value::number(1));
         }
         if called {
             abi.arguments.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
-            self.set(abi.link, Value::token(task, Token::Resume));
+            self.set(abi.link, abi.word.function(Value::token(task, Token::Resume)));
         }
         machine.tags.shared.iter().for_each(|register| self.set(*register, Value::UNKNOWN));
         for register in self.live_registers(task, called) {
-            self.set(register, Value::token(task, Token::Register(register)));
+            self.set(register, self.own_value(task, register, called));
         }
-        self.set(abi.stack_pointer, Value::top(Stack::Task(task)));
+        // Between calls, a stack pointer may be less aligned.
+        let alignments =
+            if called || !self.is_strict() { 1 } else { abi.word.stack_alignment / abi.least_stack_alignment };
+        let depth = self.choose(alignments as usize) as i64 * abi.least_stack_alignment as i64;
+        self.set(abi.stack_pointer, Value::At(Base::Stack(Stack::Task(task)), -depth));
+        if depth != 0 {
+            self.keep(task, abi.stack_pointer);
+        }
         self.contexts().for_each(|(cell, token)| self.write(cell, Value::token(task, token)));
         self.write(Cell::Status(task), if called { Status::Called } else { Status::Interrupted }.value());
+        machine.cpu.suspend(self, task);
     }
 
     /// Control has come back to the address at which a task stopped, plus `offset`.
@@ -265,17 +300,25 @@ impl Run<'_> {
         }
         let machine = self.machine;
         let called = self.status(task) == Status::Called;
-        let sp = self.cell_of(self.abi().stack_pointer);
-        self.expect(task, sp, Value::top(Stack::Task(task)));
-        for register in self.live_registers(task, called) {
-            self.expect(task, Cell::Register(register), Value::token(task, Token::Register(register)));
+        let live = self.live_registers(task, called);
+        live.iter().filter(|_| called).for_each(|register| self.spoil_flags(*register));
+        let depth = self.depth_of(task);
+        self.expect_register(task, self.abi().stack_pointer, Value::At(Base::Stack(Stack::Task(task)), depth));
+        let assigned: Vec<Reg> =
+            machine.tags.entries.iter().flat_map(|entry| entry.rule.assigned_registers()).collect();
+        for register in live {
+            let kept = assigned.contains(&register).then(|| self.read(Cell::Kept(task, register)));
+            let value = kept.filter(|kept| *kept != Value::Undefined).unwrap_or(self.own_value(task, register, called));
+            self.expect(task, Cell::Register(register), value);
         }
         self.contexts().for_each(|(cell, token)| self.expect(task, cell, Value::token(task, token)));
-        if self.uses_fpu(task) && !machine.cpu.is_fpu_on(self) {
-            self.fault(Check::Resume, format!("task{} uses the FPU, and resumes with it off", task.0))?;
+        self.expect_running(task);
+        if let Some(promised) = self.read(Cell::Mask(task)).constant() {
+            self.expect_mask(task, (promised as usize).checked_sub(1));
         }
-        let masked = self.read(Cell::Mask(task)).bit(0);
-        self.expect_system(task, masked)?;
+        let uses_fpu = self.uses_fpu(task);
+        machine.cpu.expect_resumed(self, task, uses_fpu)?;
+        assigned.into_iter().for_each(|register| self.write(Cell::Kept(task, register), Value::Undefined));
         self.run_task(task)
     }
 
@@ -298,8 +341,9 @@ impl Run<'_> {
         match sp {
             Value::At(Base::Stack(Stack::Task(owner)), offset @ ..=0) if owner == task => {
                 if offset % abi.word.stack_alignment as i64 != 0 {
-                    self.fault(
+                    self.flaw(
                         Check::Alignment,
+                        sp,
                         format!(
                             "task{} starts with its stack pointer not a multiple of {}",
                             task.0, abi.word.stack_alignment
@@ -325,9 +369,13 @@ impl Run<'_> {
         }
         self.expect_return_address(task, &init.returns)?;
         if self.is_strict() && !abi.floating.is_empty() && !self.machine.cpu.is_fpu_on(self) {
-            self.remark(Remark::FpuOff);
+            self.warn("this starts a task with the FPU off, so that task's floating-point registers are unchecked");
         }
-        self.expect_system(task, (!init.masked).then_some(false))?;
+        self.expect_running(task);
+        if !init.masked {
+            self.expect_mask(task, None);
+        }
+        self.machine.cpu.expect_started(self, task)?;
         self.run_task(task)
     }
 
@@ -337,7 +385,8 @@ impl Run<'_> {
         }
         let program = &self.machine.program;
         let link = self.get(self.abi().link);
-        let is_named = |name: &String| match link {
+        let target = self.word().target(link);
+        let is_named = |name: &String| match target {
             Value::ZERO => name == "null",
             Value::At(Base::Token(owner, Token::Entry), 0) => owner == task && name == "entry",
             Value::At(Base::Label(Label::Code(index)), 0) => {
@@ -346,7 +395,8 @@ impl Run<'_> {
             Value::At(Base::Label(symbol), 0) => *name == program.name_of(symbol),
             _ => false,
         };
-        if names.iter().any(is_named) {
+        let is_callable = !target.base().is_some_and(Base::is_code) || link == self.word().function(target);
+        if is_callable && names.iter().any(is_named) {
             return Ok(());
         }
         let found = self.describe(link);
@@ -360,7 +410,7 @@ impl Run<'_> {
 
     pub(super) fn start_unchecked(&mut self, task: Task) -> Flow {
         self.expect_running(task);
-        self.start_as_c_code_would();
+        self.machine.cpu.start_unchecked(self);
         self.run_task(task)
     }
 
@@ -372,21 +422,15 @@ impl Run<'_> {
             .for_each(|running| self.expect(task, Cell::Variable(running), block(task)));
     }
 
-    fn expect_system(&mut self, task: Task, masked: Option<bool>) -> Flow {
-        let abi = self.abi();
-        self.expect_running(task);
-        abi.in_task.iter().for_each(|(register, value)| self.expect(task, Cell::Register(*register), *value));
-        match masked {
-            Some(false) => {
-                abi.masks.iter().for_each(|(register, open)| self.expect(task, Cell::Register(*register), *open))
+    /// The mask that the task raised must be raised, at whatever level the kernel has for that, and no other.
+    fn expect_mask(&mut self, task: Task, raised: Option<usize>) {
+        for (index, mask) in self.abi().masks.iter().enumerate() {
+            if raised != Some(index) {
+                self.expect_register(task, mask.register, mask.open);
+            } else if self.get(mask.register) == mask.open {
+                self.expect_register(task, mask.register, mask.raised);
             }
-            Some(true) if !self.masked() => self.fault(
-                Check::Resume,
-                format!("task{} stopped with interrupts masked, and resumes with them enabled", task.0),
-            )?,
-            _ => {}
         }
-        Ok(())
     }
 
     fn clear_registers(&mut self) {
@@ -401,7 +445,7 @@ impl Run<'_> {
         machine.cpu.run_task(self)?;
         self.clear_registers();
         self.set(self.abi().stack_pointer, Value::Undefined);
-        self.set_masked(false);
+        self.set_mask(None);
         self.contexts().for_each(|(cell, _)| self.write(cell, Value::Undefined));
         self.wipe(Stack::Task(task), i64::MAX);
         for stack in (0..tags.stacks.len() as u8).map(Stack::System) {

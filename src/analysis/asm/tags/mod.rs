@@ -4,15 +4,15 @@ mod read;
 
 use indexmap::IndexMap;
 
+use super::cpu::Cpu;
 use super::program::Program;
+use super::program::layout::{Address, Layout};
 use super::suggest;
 use super::term::{NULL, Rule, Term};
 use super::value::{Base, Reg, Stack, Task, Value};
 use crate::diagnostic::{Diagnostic, Place, Result};
 pub(crate) use crate::ir::view::AsmEntryKind as EntryKind;
 
-/// The variable that says whether PendSV is pending. A `pendsv` entry declares it.
-pub(crate) const PENDSV: &str = "pendsv";
 /// The `##call` that stands for any function reached through an untagged pointer.
 pub(crate) const INDIRECT: &str = "indirect";
 
@@ -40,16 +40,25 @@ pub(crate) enum Argument {
     Stack,
     Entry,
     Parameter,
+    Limit,
     Unknown,
 }
 
 pub(crate) struct Variable {
     pub(crate) name: String,
-    /// The symbol and the offset from it; for a member, only the offset.
-    pub(crate) address: (u32, i64),
+    /// In its canonical form; for a member, only the offset counts.
+    pub(crate) address: Address,
     pub(crate) domain: Domain,
     pub(crate) initial: Option<Value>,
     pub(crate) place: Place,
+}
+
+/// A symbol that a `##stack` tag names.
+pub(crate) struct StackEnd {
+    symbol: u32,
+    stack: Stack,
+    /// Where in the stack it points: 0 for the top.
+    offset: i64,
 }
 
 /// A way into the port's code.
@@ -132,9 +141,11 @@ pub(crate) struct Tags {
     pub(crate) members: Vec<Variable>,
     /// The variable that names the running task.
     pub(crate) running: Option<usize>,
-    /// The names of the system stacks, and the symbols that are the tops of some.
+    /// The names of the system stacks.
     pub(crate) stacks: Vec<String>,
-    pub(crate) tops: IndexMap<u32, Stack>,
+    ends: Vec<StackEnd>,
+    /// The offset of each stack's lowest byte, where the source lays that stack out.
+    floors: IndexMap<Stack, i64>,
     pub(crate) shared: Vec<Reg>,
     pub(crate) entries: Vec<Entry>,
     pub(crate) functions: IndexMap<u32, Function>,
@@ -176,7 +187,40 @@ impl Tags {
     }
 
     pub(crate) fn entry(&self, kind: EntryKind) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.kind == kind)
+        self.entries_of(kind).next()
+    }
+
+    pub(crate) fn entries_of(&self, kind: EntryKind) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| entry.kind == kind)
+    }
+
+    /// Whether a symbol is that of a tagged variable.
+    pub(crate) fn is_variable(&self, layout: &Layout, symbol: u32) -> bool {
+        let (base, offset) = layout.canonical((symbol, 0));
+        let is_at = |(other, at): Address| other == base && (at == offset || !layout.defines(symbol));
+        self.variables.iter().any(|variable| is_at(variable.address))
+    }
+
+    /// Whether a `##stack` tag names this symbol.
+    pub(crate) fn is_stack_end(&self, symbol: u32) -> bool {
+        self.ends.iter().any(|end| end.symbol == symbol)
+    }
+
+    /// The stack that an address lies in or at the top of, and its offset there.
+    pub(crate) fn stack_at(&self, layout: &Layout, (symbol, offset): Address) -> Option<(Stack, i64)> {
+        if let Some(end) = self.ends.iter().find(|end| end.symbol == symbol) {
+            return Some((end.stack, offset.saturating_add(end.offset)));
+        }
+        let (base, at) = layout.canonical((symbol, offset));
+        self.ends.iter().find_map(|end| {
+            let (other, top) = layout.canonical((end.symbol, -end.offset));
+            let offset = at.saturating_sub(top);
+            (other == base && (self.floor_of(end.stack)?..=0).contains(&offset)).then_some((end.stack, offset))
+        })
+    }
+
+    pub(crate) fn floor_of(&self, stack: Stack) -> Option<i64> {
+        self.floors.get(&stack).copied()
     }
 
     /// The member that holds a suspended task's stack pointer.
@@ -185,10 +229,13 @@ impl Tags {
     }
 
     /// Asks for the tags without which no port can be checked.
-    pub(crate) fn suffice(&self, program: &Program, place: Place) -> Result<()> {
+    pub(crate) fn suffice(&self, program: &Program, cpu: &dyn Cpu, place: Place) -> Result<()> {
         let missing = |message: &str, hint: String| Err(Diagnostic::error(place, message).hint(hint).into());
         if self.entries.iter().all(|entry| entry.kind == EntryKind::Start) {
-            return missing("no `##entry` tag says how tasks get into this code", suggest::first_tags(program, self));
+            return missing(
+                "no `##entry` tag says how tasks get into this code",
+                suggest::first_tags(program, self, cpu),
+            );
         }
         let returns_the_frame = self.init.as_ref().is_some_and(|init| !init.arguments.contains(&Argument::Block));
         if returns_the_frame && self.saved_sp().is_none() {

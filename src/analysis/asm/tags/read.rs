@@ -4,8 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Argument, Domain, Entry, EntryKind, Event, Formula, FormulaKind, Init, PENDSV, Scenario, Tags, Variable,
-    find_label, pointer,
+    Argument, Domain, Entry, Event, Formula, FormulaKind, Init, Scenario, StackEnd, Tags, Variable, find_label, pointer,
 };
 use crate::analysis::asm::cpu::Cpu;
 use crate::analysis::asm::program::Program;
@@ -21,6 +20,8 @@ const MOST_NESTING: i64 = 8;
 const MOST_TAGS_OF_A_KIND: usize = 60;
 const WIDEST_RANGE: i64 = 255;
 const LEAST_URGENT: i64 = 255;
+/// How far below its top the bottom of a stack is taken to lie, if another file lays it out.
+const UNKNOWN_DEPTH: i64 = 1 << 20;
 
 /// What `##extern` and `##member` both say.
 struct Content<'a> {
@@ -67,6 +68,7 @@ impl Tags {
             all.iter().for_each(|tag| _ = errors.take(round(&mut reader, *tag)));
             errors.or(())?;
         }
+        reader.measure_stacks();
         reader.tags.complete()?;
         Ok(reader.tags)
     }
@@ -148,21 +150,29 @@ impl Reader<'_> {
             }
             AsmTag::AsmStack(top) => {
                 let stack = self.stack_named(top.name());
-                self.tags.tops.insert(self.program.symbol(top.name()), stack);
+                let symbol = self.program.symbol(top.name());
+                self.tags.ends.push(StackEnd { symbol, stack, offset: 0 });
+                if let Some(bottom) = top.bottom() {
+                    let bottom = self.program.symbol(bottom);
+                    let [low, high] = [bottom, symbol].map(|end| self.program.layout.canonical((end, 0)));
+                    let offset = if low.0 == high.0 { low.1 - high.1 } else { -UNKNOWN_DEPTH };
+                    self.tags.ends.push(StackEnd { symbol: bottom, stack, offset });
+                    self.tags.floors.insert(stack, offset);
+                }
             }
             AsmTag::AsmShared(shared) => match self.cpu.register(shared.name()) {
                 Some(register) => self.tags.shared.push(register),
                 None => return fail(tag.place(), format!("this CPU has no register `{}`", shared.name())),
             },
-            AsmTag::AsmEntry(entry) if entry.kind() == EntryKind::Pendsv => {
-                let address = (self.program.symbol(PENDSV), 0);
+            AsmTag::AsmEntry(entry) if let Some(flag) = self.cpu.pending_flag(entry.kind()) => {
+                let address = (self.program.symbol(flag), 0);
                 let domain = Domain::Range(0, 1);
                 put(
                     &mut self.tags.variables,
-                    Variable { name: PENDSV.to_owned(), address, domain, initial: None, place: tag.place() },
+                    Variable { name: flag.to_owned(), address, domain, initial: None, place: tag.place() },
                 );
             }
-            AsmTag::AsmCpu(_) | AsmTag::AsmTasks(_) | AsmTag::AsmNesting(_) => {}
+            AsmTag::AsmCpu(_) | AsmTag::AsmAssume(_) | AsmTag::AsmTasks(_) | AsmTag::AsmNesting(_) => {}
             AsmTag::AsmEntry(_)
             | AsmTag::AsmCall(_)
             | AsmTag::AsmEvent(_)
@@ -175,13 +185,26 @@ impl Reader<'_> {
 
     fn variable(&mut self, tag: view::AsmExtern<'_>) -> Result<()> {
         let symbol = self.program.symbol(tag.symbol().unwrap_or(tag.name()));
-        let variable = self.content(&content!(tag, is_member: false), (symbol, tag.offset().unwrap_or(0)))?;
+        let address = self.program.layout.canonical((symbol, tag.offset().unwrap_or(0)));
+        let variable = self.content(&content!(tag, is_member: false), address)?;
         if tag.running() && !matches!(variable.domain, Domain::Task { .. }) {
             return fail(tag.place(), "only a `task` or `task?` variable can be `running`");
         }
         let index = put(&mut self.tags.variables, variable);
         self.tags.running = if tag.running() { Some(index) } else { self.tags.running.filter(|other| *other != index) };
         Ok(())
+    }
+
+    /// A stack that the source lays out reaches down to the label before its top, or to the variable there.
+    fn measure_stacks(&mut self) {
+        let layout = &self.program.layout;
+        for end in self.tags.ends.iter().filter(|end| end.offset == 0) {
+            if let Some((room, below)) = layout.room_below(end.symbol) {
+                let is_variable = below.is_some_and(|below| self.tags.is_variable(layout, below));
+                let taken = if is_variable { self.cpu.abi().word.bytes() as i64 } else { 0 };
+                self.tags.floors.entry(end.stack).or_insert((taken - room).min(0));
+            }
+        }
     }
 
     fn stack_named(&mut self, name: &str) -> Stack {
@@ -229,8 +252,11 @@ impl Reader<'_> {
             Holds::Context if !is_member => Domain::Context,
             Holds::Entry if is_member => Domain::Of(Argument::Entry),
             Holds::Argument if is_member => Domain::Of(Argument::Parameter),
+            Holds::Limit if is_member => Domain::Of(Argument::Limit),
             Holds::Context => return fail(place, format!("a member cannot be tagged `{holds}`")),
-            Holds::Entry | Holds::Argument => return fail(place, format!("a variable cannot be tagged `{holds}`")),
+            Holds::Entry | Holds::Argument | Holds::Limit => {
+                return fail(place, format!("a variable cannot be tagged `{holds}`"));
+            }
         })
     }
 
@@ -244,7 +270,9 @@ impl Reader<'_> {
             }
             (Domain::Word | Domain::Context, Ok(value)) => Ok(word.number(value)),
             (Domain::Word, _) if let Some(symbol) = text.strip_prefix('&') => Ok(self.address_of(symbol.trim())),
-            (Domain::Word, _) => find_label(self.program, text, content.place).map(Value::code),
+            (Domain::Word, _) => {
+                find_label(self.program, text, content.place).map(|index| word.function(Value::code(index)))
+            }
             _ => fail(content.place, format!("`{}` cannot start as `{text}`", content.name)),
         }
     }
@@ -293,7 +321,7 @@ impl Reader<'_> {
                 self.tags.labels.insert(label.name().to_owned(), (index, place));
             }
             AsmTag::Assertion(check) => self.check(check)?,
-            AsmTag::AsmCpu(_) | AsmTag::AsmTasks(_) | AsmTag::AsmNesting(_) => {}
+            AsmTag::AsmCpu(_) | AsmTag::AsmAssume(_) | AsmTag::AsmTasks(_) | AsmTag::AsmNesting(_) => {}
             AsmTag::AsmExtern(_) | AsmTag::AsmMember(_) | AsmTag::AsmStack(_) | AsmTag::AsmShared(_) => {}
         }
         Ok(())
@@ -301,8 +329,8 @@ impl Reader<'_> {
 
     fn entry(&mut self, tag: view::AsmEntry<'_>) -> Result<()> {
         let place = tag.place();
-        if tag.kind() == EntryKind::Pendsv && !self.cpu.abi().vectored {
-            return fail(place, "only Cortex-M has PendSV");
+        if !self.cpu.takes(tag.kind()) {
+            return fail(place, format!("this CPU has no `{}`", tag.kind()));
         }
         let entry = Entry {
             index: self.tags.entries.len(),
@@ -328,8 +356,9 @@ impl Reader<'_> {
             "stack" => Ok(Argument::Stack),
             "entry" => Ok(Argument::Entry),
             "argument" => Ok(Argument::Parameter),
+            "limit" => Ok(Argument::Limit),
             "_" => Ok(Argument::Unknown),
-            _ => fail(tag.place(), format!("`{word}` is not `task`, `stack`, `entry`, `argument` or `_`")),
+            _ => fail(tag.place(), format!("`{word}` is not `task`, `stack`, `entry`, `argument`, `limit` or `_`")),
         };
         Ok(Init {
             target: find_label(self.program, tag.name(), tag.place())?,

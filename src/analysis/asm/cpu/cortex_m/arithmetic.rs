@@ -1,6 +1,7 @@
 //! Thumb-2 data processing: shifted operands, flags and conditions.
 
 use super::instructions::{immediate, register, write};
+use super::profile::{is_modified_immediate, is_repeated_byte};
 use super::{APSR, PC, WORD, core_register};
 use crate::analysis::asm::cpu::{Meaning, meaning};
 use crate::analysis::asm::machine::{Flow, Run};
@@ -145,13 +146,11 @@ impl Flexible {
 
 /// The carry of a constant: its top bit if it is encoded as a rotated byte.
 fn rotated(bits: u32) -> Carry {
-    let repeats = [1, 0x0001_0001, 0x0101_0101].map(|pattern| (bits & 0xFF) * pattern).contains(&bits)
-        || bits == (bits & 0xFF00) * 0x0001_0001;
-    if repeats {
+    if is_repeated_byte(bits) {
         Carry::Kept
     } else {
         // For any other constant the assembler picks the opposite instruction, and the carry is that one's.
-        Carry::Set((bits.leading_zeros() + bits.trailing_zeros() >= 24).then_some(bits >> 31 == 1))
+        Carry::Set(is_modified_immediate(bits).then_some(bits >> 31 == 1))
     }
 }
 
@@ -201,11 +200,14 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
         if sets {
             let subtracts = op == Alu::Sub && !carries;
             let zero = if subtracts {
-                WORD.relate(Relation::Equal, a, b)
+                run.relate(Relation::Equal, a, b)
             } else {
                 WORD.relate(Relation::Equal, result, Value::ZERO)
             };
-            let mut flags = vec![(N, result.bit(31)), (Z, zero)];
+            let borrow = subtracts.then(|| run.relate(Relation::LessUnsigned, a, b)).flatten();
+            // Two addresses are taken to lie less than half of memory apart.
+            let order = borrow.filter(|_| matches!((a, b), (Value::At(..), Value::At(..))));
+            let mut flags = vec![(N, result.bit(31).or(order)), (Z, zero)];
             if matches!(op, Alu::Add | Alu::Sub) {
                 let exact = |read: fn(u64) -> i64| {
                     let a = read(a.constant()?);
@@ -213,9 +215,8 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
                     Some(extra + if op == Alu::Add { a + b } else { a - b })
                 };
                 let carry = exact(|bits| bits as i64).map(|sum| if op == Alu::Add { sum >> 32 != 0 } else { sum >= 0 });
-                let borrow = WORD.relate(Relation::LessUnsigned, a, b).filter(|_| subtracts);
                 let overflow = exact(|bits| WORD.signed(bits)).map(|sum| i32::try_from(sum).is_err());
-                flags.extend([(C, carry.or(borrow.map(|borrow| !borrow))), (V, overflow)]);
+                flags.extend([(C, carry.or(borrow.map(|borrow| !borrow))), (V, overflow.or(order.map(|_| false)))]);
             } else if let Carry::Set(carry) = carry {
                 flags.push((C, carry));
             }

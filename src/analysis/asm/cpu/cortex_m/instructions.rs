@@ -1,14 +1,15 @@
 //! The meaning of each Thumb-2 instruction other than data processing, and the spelling of mnemonics.
 
 use super::arithmetic::{self, Condition, Flexible};
-use super::{
-    APSR, FAULTMASK, FPCA, FPSCR, LR, ONE, PC, PRIMASK, S0, SP, Special, WORD, branch_exchange, core_register,
-    wait_for_event, wait_for_interrupt,
-};
+use super::exceptions::{branch_exchange, need_thumb_bit, wait_for_event, wait_for_interrupt};
+use super::special::Special;
+use super::{APSR, FAULTMASK, FPSCR, LR, PC, PRIMASK, S0, SP, VPR, WORD, core_register, cpu, fpu};
 use crate::analysis::asm::cpu::{Meaning, meaning, numbered};
-use crate::analysis::asm::machine::{Flow, Run};
+use crate::analysis::asm::machine::{Check, Flow, Run};
 use crate::analysis::asm::program::{Instruction, Operand};
 use crate::analysis::asm::value::{Alu, Reg, Relation, Value};
+
+const UNALIGNED: &str = "so the access faults";
 
 pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
     // What follows a dot only chooses an encoding.
@@ -30,7 +31,11 @@ pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
         let (name, condition) = mnemonic.split_at_checked(mnemonic.len().checked_sub(2)?)?;
         let condition = Condition::find(condition)?;
         let action = unconditional(name)?;
-        meaning(move |run| if condition.holds(run)? { action(run) } else { Ok(()) })
+        if name == "b" {
+            // A branch that is not taken has done its work.
+            return meaning(move |run| if condition.holds(run)? { action(run) } else { Ok(()) });
+        }
+        meaning(move |run| if condition.holds(run)? { action(run) } else { run.skip() })
     })
 }
 
@@ -70,11 +75,19 @@ fn load_constant(to: &Operand, value: &Operand) -> Option<Meaning> {
 }
 
 fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
-    let is_fpscr = |operand: &Operand| operand.name().is_some_and(|name| name.eq_ignore_ascii_case("fpscr"));
+    let float_status = |operand: &Operand| match operand.name()?.to_ascii_lowercase().as_str() {
+        "fpscr" => Some(FPSCR),
+        "vpr" => Some(VPR),
+        _ => None,
+    };
     let float_copy = |to: Reg, from: Reg| {
         meaning(move |run| {
-            run.set(FPCA, ONE);
-            run.copy(to, from);
+            fpu::begin_instruction(run)?;
+            if [to, from].contains(&VPR) && !cpu(run).core.has_vectors() {
+                return Err(Run::stop(Check::Code, "this core has no register vpr", None));
+            }
+            let value = run.get(from);
+            fpu::set(run, to, value);
             Ok(())
         })
     };
@@ -90,9 +103,13 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
         }
         ("b", [target]) => immediate(target).and_then(|target| meaning(move |run| run.jump(target))),
         ("bl" | "blx", [target]) => {
+            let is_through_register = register(target).is_some();
             let target = Flexible::read(std::slice::from_ref(target))?;
             meaning(move |run| {
                 let target = target.get(run);
+                if is_through_register {
+                    need_thumb_bit(run, target)?;
+                }
                 run.call(target, LR)
             })
         }
@@ -121,13 +138,13 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
             };
             let masks: Vec<_> = which.name()?.chars().map(mask).collect::<Option<_>>()?;
             let value = Value::number((name == "cpsid").into());
-            meaning(move |run| masks.iter().try_for_each(|(_, mask)| write(run, *mask, value)))
+            meaning(move |run| masks.iter().try_for_each(|(_, mask)| Special::Mask(*mask).write(run, value)))
         }
         ("mrs", [to, from]) => {
             let to = register(to)?;
             let from = Special::find(from.name()?)?;
             meaning(move |run| {
-                let value = from.read(run);
+                let value = from.read(run)?;
                 write(run, to, value)
             })
         }
@@ -141,8 +158,8 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
         }
         ("adr", [to, address]) => load_constant(to, address),
         ("ldr", [to, Operand::Literal(value)]) => load_constant(to, value),
-        ("vmrs", [to, from]) if is_fpscr(from) => float_copy(register(to)?, FPSCR),
-        ("vmsr", [to, from]) if is_fpscr(to) => float_copy(FPSCR, register(from)?),
+        ("vmrs", [to, from]) => float_copy(register(to)?, float_status(from)?),
+        ("vmsr", [to, from]) => float_copy(float_status(to)?, register(from)?),
         ("vmov", [to, from]) => {
             let one = |operand: &Operand| {
                 register(operand).or_else(|| singles(operand.name()?).filter(|all| all.len() == 1)?.pop())
@@ -222,8 +239,12 @@ fn single(name: &str, operands: &[Operand]) -> Option<Meaning> {
     let address = Address::read(address)?;
     let signed = suffix.starts_with('s');
     meaning(move |run| {
-        let stored = prepare(run, &registers, loads, float);
+        let stored = prepare(run, &registers, loads, float)?;
         let address = address.take(run);
+        // Only the mainline has unaligned access, and only for one core register.
+        if float || registers.len() > 1 || !cpu(run).core.architecture.is_mainline() {
+            run.need_alignment(address, size, UNALIGNED)?;
+        }
         transfer(run, &registers, stored, address, size, signed)
     })
 }
@@ -258,8 +279,9 @@ fn multiple(name: &str, operands: &[Operand]) -> Option<Meaning> {
     (loads || !registers.contains(&PC)).then_some(())?;
     let length = 4 * registers.len() as i64;
     meaning(move |run| {
-        let stored = prepare(run, &registers, loads, float);
+        let stored = prepare(run, &registers, loads, float)?;
         let start = run.get(base);
+        run.need_alignment(start, 4, UNALIGNED)?;
         let end = WORD.offset(start, if descends { -length } else { length });
         if writeback {
             run.set(base, end);
@@ -269,11 +291,11 @@ fn multiple(name: &str, operands: &[Operand]) -> Option<Meaning> {
 }
 
 /// The values to store, read before the base register changes; `None` for a load.
-fn prepare(run: &mut Run<'_>, registers: &[Reg], loads: bool, float: bool) -> Option<Vec<Value>> {
+fn prepare(run: &mut Run<'_>, registers: &[Reg], loads: bool, float: bool) -> Flow<Option<Vec<Value>>> {
     if float {
-        run.set(FPCA, ONE);
+        fpu::begin_instruction(run)?;
     }
-    (!loads).then(|| registers.iter().map(|register| run.get(*register)).collect())
+    Ok((!loads).then(|| registers.iter().map(|register| run.get(*register)).collect()))
 }
 
 fn transfer(

@@ -1,146 +1,157 @@
-//! Arm Cortex-M: registers, calling convention, special registers, and the hardware's part in exceptions.
+//! Arm Cortex-M: registers, calling convention, and what belongs to a task.
 
 mod arithmetic;
+mod baseline;
+mod exceptions;
+mod fpu;
 mod instructions;
+mod profile;
+mod special;
+mod usage;
 
-use super::{Abi, Cpu, Meaning, numbered};
-use crate::analysis::asm::machine::{Check, Flow, Remark, Run, Stop};
+pub(super) use profile::FAMILY;
+
+use self::arithmetic::Condition;
+use self::profile::Core;
+use self::usage::{LimitUse, Security, Stacking, Usage};
+use super::{Abi, Arrival, Cpu, Mask, Meaning, Reference, StatusRegister, numbered};
+use crate::analysis::asm::machine::{Check, Flow, Run};
 use crate::analysis::asm::program::{Instruction, Program};
-use crate::analysis::asm::tags::{Entry, EntryKind, PENDSV};
-use crate::analysis::asm::value::{Alu, Base, Reg, Stack, Token, Value, Word};
+use crate::analysis::asm::tags::{Entry, EntryKind, Tags};
+use crate::analysis::asm::value::{Base, Reg, Stack, Task, Token, Value, Word};
 
 const SP: Reg = Reg(13);
 const LR: Reg = Reg(14);
 const PC: Reg = Reg(15);
 const S0: u8 = 16;
-const FPSCR: Reg = Reg(48);
-const APSR: Reg = Reg(49);
-const MSP: Reg = Reg(50);
-const PSP: Reg = Reg(51);
-const PRIMASK: Reg = Reg(52);
-const FAULTMASK: Reg = Reg(53);
-const BASEPRI: Reg = Reg(54);
-const SPSEL: Reg = Reg(55);
-const FPCA: Reg = Reg(56);
-const IPSR: Reg = Reg(57);
-/// One bit for each entry whose handler has begun and not returned.
-const ACTIVE: Reg = Reg(58);
-const SYSTEM_NAMES: [&str; 11] = [
-    "fpscr",
-    "xpsr",
-    "msp",
-    "psp",
-    "primask",
-    "faultmask",
-    "basepri",
-    "control.SPSEL",
-    "control.FPCA",
-    "ipsr",
-    "active",
-];
 
-const WORD: Word = Word { bits: 32, stack_alignment: 8 };
+macro_rules! system_registers {
+    ($($(#[$doc:meta])* $name:ident = $number:literal $text:literal,)*) => {
+        $($(#[$doc])* const $name: Reg = Reg($number);)*
+        const SYSTEM_NAMES: &[&str] = &[$($text,)*];
+    };
+}
+
+system_registers! {
+    FPSCR = 48 "fpscr",
+    VPR = 49 "vpr",
+    /// The fields of xPSR that are a task's own: its flags, and how far it is through an IT block or a `ldm`.
+    APSR = 50 "xpsr",
+    MSP = 51 "msp",
+    PSP = 52 "psp",
+    MSPLIM = 53 "msplim",
+    PSPLIM = 54 "psplim",
+    PRIMASK = 55 "primask",
+    FAULTMASK = 56 "faultmask",
+    BASEPRI = 57 "basepri",
+    SPSEL = 58 "control.SPSEL",
+    FPCA = 59 "control.FPCA",
+    IPSR = 60 "ipsr",
+    ASPEN = 61 "fpccr.ASPEN",
+    LSPEN = 62 "fpccr.LSPEN",
+    LSPACT = 63 "fpccr.LSPACT",
+    FPCAR = 64 "fpcar",
+    /// One bit for each entry whose handler has begun and not returned.
+    ACTIVE = 65 "active handlers",
+    /// The SPSEL that every first frame gives which is taken to be right, once that has been chosen.
+    FIRST_SPSEL = 66 "SPSEL of new tasks",
+}
+
+const WORD: Word = Word { bits: 32, stack_alignment: 8, function_bit: 1 };
 const ONE: Value = Value::number(1);
 /// The registers that the hardware stacks below the return address and xPSR.
 const STACKED: [Reg; 6] = [Reg(0), Reg(1), Reg(2), Reg(3), Reg(12), LR];
-const BASIC_FRAME: i64 = 32;
-const EXTENDED_FRAME: i64 = 104;
-const THUMB_BIT: u32 = 24;
-const PADDED_BIT: u32 = 9;
-const FLAGS: u64 = 0xF000_0000;
-const EXC_RETURN: u64 = 0xFFFF_FFE1;
-const ICSR: u64 = 0xE000_ED04;
-const PENDSVSET: u32 = 28;
-const PENDSVCLR: u32 = 27;
-/// The priority of an interrupt whose tag gives none. Any BASEPRI but 0 masks it.
+/// The priority of an interrupt whose tag gives none, and the BASEPRI of a masked task. Any BASEPRI but 0 masks it.
 const KERNEL_PRIORITY: u64 = 128;
+/// The variable that says whether PendSV is pending.
+const PENDSV: &str = "pendsv";
+
+/// The fields of xPSR.
+const CONDITION_FLAGS: u64 = 0xF000_0000;
+const SATURATION_FLAG: u64 = 0x0800_0000;
+const GE_FLAGS: u64 = 0x000F_0000;
+const CONTINUATION: u64 = 0x0600_FC00;
+
+/// The places of two masks in [`Abi::masks`].
+const BY_PRIMASK: usize = 0;
+const BY_BASEPRI: usize = 1;
 
 pub(super) struct CortexM {
     abi: Abi,
+    core: Core,
+    usage: Usage,
 }
 
 impl CortexM {
-    pub(super) fn new(float_bits: u32, program: &Program) -> Self {
-        let has_fpu =
-            float_bits != 0 || program.instructions.iter().any(|instruction| instruction.mnemonic.starts_with('v'));
+    fn new(core: Core, usage: Usage) -> Self {
+        let has_fpu = core.float_bits != 0;
+        let only_if = |holds: bool, bits: u64| if holds { bits } else { 0 };
+        let flags = CONDITION_FLAGS
+            | only_if(core.architecture.is_mainline(), SATURATION_FLAG | CONTINUATION)
+            | only_if(core.architecture.has_dsp(), GE_FLAGS);
+        let mask = |register, raised| Mask { register, open: Value::ZERO, raised: Value::number(raised) };
+        let last_float = if core.has_vectors() { VPR } else { FPSCR };
         let abi = Abi {
             word: WORD,
+            least_stack_alignment: 4,
             float_bytes: if has_fpu { 4 } else { 0 },
             stack_pointer: SP,
             link: LR,
             arguments: (0..4).map(Reg).collect(),
             general: (0..13).map(Reg).chain([LR, APSR]).collect(),
-            floating: if has_fpu { (S0..=FPSCR.0).map(Reg).collect() } else { Vec::new() },
-            float_status: FPSCR,
-            caller_saved: STACKED.into_iter().chain([APSR]).chain(stacked_floats()).collect(),
-            masks: [PRIMASK, BASEPRI, FAULTMASK].map(|mask| (mask, Value::ZERO)).to_vec(),
-            in_task: vec![(ACTIVE, Value::ZERO), (SPSEL, ONE)],
-            vectored: true,
+            floating: if has_fpu { (S0..=last_float.0).map(Reg).collect() } else { Vec::new() },
+            status: vec![StatusRegister { register: APSR, bits: flags, kept_by_calls: 0 }, fpu::status_register(core)],
+            caller_saved: STACKED.into_iter().chain([APSR, VPR]).chain((S0..S0 + 16).map(Reg)).collect(),
+            masks: vec![mask(PRIMASK, 1), mask(BASEPRI, KERNEL_PRIORITY), mask(FAULTMASK, 1)],
         };
-        Self { abi }
+        Self { abi, core, usage }
+    }
+
+    fn bits_of(&self, register: Reg) -> u64 {
+        self.abi.status_register(register).map_or(WORD.mask(), |status| status.bits)
+    }
+
+    /// The register that bounds the stack in use, if the port has to do with it and no `##extern` tag has its name.
+    fn stack_limit(&self, run: &mut Run<'_>) -> Option<(Reg, LimitUse)> {
+        let on_psp = run.get(SPSEL) == ONE;
+        let (register, how) = if on_psp { (PSPLIM, self.usage.process_limit) } else { (MSPLIM, self.usage.main_limit) };
+        (how != LimitUse::None && run.tags().variable(&self.register_name(register)).is_none())
+            .then_some((register, how))
+    }
+
+    /// Claims that a task has its own stack limit. `may_be_new` lets the port work one out.
+    fn expect_limit(&self, run: &mut Run<'_>, task: Task, may_be_new: bool) {
+        let Some((register, how)) = self.stack_limit(run) else { return };
+        let found = run.get(register);
+        let is_made_for_it = match found {
+            Value::At(Base::Stack(stack), _) => stack == Stack::Task(task),
+            _ => matches!(found, Value::Bits { .. } | Value::At(Base::Label(_), _)),
+        };
+        if found == Value::UNKNOWN {
+            run.warn("a task's stack limit comes from untagged data, and is unchecked: tag that `: limit`");
+        } else if !(is_made_for_it && (may_be_new || how == LimitUse::Sets)) {
+            run.expect_register(task, register, Value::token(task, Token::Limit));
+        }
     }
 }
 
-fn stacked_floats() -> impl Iterator<Item = Reg> {
-    (S0..S0 + 16).map(Reg).chain([FPSCR])
+/// The CPU that a step runs on.
+fn cpu<'a>(run: &Run<'a>) -> &'a CortexM {
+    run.cpu()
 }
 
 fn core_register(name: &str) -> Option<Reg> {
     let name = name.to_ascii_lowercase();
     let alias =
         ["sb", "sl", "fp", "ip", "sp", "lr", "pc"].iter().position(|alias| *alias == name).map(|index| index as u8 + 9);
-    let by_role = || {
-        numbered(&name, "a", 5)
-            .filter(|n| *n > 0)
-            .map(|n| n - 1)
-            .or(numbered(&name, "v", 9).filter(|n| *n > 0).map(|n| n + 3))
-    };
-    alias.or_else(|| numbered(&name, "r", 16)).or_else(by_role).map(Reg)
+    let argument = || numbered(&name, "a", 5)?.checked_sub(1);
+    let variable = || numbered(&name, "v", 9).filter(|number| *number > 0).map(|number| number + 3);
+    alias.or_else(|| numbered(&name, "r", 16)).or_else(argument).or_else(variable).map(Reg)
 }
 
-fn priority(entry: &Entry) -> u64 {
-    entry.priority.unwrap_or(match entry.kind {
-        EntryKind::Pendsv => 255,
-        EntryKind::Trap => 0,
-        _ => KERNEL_PRIORITY,
-    })
-}
-
-fn exception_number(entry: &Entry) -> u64 {
-    match entry.kind {
-        EntryKind::Pendsv => 14,
-        EntryKind::Trap => 11,
-        _ => 16 + entry.index as u64,
-    }
-}
-
+/// A system register that only ever holds a known number.
 fn number(run: &mut Run<'_>, register: Reg) -> u64 {
-    run.get(register).constant().unwrap_or_default()
-}
-
-/// Whether an exception is more urgent than BASEPRI and the active handlers. `None` is an interrupt of the kernel's.
-fn is_urgent(run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
-    let level = entry.map_or(KERNEL_PRIORITY, priority);
-    let is_fixed = entry.is_some_and(|entry| entry.priority.is_some() || entry.kind == EntryKind::Trap);
-    let base = number(run, BASEPRI);
-    let active = number(run, ACTIVE);
-    (base == 0 || is_fixed && level < base)
-        && run.entries().iter().all(|other| active >> other.index & 1 == 0 || level < priority(other))
-}
-
-/// `wfi`, which ends when an interrupt comes that nothing but PRIMASK holds back.
-fn wait_for_interrupt(run: &mut Run<'_>) -> Flow {
-    let tagged = run.entries().iter().filter(|entry| entry.kind == EntryKind::Interrupt).map(Some);
-    let can_wake = run.get(FAULTMASK) != ONE && [None].into_iter().chain(tagged).any(|entry| is_urgent(run, entry));
-    if can_wake { run.sleep() } else { Err(Stop::Disabled) }
-}
-
-/// `wfe`. An interrupt that is held back ends it only if SEVONPEND is set, which is the C code's doing.
-fn wait_for_event(run: &mut Run<'_>) -> Flow {
-    if run.masked() || !is_urgent(run, None) {
-        run.remark(Remark::MaskedWait);
-    }
-    run.sleep()
+    run.get(register).constant().expect("this register is set at reset, and only ever to a number")
 }
 
 impl Cpu for CortexM {
@@ -149,9 +160,9 @@ impl Cpu for CortexM {
     }
 
     fn register(&self, name: &str) -> Option<Reg> {
-        core_register(name)
-            .or_else(|| numbered(name, "s", 32).map(|index| Reg(S0 + index)))
-            .or((name == "fpscr").then_some(FPSCR))
+        let float = || numbered(name, "s", 32).map(|index| Reg(S0 + index));
+        let status = || [FPSCR, VPR].into_iter().find(|register| self.register_name(*register) == name);
+        core_register(name).or_else(float).or_else(status)
     }
 
     fn may_be_listed(&self, name: &str) -> bool {
@@ -169,18 +180,6 @@ impl Cpu for CortexM {
         }
     }
 
-    fn decode(&self, instruction: &Instruction, _: &Program) -> Option<Meaning> {
-        instructions::decode(instruction)
-    }
-
-    fn reset(&self, run: &mut Run<'_>) {
-        for register in [FAULTMASK, BASEPRI, SPSEL, FPCA, IPSR, ACTIVE] {
-            run.set(register, Value::ZERO);
-        }
-        run.set(PRIMASK, ONE);
-        run.set(MSP, Value::top(Stack::System(0)));
-    }
-
     fn bank(&self, run: &mut Run<'_>, register: Reg) -> Reg {
         match register {
             SP if run.get(SPSEL) == ONE => PSP,
@@ -189,77 +188,146 @@ impl Cpu for CortexM {
         }
     }
 
-    fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
-        !self.masks_all(run) && is_urgent(run, entry)
+    fn decode(&self, instruction: &Instruction, _: &Program) -> Option<Meaning> {
+        instructions::decode(instruction)
     }
 
-    fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow {
-        let extended = run.get(FPCA) == ONE;
-        let on_psp = run.get(SPSEL) == ONE;
-        let handler = number(run, IPSR);
-        let sp = run.get(SP);
-        let padded = run.on_stack(sp).is_some_and(|(_, offset)| offset & 4 != 0);
-        let frame =
-            WORD.offset(sp, -(if extended { EXTENDED_FRAME } else { BASIC_FRAME }) - if padded { 4 } else { 0 });
-        let status = match run.get(APSR) {
-            token @ Value::At(Base::Token(..), _) if !padded && handler == 0 => token,
-            flags => {
-                let rest = handler | 1 << THUMB_BIT | u64::from(padded) << PADDED_BIT;
-                (28..32).fold(Value::number(rest), |status, bit| status.with_bit(bit, flags.bit(bit)))
-            }
+    fn reference(&self, mnemonic: &str) -> Option<Reference> {
+        let name = mnemonic.split_once('.').map_or(mnemonic, |(name, _)| name);
+        let is = |plain: &str| {
+            name.strip_prefix(plain).is_some_and(|rest| rest.is_empty() || Condition::find(rest).is_some())
         };
-        let mut words: Vec<Value> = STACKED.iter().map(|register| run.get(*register)).collect();
-        words.extend([resume, status]);
-        if extended {
-            words.extend(stacked_floats().map(|register| run.get(register)));
+        let kinds = [
+            ("bl", Reference::Call),
+            ("b", Reference::Jump),
+            ("adr", Reference::Address),
+            ("ldr", Reference::Address),
+            ("movw", Reference::Address),
+        ];
+        kinds.into_iter().find(|(plain, _)| is(plain)).map(|(_, reference)| reference)
+    }
+
+    fn lacks(&self, instruction: &Instruction) -> Option<String> {
+        let architecture = self.core.architecture;
+        let is_float = instruction.mnemonic.starts_with('v');
+        let has = if architecture.is_mainline() {
+            !is_float || self.core.can_have_fpu()
+        } else {
+            baseline::has(architecture, instruction)
+        };
+        (!has).then(|| self.core.name())
+    }
+
+    fn code_byte(&self, run: &mut Run<'_>, address: Value) -> Option<Value> {
+        exceptions::byte_of_svc(run, address)
+    }
+
+    fn load_from_device(&self, run: &mut Run<'_>, address: u64) -> Option<Value> {
+        fpu::load_control(run, address)
+    }
+
+    fn store_to_device(&self, run: &mut Run<'_>, address: u64, size: usize, value: Value) -> Flow {
+        exceptions::store_to_icsr(run, address, size, value)?;
+        fpu::store_control(run, address, size, value)
+    }
+
+    fn assumptions(&self, tags: &Tags) -> Vec<String> {
+        let usage = &self.usage;
+        let either =
+            |names: [(bool, &str); 2]| names.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(" or ");
+        let mut all = vec!["tasks are privileged".to_owned()];
+        if tags
+            .entries
+            .iter()
+            .any(|entry| matches!(entry.kind, EntryKind::Call | EntryKind::Exit) && entry.masks != [false])
+        {
+            let masks = either([(usage.masks_by_primask, "PRIMASK"), (usage.masks_by_basepri, "BASEPRI")]);
+            all.push(format!("a task that calls the port masked has set {masks} (`##assume primask` or `basepri`)"));
         }
-        for (index, value) in words.into_iter().enumerate() {
-            run.store(WORD.offset(frame, 4 * index as i64), 4, value)?;
+        if tags.init.is_none() || tags.entry(EntryKind::Start).is_none() {
+            let stacks = either([(usage.runs_on_psp, "PSP"), (self.tries_msp(tags), "MSP")]);
+            all.push(format!("tasks run on {stacks} (`##assume psp` or `msp`)"));
         }
-        run.set(SP, frame);
-        // A handler that is tail-chained or arrives late finds anything in the stacked registers.
-        STACKED.into_iter().chain([APSR]).for_each(|register| run.set(register, Value::Undefined));
-        let mode = u64::from(!extended) << 4 | u64::from(handler == 0) << 3 | u64::from(on_psp) << 2;
-        run.set(LR, Value::number(EXC_RETURN | mode));
-        let active = number(run, ACTIVE) | 1 << entry.index;
-        run.set(ACTIVE, Value::number(active));
-        run.set(IPSR, Value::number(exception_number(entry)));
-        run.set(SPSEL, Value::ZERO);
-        run.set(FPCA, Value::ZERO);
-        Ok(())
+        if self.core.architecture.is_v8() {
+            let state = if usage.security == Security::Secure { "Secure" } else { "Non-secure" };
+            all.push(format!("all code runs in the {state} state (`##assume secure` or `non-secure`)"));
+        }
+        if self.abi.float_bytes != 0 {
+            let how = match usage.stacking {
+                Stacking::Lazy => "lazily, as after reset (`##assume eager-stacking` or `no-stacking`)",
+                Stacking::Eager => "at once",
+                Stacking::Never => "never, and C handlers leave the FPU alone",
+            };
+            all.push(format!("unless the port writes FPCCR, the hardware stacks s0 to s15 {how}"));
+            all.extend(self.usage.has_integer_handlers.then(|| "no interrupt handler in C uses the FPU".to_owned()));
+        }
+        all
+    }
+
+    fn reset(&self, run: &mut Run<'_>) {
+        for register in [FAULTMASK, BASEPRI, SPSEL, FPCA, IPSR, ACTIVE, LSPACT, MSPLIM, PSPLIM] {
+            run.set(register, Value::ZERO);
+        }
+        run.set(ASPEN, Value::number((self.usage.stacking != Stacking::Never).into()));
+        run.set(LSPEN, Value::number((self.usage.stacking == Stacking::Lazy).into()));
+        run.set(PRIMASK, ONE);
+        run.set(MSP, Value::top(Stack::System(0)));
+    }
+
+    fn takes(&self, _: EntryKind) -> bool {
+        true
+    }
+
+    fn pending_flag(&self, kind: EntryKind) -> Option<&'static str> {
+        (kind == EntryKind::Pendsv).then_some(PENDSV)
+    }
+
+    /// Each interrupt has a vector of its own, so an event's C handler is reached without the port.
+    fn arrivals(&self, tags: &Tags) -> Vec<Arrival> {
+        let entries =
+            tags.entries_of(EntryKind::Interrupt).map(|entry| Arrival { entry: Some(entry.index), event: None });
+        entries.chain(Arrival::with_each_event(None, tags)).collect()
+    }
+
+    fn masks_at(&self, kind: EntryKind) -> Vec<usize> {
+        let usage = &self.usage;
+        let has_basepri = self.core.architecture.is_mainline();
+        let [by_primask, by_basepri] = match kind {
+            EntryKind::Call | EntryKind::Exit => [usage.masks_by_primask || !has_basepri, usage.masks_by_basepri],
+            EntryKind::Start => [!usage.starts_under_basepri, usage.starts_under_basepri],
+            // `svc` under PRIMASK is a hard fault, so a core that has another mask is taken to use that.
+            EntryKind::Trap => [!has_basepri, true],
+            EntryKind::Interrupt => [false, true],
+            EntryKind::Pendsv => [false, false],
+        };
+        by_primask.then_some(BY_PRIMASK).into_iter().chain((by_basepri && has_basepri).then_some(BY_BASEPRI)).collect()
     }
 
     fn masks_all(&self, run: &mut Run<'_>) -> bool {
         run.get(PRIMASK) == ONE || run.get(FAULTMASK) == ONE
     }
 
+    fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
+        !self.masks_all(run) && exceptions::is_urgent(run, entry)
+    }
+
+    fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow {
+        if entry.kind == EntryKind::Trap && !self.admits(run, Some(entry)) {
+            return Err(
+                run.dead_end(Check::Interrupt, "`svc` runs while its exception is masked, which is a hard fault")
+            );
+        }
+        exceptions::enter(run, entry, resume)
+    }
+
     fn pass_through_handler(&self, run: &mut Run<'_>) -> Flow {
         run.push_handler_frame(SP)?;
-        run.push_handler_frame(MSP)
+        run.push_handler_frame(MSP)?;
+        if self.usage.has_integer_handlers { Ok(()) } else { fpu::pass_through_handler(run) }
     }
 
-    fn store_to_device(&self, run: &mut Run<'_>, address: u64, size: usize, value: Value) -> Flow {
-        let Some(skipped) =
-            (ICSR + 3).checked_sub(address).filter(|byte| *byte < size as u64).map(|byte| 24 - 8 * byte as u32)
-        else {
-            return Ok(());
-        };
-        if run.field(value, PENDSVSET - skipped, 1)? == 1 {
-            if !run.entries().iter().any(|entry| entry.kind == EntryKind::Pendsv) {
-                return Err(run.missing_tag(
-                    "this store pends PendSV, whose handler no tag names",
-                    "##entry PendSV_Handler pendsv",
-                ));
-            }
-            run.write_named(PENDSV, ONE)?;
-        } else if run.field(value, PENDSVCLR - skipped, 1)? == 1 {
-            run.write_named(PENDSV, Value::ZERO)?;
-        }
-        Ok(())
-    }
-
-    fn reset_fpu(&self, run: &mut Run<'_>) {
-        run.set(FPCA, Value::ZERO);
+    fn call_c(&self, run: &mut Run<'_>) -> Flow {
+        fpu::call_c(run)
     }
 
     fn is_fpu_on(&self, _: &mut Run<'_>) -> bool {
@@ -267,164 +335,87 @@ impl Cpu for CortexM {
     }
 
     fn touch_fpu(&self, run: &mut Run<'_>) {
-        run.set(FPCA, ONE);
+        if run.get(ASPEN) == ONE {
+            run.set(FPCA, ONE);
+        }
+    }
+
+    fn suspend(&self, run: &mut Run<'_>, task: Task) {
+        run.keep(task, SPSEL);
+        if let Some((register, _)) = self.stack_limit(run) {
+            run.set(register, Value::token(task, Token::Limit));
+        }
+    }
+
+    fn expect_resumed(&self, run: &mut Run<'_>, task: Task, uses_fpu: bool) -> Flow {
+        run.expect_register(task, ACTIVE, Value::ZERO);
+        run.expect_kept(task, SPSEL);
+        self.expect_limit(run, task, false);
+        // Without FPCA its next floating-point instruction resets FPSCR, and the next exception stacks none of the FPU.
+        if uses_fpu && run.get(ASPEN) == ONE {
+            run.expect_register(task, FPCA, ONE);
+        }
+        Ok(())
+    }
+
+    fn expect_started(&self, run: &mut Run<'_>, task: Task) -> Flow {
+        run.expect_register(task, ACTIVE, Value::ZERO);
+        self.expect_limit(run, task, true);
+        Ok(())
+    }
+
+    fn start_unchecked(&self, run: &mut Run<'_>) {
+        if run.get(FIRST_SPSEL) == Value::Undefined {
+            let may_be_msp = self.tries_msp(run.tags());
+            let on_psp = self.usage.runs_on_psp && (!may_be_msp || run.choose(2) == 0);
+            run.set(FIRST_SPSEL, Value::number(on_psp.into()));
+        }
+        run.copy(SPSEL, FIRST_SPSEL);
+        run.set(FPCA, Value::ZERO);
+        // A branch on a first frame goes both ways, and only one of them is the frame's.
+        if run.get(MSP) == Value::Fresh {
+            run.set(MSP, Value::top(Stack::System(0)));
+        }
     }
 
     fn run_task(&self, run: &mut Run<'_>) -> Flow {
-        let main = match run.get(MSP) {
-            Value::At(Base::Stack(stack @ Stack::System(_)), offset) => {
-                if offset != 0 && run.has_run_a_task() {
-                    run.fault(
-                        Check::Resume,
-                        format!("the main stack pointer has moved by {offset} bytes since a task last ran"),
-                    )?;
-                }
-                stack
-            }
-            _ => {
-                run.fault(Check::Interrupt, "a task runs while the main stack pointer is not in a stack for handlers")?;
-                Stack::System(0)
-            }
-        };
-        run.set(MSP, Value::top(main));
-        run.set(SPSEL, ONE);
+        // The task may run a floating-point instruction at once.
+        fpu::preserve(run)?;
+        if let Some((register, _)) = self.stack_limit(run) {
+            run.set(register, Value::Undefined);
+        }
         run.set(IPSR, Value::ZERO);
         run.set(ACTIVE, Value::ZERO);
-        Ok(())
+        if run.get(SPSEL) == ONE { settle_main_stack(run) } else { Ok(()) }
     }
 }
 
-/// A write to `pc` by `bx` or a load, which in a handler may be an exception return.
-fn branch_exchange(run: &mut Run<'_>, target: Value) -> Flow {
-    let handler = number(run, IPSR);
-    let Some(code) = target.constant().filter(|code| handler != 0 && code >> 28 == 0xF) else {
-        return run.jump(target);
+impl CortexM {
+    /// Frames that the `##init` routine builds name one stack, and a first task that no code starts has that too.
+    fn tries_msp(&self, tags: &Tags) -> bool {
+        self.usage.runs_on_msp && !(self.usage.runs_on_psp && tags.init.is_some())
+    }
+}
+
+/// While a task runs on the process stack, the main stack is the handlers', and empty.
+fn settle_main_stack(run: &mut Run<'_>) -> Flow {
+    let pointer = run.get(MSP);
+    let main = match run.on_stack(pointer) {
+        Some((stack @ Stack::System(_), offset)) => {
+            if offset != 0 && run.has_run_a_task() {
+                run.fault(
+                    Check::Resume,
+                    format!("the main stack pointer has moved by {offset} bytes since a task last ran"),
+                )?;
+            }
+            run.need_room(pointer, "a task runs, and handlers would run")?;
+            stack
+        }
+        Some((Stack::Task(_), _)) | None => {
+            run.fault(Check::Interrupt, "a task runs while the main stack pointer is not in a stack for handlers")?;
+            Stack::System(0)
+        }
     };
-    let extended = code & 0x10 == 0;
-    let to_thread = code & 8 != 0;
-    let on_psp = code & 4 != 0;
-    if code & !0x1C != EXC_RETURN || on_psp && !to_thread || extended && run.abi().float_bytes == 0 {
-        return Err(run.dead_end(Check::Resume, format!("{code:#x} is not an EXC_RETURN value that this CPU takes")));
-    }
-    let own = run
-        .entries()
-        .iter()
-        .filter(|entry| exception_number(entry) == handler)
-        .fold(0, |bits, entry| bits | 1 << entry.index);
-    let active = number(run, ACTIVE) & !own;
-    if to_thread != (active == 0) {
-        return Err(run.dead_end(Check::Resume, format!("EXC_RETURN {code:#x} names the wrong mode to return to")));
-    }
-    run.set(ACTIVE, Value::number(active));
-    run.set(SPSEL, Value::number(on_psp.into()));
-    run.set(FPCA, Value::number(extended.into()));
-    run.set(FAULTMASK, Value::ZERO);
-
-    let frame = run.get(SP);
-    let floats = stacked_floats().filter(|_| extended);
-    let mut resume = Value::Undefined;
-    for (index, register) in STACKED.into_iter().chain([PC, APSR]).chain(floats).enumerate() {
-        let value = run.load(WORD.offset(frame, 4 * index as i64), 4)?;
-        if register == PC { resume = value } else { run.set(register, value) }
-    }
-    // What a task was interrupted with is compared as a whole when it resumes.
-    let mut padding = 0;
-    let mut interrupted = 0;
-    if let Value::At(Base::Label(_) | Base::Token(_, Token::Entry), _) = resume {
-        let status = run.get(APSR);
-        if run.field(status, THUMB_BIT, 1)? == 0 {
-            run.fault(Check::Resume, "the stacked xPSR lacks the Thumb bit")?;
-        }
-        padding = 4 * run.field(status, PADDED_BIT, 1)? as i64;
-        interrupted = if to_thread { 0 } else { run.field(status, 0, 9)? };
-        run.set(APSR, WORD.apply(Alu::And, status, Value::number(FLAGS)));
-    }
-    run.set(IPSR, Value::number(interrupted));
-    run.set(SP, WORD.offset(frame, padding + if extended { EXTENDED_FRAME } else { BASIC_FRAME }));
-    run.return_from_exception(resume)
-}
-
-/// A register of `mrs` and `msr`.
-#[derive(Clone, Copy)]
-enum Special {
-    Plain(Reg),
-    Mask(Reg),
-    BasePriority {
-        only_raises: bool,
-    },
-    Control,
-    Exception,
-    /// A stack limit of Armv8-M, which the model follows only if an `##extern` tag has its name.
-    Limit(&'static str),
-}
-
-impl Special {
-    fn find(name: &str) -> Option<Self> {
-        Some(match name.to_ascii_lowercase().as_str() {
-            "msp" => Self::Plain(MSP),
-            "psp" => Self::Plain(PSP),
-            "apsr" | "apsr_nzcvq" => Self::Plain(APSR),
-            "primask" => Self::Mask(PRIMASK),
-            "faultmask" => Self::Mask(FAULTMASK),
-            "basepri" => Self::BasePriority { only_raises: false },
-            "basepri_max" => Self::BasePriority { only_raises: true },
-            "control" => Self::Control,
-            "ipsr" => Self::Exception,
-            "psplim" => Self::Limit("psplim"),
-            "msplim" => Self::Limit("msplim"),
-            _ => return None,
-        })
-    }
-
-    fn read(self, run: &mut Run<'_>) -> Value {
-        match self {
-            Self::Plain(register) | Self::Mask(register) => run.get(register),
-            Self::BasePriority { .. } => run.get(BASEPRI),
-            Self::Control => Value::number(number(run, SPSEL) << 1 | number(run, FPCA) << 2),
-            Self::Exception => run.get(IPSR),
-            Self::Limit(name) => run.read_named(name),
-        }
-    }
-
-    fn write(self, run: &mut Run<'_>, value: Value) -> Flow {
-        match self {
-            // Start-up code takes the main stack back from the vector table, which the model does not hold.
-            Self::Plain(MSP) if value == Value::UNKNOWN && !run.has_run_a_task() => {
-                run.set(MSP, Value::top(Stack::System(0)))
-            }
-            Self::Plain(APSR) if matches!(value, Value::Bits { .. }) => {
-                run.set(APSR, WORD.apply(Alu::And, value, Value::number(0xF800_0000)))
-            }
-            Self::Plain(register) => run.set(register, value),
-            Self::Limit(name) => run.write_named(name, value)?,
-            Self::Exception => {}
-            _ if value == Value::Fresh => {}
-            Self::Mask(register) => {
-                let bit = run.field(value, 0, 1)?;
-                run.set(register, Value::number(bit));
-            }
-            Self::BasePriority { only_raises } => {
-                let level = match value {
-                    Value::Bits { value, known } if known & 0xFF == 0xFF => value & 0xFF,
-                    // A level that a header or the linker gives is the kernel's.
-                    Value::At(Base::Label(_), _) => KERNEL_PRIORITY,
-                    _ => run.field(value, 7, 1).map(|_| [0, KERNEL_PRIORITY][run.choose(2)])?,
-                };
-                let old = if only_raises { number(run, BASEPRI) } else { 0 };
-                run.set(BASEPRI, Value::number(if old != 0 && (level == 0 || level > old) { old } else { level }));
-            }
-            Self::Control => {
-                if run.field(value, 0, 1)? == 1 {
-                    return Err(run.undecided("unprivileged thread mode is not modelled"));
-                }
-                let select = run.field(value, 1, 1)?;
-                let float = run.field(value, 2, 1)?;
-                if number(run, IPSR) == 0 {
-                    run.set(SPSEL, Value::number(select));
-                }
-                run.set(FPCA, Value::number(if run.abi().float_bytes == 0 { 0 } else { float }));
-            }
-        }
-        Ok(())
-    }
+    run.set(MSP, Value::top(main));
+    Ok(())
 }

@@ -1,8 +1,9 @@
 //! The meaning of each RISC-V instruction and pseudo-instruction.
 
-use super::{Csr, RA, ZERO, float_register, integer_register, need_fpu, read, trap_return, write};
+use super::csr::Csr;
+use super::{RA, RiscV, ZERO, float_register, integer_register, need_fpu, read, trap_return, write};
 use crate::analysis::asm::cpu::{Abi, Meaning, meaning};
-use crate::analysis::asm::machine::Run;
+use crate::analysis::asm::machine::{Flow, Run};
 use crate::analysis::asm::program::{Instruction, Operand, Part, Program};
 use crate::analysis::asm::value::{Alu, Base, Reg, Relation, Value, Word};
 
@@ -33,6 +34,26 @@ impl Address {
     }
 }
 
+/// What an instruction does to a control and status register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Write,
+    Set,
+    Clear,
+}
+
+impl Change {
+    /// The change that the letter after `prefix` names.
+    fn after(prefix: &str, mnemonic: &str) -> Option<Self> {
+        match mnemonic.strip_prefix(prefix)? {
+            "w" => Some(Self::Write),
+            "s" => Some(Self::Set),
+            "c" => Some(Self::Clear),
+            _ => None,
+        }
+    }
+}
+
 type Operation = fn(Word, Value, Value) -> Value;
 
 struct Decoder<'a> {
@@ -47,6 +68,7 @@ pub(super) fn decode(abi: &Abi, instruction: &Instruction, program: &Program) ->
     (decoder.arithmetic(mnemonic, operands).or_else(|| decoder.transfer(mnemonic, operands)))
         .or_else(|| decoder.control(mnemonic, operands))
         .or_else(|| decoder.system(mnemonic, operands))
+        .or_else(|| decoder.atomic(mnemonic, operands))
         .or_else(|| decoder.float_move(mnemonic, operands))
 }
 
@@ -78,10 +100,6 @@ fn operation(name: &str) -> Option<Operation> {
         "sll" => |word, a, b| shift(word, Alu::ShiftLeft, a, b),
         "srl" => |word, a, b| shift(word, Alu::ShiftRight, a, b),
         "sra" => |word, a, b| shift(word, Alu::ShiftRightSigned, a, b),
-        "slt" => |word, a, b| word.truth(Relation::Less, a, b),
-        "sltu" => |word, a, b| word.truth(Relation::LessUnsigned, a, b),
-        "sgt" => |word, a, b| word.truth(Relation::Less, b, a),
-        "sgtu" => |word, a, b| word.truth(Relation::LessUnsigned, b, a),
         "mulhu" => |word, a, b| word.opaque(a, b, |a, b| ((u128::from(a) * u128::from(b)) >> word.bits) as u64),
         "mulh" => |word, a, b| {
             word.opaque(a, b, |a, b| ((i128::from(word.signed(a)) * i128::from(word.signed(b))) >> word.bits) as u64)
@@ -96,6 +114,21 @@ fn operation(name: &str) -> Option<Operation> {
         },
         _ => return None,
     })
+}
+
+fn comparison(to: Reg, relation: Relation, left: Source, right: Source) -> Option<Meaning> {
+    meaning(move |run| {
+        let left = left.get(run);
+        let right = right.get(run);
+        let holds = run.relate(relation, left, right);
+        write(run, to, Word::truth(holds, left, right))
+    })
+}
+
+/// The unprivileged specification lets a core trap on any access that is not aligned.
+fn need_alignment(run: &mut Run<'_>, address: Value, size: usize) -> Flow {
+    let advice = "so a core may trap (`##assume misaligned-access` says that yours does not)";
+    if run.cpu::<RiscV>().has_misaligned_access { Ok(()) } else { run.need_alignment(address, size, advice) }
 }
 
 impl Decoder<'_> {
@@ -155,7 +188,14 @@ impl Decoder<'_> {
         };
         let (name, narrow) =
             name.strip_suffix('w').filter(|_| word.bits == 64).map_or((name, false), |name| (name, true));
-        let operation = operation(if name == "sltiu" { "sltu" } else { name.strip_suffix('i').unwrap_or(name) })?;
+        match name {
+            "slt" | "slti" => return comparison(to, Relation::Less, left, right),
+            "sltu" | "sltiu" => return comparison(to, Relation::LessUnsigned, left, right),
+            "sgt" => return comparison(to, Relation::Less, right, left),
+            "sgtu" => return comparison(to, Relation::LessUnsigned, right, left),
+            _ => {}
+        }
+        let operation = operation(name.strip_suffix('i').unwrap_or(name))?;
         meaning(move |run| {
             let left = left.get(run);
             let right = right.get(run);
@@ -192,6 +232,7 @@ impl Decoder<'_> {
                 need_fpu(run, loads)?;
             }
             let address = address.get(run);
+            need_alignment(run, address, size)?;
             write(run, scratch, Value::UNKNOWN)?;
             if loads {
                 let value = run.load(address, size)?;
@@ -202,6 +243,44 @@ impl Decoder<'_> {
                 let value = read(run, data);
                 run.store(address, size, value)
             }
+        })
+    }
+
+    /// With one hart, only an interrupt comes between two accesses, and `sc` may fail for that or for no reason.
+    fn atomic(&self, mnemonic: &str, operands: &[Operand]) -> Option<Meaning> {
+        let mut parts = mnemonic.split('.');
+        let name = parts.next()?;
+        let size = [("w", 4), ("d", 8)].into_iter().find(|(letter, _)| parts.clone().next() == Some(letter))?.1;
+        let (to, source, address) = match operands {
+            [to, address] if name == "lr" => (self.register(to)?, ZERO, self.address(address)?),
+            [to, source, address] => (self.register(to)?, self.register(source)?, self.address(address)?),
+            _ => return None,
+        };
+        let combine: Option<Operation> = match name {
+            "lr" | "sc" => None,
+            "amoswap" => Some(|_, _, new| new),
+            _ => Some(operation(name.strip_prefix("amo")?)?),
+        };
+        let is_conditional = name == "sc";
+        (size <= self.abi.word.bytes()).then_some(())?;
+        meaning(move |run| {
+            let address = address.get(run);
+            let operand = read(run, source);
+            run.need_alignment(address, size, "so the access traps")?;
+            if is_conditional {
+                // Ports clear a reservation with an `sc` whose result they drop, at an address that they never reserved.
+                let fails = to == ZERO || run.choose(2) == 1;
+                if !fails {
+                    run.store(address, size, operand)?;
+                }
+                return write(run, to, Value::number(fails.into()));
+            }
+            let old = run.load(address, size)?;
+            let old = if size == run.word().bytes() { old } else { run.widen(old, size, true) };
+            if let Some(combine) = combine {
+                run.store(address, size, combine(run.word(), old, operand))?;
+            }
+            write(run, to, old)
         })
     }
 
@@ -285,36 +364,48 @@ impl Decoder<'_> {
             Operand::Term(term) => Csr::find(operand.name(), term.offset),
             _ => None,
         };
-        let name = mnemonic.strip_suffix('i').filter(|name| name.starts_with("csr")).unwrap_or(mnemonic);
+        let has_immediate_form = |name: &&str| name.starts_with("csr") || matches!(*name, "fsrm" | "fsflags");
+        let name = mnemonic.strip_suffix('i').filter(has_immediate_form).unwrap_or(mnemonic);
+        let float_csr = |suffix: &str| match suffix {
+            "csr" | "sr" => Some(Csr::FCSR),
+            "rm" => Some(Csr::ROUNDING_MODE),
+            "flags" => Some(Csr::FLAGS),
+            _ => None,
+        };
         let none = Source::Register(ZERO);
-        let (how, to, csr, source) = match (name, operands) {
+        let (change, to, csr, source) = match (name, operands) {
             // One hart sees its own accesses in order, so a fence changes nothing that the model has.
             ("nop" | "fence.i", []) | ("fence", [] | [_, _]) => return meaning(|_| Ok(())),
             ("wfi", []) => return meaning(|run| run.sleep()),
             ("mret", []) => return meaning(trap_return),
             ("ecall", []) => return meaning(|run| run.trap()),
-            ("csrr", [to, from]) => ("s", self.register(to)?, csr(from)?, none),
-            ("csrw" | "csrs" | "csrc", [to, source]) => (&name[3..], ZERO, csr(to)?, self.source(source)?),
-            ("csrrw" | "csrrs" | "csrrc", [to, from, source]) => {
-                (&name[4..], self.register(to)?, csr(from)?, self.source(source)?)
+            ("csrr", [to, from]) => (Change::Set, self.register(to)?, csr(from)?, none),
+            (_, [to, source]) if let Some(change) = Change::after("csr", name) => {
+                (change, ZERO, csr(to)?, self.source(source)?)
             }
-            ("frcsr" | "frsr", [to]) => ("s", self.register(to)?, Csr::FloatStatus, none),
-            ("fscsr" | "fssr", [source]) => ("w", ZERO, Csr::FloatStatus, self.source(source)?),
-            ("fscsr" | "fssr", [to, source]) => ("w", self.register(to)?, Csr::FloatStatus, self.source(source)?),
+            (_, [to, from, source]) if let Some(change) = Change::after("csrr", name) => {
+                (change, self.register(to)?, csr(from)?, self.source(source)?)
+            }
+            (_, [to]) if let Some(csr) = name.strip_prefix("fr").and_then(float_csr) => {
+                (Change::Set, self.register(to)?, csr, none)
+            }
+            (_, [to @ .., source])
+                if to.len() < 2
+                    && let Some(csr) = name.strip_prefix("fs").and_then(float_csr) =>
+            {
+                (Change::Write, to.first().map_or(Some(ZERO), |to| self.register(to))?, csr, self.source(source)?)
+            }
             _ => return None,
         };
-        let replaces = how == "w";
-        let sets = how == "s";
         let word = self.abi.word;
         meaning(move |run| {
             let operand = source.get(run);
-            let old = if replaces && to == ZERO { Value::Undefined } else { csr.read(run)? };
-            if replaces {
-                csr.write(run, operand)?;
-            } else if operand != Value::ZERO {
-                let new =
-                    if sets { word.apply(Alu::Or, old, operand) } else { word.apply(Alu::And, old, word.not(operand)) };
-                csr.write(run, new)?;
+            let old = if change == Change::Write && to == ZERO { Value::Undefined } else { csr.read(run)? };
+            match change {
+                Change::Write => csr.write(run, operand)?,
+                Change::Set | Change::Clear if operand == Value::ZERO => {}
+                Change::Set => csr.write(run, word.apply(Alu::Or, old, operand))?,
+                Change::Clear => csr.write(run, word.apply(Alu::And, old, word.not(operand)))?,
             }
             write(run, to, old)
         })

@@ -1,12 +1,19 @@
 //! RV32 and RV64 in machine mode: registers, calling convention, status registers and traps.
 
+mod csr;
 mod instructions;
+mod profile;
 
-use super::{Abi, Cpu, Meaning, numbered};
+pub(super) use profile::FAMILY;
+
+use itertools::Itertools;
+
+use self::profile::{Core, EXACT_FS, MISALIGNED_ACCESS};
+use super::{Abi, Arrival, Cpu, Mask, Meaning, Reference, StatusRegister, numbered};
 use crate::analysis::asm::machine::{Check, Flow, Run};
-use crate::analysis::asm::program::{Instruction, Program};
-use crate::analysis::asm::tags::{Entry, EntryKind};
-use crate::analysis::asm::value::{Reg, Value, Word};
+use crate::analysis::asm::program::{Instruction, Operand, Program};
+use crate::analysis::asm::tags::{Entry, EntryKind, Tags};
+use crate::analysis::asm::value::{Base, Reg, Stack, Task, Token, Value, Word};
 
 const ZERO: Reg = Reg(0);
 const RA: Reg = Reg(1);
@@ -32,51 +39,54 @@ const FLOAT_NAMES: [&str; 32] = [
 const SYSTEM_NAMES: [&str; 8] =
     ["fcsr", "mepc", "mcause", "mstatus.MIE", "mstatus.MPIE", "mstatus.MPP", "mstatus.FS", "privilege"];
 
-/// The fields of `mstatus` that are modelled, each with its lowest bit and its width.
-const STATUS_FIELDS: [(Reg, u32, u32); 4] = [(MIE, 3, 1), (MPIE, 7, 1), (MPP, 11, 2), (FS, 13, 2)];
 const MACHINE_MODE: Value = Value::number(3);
 const FS_INITIAL: Value = Value::number(1);
 const FS_DIRTY: Value = Value::number(3);
+const FCSR_BITS: u64 = 0xFF;
+const ROUNDING_MODE: u64 = 0xE0;
 const ENVIRONMENT_CALL: u64 = 11;
+const ECALL: [u8; 4] = [0x73, 0, 0, 0];
 /// The software, timer and external interrupts.
 const STANDARD_INTERRUPTS: [u64; 3] = [3, 7, 11];
 
 pub(super) struct RiscV {
     abi: Abi,
+    core: Core,
+    has_misaligned_access: bool,
+    has_exact_fs: bool,
 }
 
 impl RiscV {
-    pub(super) fn new(bits: u32, float_bits: u32, program: &Program) -> Self {
-        let widths = program.instructions.iter().map(|instruction| {
-            match instruction.mnemonic.trim_start_matches("c.").trim_end_matches("sp") {
-                "fld" | "fsd" => 64,
-                "flw" | "fsw" => 32,
-                _ => 0,
-            }
-        });
-        let float_bytes = widths.fold(float_bits, u32::max) as usize / 8;
-        let count = if program.embedded { 16 } else { 32 };
+    fn new(core: Core, assumed: &[&str]) -> Self {
+        let float_bytes = core.float_bits as usize / 8;
+        let count = if core.is_embedded { 16 } else { 32 };
+        // The psABI keeps the stack pointer aligned throughout a function.
+        let stack_alignment = if core.is_embedded { 4 } else { 16 };
         let temporary = |names: [&'static str; 32], first: u8, prefixes: [&'static str; 2]| {
             let is_temporary = move |name: &str| name != "tp" && prefixes.iter().any(|prefix| name.starts_with(prefix));
             (0..32).filter(move |index| is_temporary(names[*index as usize])).map(move |index| Reg(first + index))
         };
         let abi = Abi {
-            word: Word { bits, stack_alignment: if program.embedded { 4 } else { 16 } },
+            word: Word { bits: core.bits, stack_alignment, function_bit: 0 },
+            least_stack_alignment: stack_alignment,
             float_bytes,
             stack_pointer: SP,
             link: RA,
             arguments: (10..count.min(18)).map(Reg).collect(),
             general: (1..count).map(Reg).filter(|register| *register != SP).collect(),
             floating: if float_bytes == 0 { Vec::new() } else { (F0..=FCSR.0).map(Reg).collect() },
-            float_status: FCSR,
+            status: vec![StatusRegister { register: FCSR, bits: FCSR_BITS, kept_by_calls: ROUNDING_MODE }],
             caller_saved: (temporary(INTEGER_NAMES, 0, ["t", "a"]).chain(temporary(FLOAT_NAMES, F0, ["ft", "fa"])))
                 .chain([RA])
                 .collect(),
-            masks: vec![(MIE, Value::number(1))],
-            in_task: vec![(PRIVILEGE, MACHINE_MODE)],
-            vectored: false,
+            masks: vec![Mask { register: MIE, open: Value::number(1), raised: Value::ZERO }],
         };
-        Self { abi }
+        Self {
+            abi,
+            core,
+            has_misaligned_access: assumed.contains(&MISALIGNED_ACCESS),
+            has_exact_fs: assumed.contains(&EXACT_FS),
+        }
     }
 }
 
@@ -106,15 +116,104 @@ impl Cpu for RiscV {
         instructions::decode(&self.abi, instruction, program)
     }
 
+    fn reference(&self, mnemonic: &str) -> Option<Reference> {
+        match mnemonic.trim_start_matches("c.") {
+            "call" | "jal" => Some(Reference::Call),
+            "tail" | "j" => Some(Reference::Jump),
+            "la" | "lla" | "lui" | "auipc" => Some(Reference::Address),
+            _ => None,
+        }
+    }
+
+    fn moves_context(&self, instruction: &Instruction) -> bool {
+        let data = instruction.operands.first().and_then(Operand::name).and_then(integer_register);
+        instruction.moves_data() && data != Some(ZERO)
+    }
+
+    fn lacks(&self, instruction: &Instruction) -> Option<String> {
+        let names = instruction.operands.iter().filter_map(|operand| match operand {
+            Operand::Indexed { base, .. } => base.name(),
+            operand => operand.name(),
+        });
+        let has_registers =
+            !self.core.is_embedded || names.filter_map(integer_register).all(|register| register.0 < 16);
+        (!has_registers || !self.core.takes(instruction)).then(|| self.core.name())
+    }
+
+    /// Only the bytes of the `ecall` that has just trapped are known.
+    fn code_byte(&self, run: &mut Run<'_>, address: Value) -> Option<Value> {
+        let Value::At(base, offset @ -4..0) = address else { return None };
+        let is_ecall = match base {
+            Base::Label(label) => run.program().before(label)?.mnemonic == "ecall",
+            Base::Token(task, Token::Resume) => {
+                run.is_current(task) && run.get(MCAUSE) == Value::number(ENVIRONMENT_CALL)
+            }
+            _ => false,
+        };
+        is_ecall.then(|| Value::number(ECALL[(offset + 4) as usize].into()))
+    }
+
+    fn assumptions(&self, tags: &Tags) -> Vec<String> {
+        let unstated =
+            tags.entries_of(EntryKind::Trap).filter(|entry| entry.masks.is_empty()).unique_by(|entry| entry.target);
+        let mut all: Vec<String> =
+            unstated.map(|entry| format!("tasks trap to {} with interrupts enabled", entry.name)).collect();
+        if tags.entry(EntryKind::Interrupt).is_some() {
+            all.push(format!("one stack holds at most {} interrupted pieces of port code", tags.nesting));
+        }
+        all.extend(self.has_misaligned_access.then(|| "the core carries out misaligned loads and stores".to_owned()));
+        all.extend(self.has_exact_fs.then(|| "mstatus.FS reads back as it was written".to_owned()));
+        all
+    }
+
     fn reset(&self, run: &mut Run<'_>) {
         run.set(MIE, Value::ZERO);
         run.set(MPIE, Value::ZERO);
         run.set(MPP, Value::ZERO);
-        run.set(PRIVILEGE, MACHINE_MODE);
-        self.reset_fpu(run);
+        self.start_unchecked(run);
     }
 
-    fn reset_fpu(&self, run: &mut Run<'_>) {
+    fn takes(&self, kind: EntryKind) -> bool {
+        kind != EntryKind::Pendsv
+    }
+
+    /// Every interrupt comes through the port's entries, if it has any, so an event takes effect as one arrives.
+    fn arrivals(&self, tags: &Tags) -> Vec<Arrival> {
+        let mut entries: Vec<Option<usize>> =
+            tags.entries_of(EntryKind::Interrupt).map(|entry| Some(entry.index)).collect();
+        entries.extend(entries.is_empty().then_some(None));
+        entries.into_iter().flat_map(|entry| Arrival::with_each_event(entry, tags)).collect()
+    }
+
+    fn masks_at(&self, _: EntryKind) -> Vec<usize> {
+        vec![0]
+    }
+
+    /// A handler that enables interrupts can be interrupted by its own again.
+    fn nest(&self, run: &mut Run<'_>, stack: Stack, offset: i64) -> Flow {
+        run.count_nesting(stack, offset)
+    }
+
+    fn call_c(&self, run: &mut Run<'_>) -> Flow {
+        run.spoil_floats();
+        Ok(())
+    }
+
+    fn expect_resumed(&self, run: &mut Run<'_>, task: Task, uses_fpu: bool) -> Flow {
+        self.expect_started(run, task)?;
+        if uses_fpu && !self.is_fpu_on(run) {
+            run.fault(Check::Resume, format!("task{} uses the FPU, and resumes with it off", task.0))?;
+        }
+        Ok(())
+    }
+
+    fn expect_started(&self, run: &mut Run<'_>, task: Task) -> Flow {
+        run.expect_register(task, PRIVILEGE, MACHINE_MODE);
+        Ok(())
+    }
+
+    fn start_unchecked(&self, run: &mut Run<'_>) {
+        run.set(PRIVILEGE, MACHINE_MODE);
         run.set(FS, if self.abi.float_bytes == 0 { Value::ZERO } else { FS_INITIAL });
     }
 
@@ -216,95 +315,4 @@ fn trap_return(run: &mut Run<'_>) -> Flow {
     // Code that was interrupted on its way to an `mret` of its own has lost its address.
     run.set(MEPC, Value::Undefined);
     run.return_from_exception(target)
-}
-
-/// A control and status register.
-#[derive(Clone, Copy)]
-enum Csr {
-    Status,
-    Plain(Reg),
-    FloatStatus,
-    /// A field of `fcsr`, which cannot be told apart within its token.
-    FloatField,
-    /// A register that the model follows only if an `##extern` tag has its name.
-    Untracked(&'static str),
-}
-
-impl Csr {
-    const KNOWN: [(&str, i64); 23] = [
-        ("fflags", 0x001),
-        ("frm", 0x002),
-        ("fcsr", 0x003),
-        ("mstatus", 0x300),
-        ("misa", 0x301),
-        ("medeleg", 0x302),
-        ("mideleg", 0x303),
-        ("mie", 0x304),
-        ("mtvec", 0x305),
-        ("mcounteren", 0x306),
-        ("mscratch", 0x340),
-        ("mepc", 0x341),
-        ("mcause", 0x342),
-        ("mtval", 0x343),
-        ("mbadaddr", 0x343),
-        ("mip", 0x344),
-        ("mcycle", 0xB00),
-        ("minstret", 0xB02),
-        ("mcycleh", 0xB80),
-        ("cycle", 0xC00),
-        ("time", 0xC01),
-        ("instret", 0xC02),
-        ("mhartid", 0xF14),
-    ];
-
-    fn find(name: Option<&str>, number: i64) -> Option<Self> {
-        let (name, _) = Self::KNOWN.into_iter().find(|known| name.map_or(known.1 == number, |name| name == known.0))?;
-        Some(match name {
-            "mstatus" => Self::Status,
-            "mepc" => Self::Plain(MEPC),
-            "mcause" => Self::Plain(MCAUSE),
-            "fcsr" => Self::FloatStatus,
-            "frm" | "fflags" => Self::FloatField,
-            _ => Self::Untracked(name),
-        })
-    }
-
-    fn read(self, run: &mut Run<'_>) -> Flow<Value> {
-        let word = run.word();
-        Ok(match self {
-            Self::Status => {
-                let summary = 1 << (word.bits - 1);
-                let mut status = word.partial(if run.get(FS) == FS_DIRTY { summary } else { 0 }, summary);
-                for (field, low, width) in STATUS_FIELDS {
-                    let value = run.get(field);
-                    status = (0..width).fold(status, |status, bit| status.with_bit(low + bit, value.bit(bit)));
-                }
-                status
-            }
-            Self::Plain(register) => run.get(register),
-            Self::FloatStatus => need_fpu(run, false).map(|()| run.get(FCSR))?,
-            Self::FloatField => need_fpu(run, false).map(|()| Value::Mangled)?,
-            Self::Untracked(name) => run.read_named(name),
-        })
-    }
-
-    fn write(self, run: &mut Run<'_>, value: Value) -> Flow {
-        match self {
-            // The first frame of a task that no `##init` routine built is taken to be right.
-            Self::Status if value == Value::Fresh => {}
-            Self::Status => {
-                for (field, low, width) in STATUS_FIELDS {
-                    if field != FS || run.abi().float_bytes != 0 {
-                        let bits = run.field(value, low, width)?;
-                        run.set(field, Value::number(bits));
-                    }
-                }
-            }
-            Self::Plain(register) => run.set(register, value),
-            Self::FloatStatus => need_fpu(run, true).map(|()| run.set(FCSR, value))?,
-            Self::FloatField => need_fpu(run, true).map(|()| run.set(FCSR, Value::Mangled))?,
-            Self::Untracked(name) => run.write_named(name, value)?,
-        }
-        Ok(())
-    }
 }

@@ -1,125 +1,6 @@
-//! The abstract values that registers and memory hold, and arithmetic on them.
+//! Arithmetic on abstract values, at one size of word.
 
-/// A register, numbered by its CPU's description.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Reg(pub(crate) u8);
-
-/// One of the modelled tasks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Task(pub(crate) u8);
-
-/// A stack. Offsets count from where its pointer stood when port code got it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Stack {
-    Task(Task),
-    /// Number 0 is the stack of the C start-up code; the others are tagged.
-    System(u8),
-}
-
-/// What a name in the source stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Label {
-    /// The instruction with this index.
-    Code(u32),
-    /// Data, or something that another file defines, by its index in the program's symbols.
-    Symbol(u32),
-}
-
-/// Data of a task that port code may move but cannot know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Token {
-    Register(Reg),
-    /// The tagged `context` variable with this index.
-    Context(u8),
-    /// The address at which the task must go on.
-    Resume,
-    Entry,
-    Argument,
-}
-
-/// A quantity whose bits are not known, but whose identity is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Base {
-    Stack(Stack),
-    /// A task's control block.
-    Block(Task),
-    Label(Label),
-    /// The halves in which two instructions build an address.
-    Upper(Label),
-    Lower(Label),
-    Token(Task, Token),
-    /// The return address into the kernel's C code.
-    Kernel,
-}
-
-/// What a register or a word of memory holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Value {
-    /// What a call, an interrupt or a task leaves behind.
-    Undefined,
-    /// A number of which the bits in `known` are known. The other bits of `value` are 0.
-    Bits { value: u64, known: u64 },
-    /// A base plus an offset.
-    At(Base, i64),
-    /// Bytes of different values side by side, by their index in the store.
-    Mixed(u32),
-    /// The result of arithmetic on a token.
-    Mangled,
-    /// Part of a first frame that no `##init` routine built.
-    Fresh,
-}
-
-impl Value {
-    /// Untagged C data.
-    pub(crate) const UNKNOWN: Self = Self::Bits { value: 0, known: 0 };
-    pub(crate) const ZERO: Self = Self::number(0);
-
-    pub(crate) const fn number(value: u64) -> Self {
-        Self::Bits { value, known: u64::MAX }
-    }
-
-    pub(crate) fn token(task: Task, token: Token) -> Self {
-        Self::At(Base::Token(task, token), 0)
-    }
-
-    pub(crate) fn top(stack: Stack) -> Self {
-        Self::At(Base::Stack(stack), 0)
-    }
-
-    pub(crate) fn code(index: usize) -> Self {
-        Self::At(Base::Label(Label::Code(index as u32)), 0)
-    }
-
-    pub(crate) fn constant(self) -> Option<u64> {
-        match self {
-            Self::Bits { value, known: u64::MAX } => Some(value),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn bit(self, index: u32) -> Option<bool> {
-        match self {
-            Self::Bits { value, known } if known >> index & 1 == 1 => Some(value >> index & 1 == 1),
-            _ => None,
-        }
-    }
-
-    /// This number with one bit replaced. Anything else counts as a number of unknown bits.
-    pub(crate) fn with_bit(self, index: u32, bit: Option<bool>) -> Self {
-        let (value, known) = if let Self::Bits { value, known } = self { (value, known) } else { (0, 0) };
-        let put = |bits: u64, set: bool| bits & !(1 << index) | u64::from(set) << index;
-        Self::Bits { value: put(value, bit == Some(true)), known: put(known, bit.is_some()) }
-    }
-
-    /// Whether the value is out of date once `task` has run again.
-    pub(crate) fn belongs_to(self, task: Task) -> bool {
-        match self {
-            Self::At(Base::Token(_, Token::Entry | Token::Argument), _) => false,
-            Self::At(Base::Token(owner, _) | Base::Stack(Stack::Task(owner)), _) => owner == task,
-            _ => false,
-        }
-    }
-}
+use super::{Base, Label, Value};
 
 /// An operation on two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +31,8 @@ pub(crate) struct Word {
     pub(crate) bits: u32,
     /// What the calling convention promises of a stack pointer, in bytes.
     pub(crate) stack_alignment: u64,
+    /// What a pointer to a function has beside its address: Arm's Thumb bit.
+    pub(crate) function_bit: i64,
 }
 
 impl Word {
@@ -180,6 +63,19 @@ impl Word {
         self.apply(Alu::Add, value, self.number(by))
     }
 
+    /// The pointer that C code has for the function at an address.
+    pub(crate) fn function(self, address: Value) -> Value {
+        self.offset(address, self.function_bit)
+    }
+
+    /// Where a jump through a pointer goes: no instruction lies at an odd address.
+    pub(crate) fn target(self, pointer: Value) -> Value {
+        match pointer {
+            Value::At(base, offset) if base.is_code() || matches!(base, Base::Label(_)) => Value::At(base, offset & !1),
+            other => other,
+        }
+    }
+
     pub(crate) fn not(self, value: Value) -> Value {
         self.apply(Alu::Xor, value, self.number(-1))
     }
@@ -208,7 +104,10 @@ impl Word {
         } else if either(|value| {
             matches!(
                 value,
-                Value::Mangled | Value::Mixed(_) | Value::At(Base::Token(..) | Base::Stack(_) | Base::Block(_), _)
+                Value::Mangled
+                    | Value::Mixed(_)
+                    | Value::Fields(_)
+                    | Value::At(Base::Token(..) | Base::Stack(_) | Base::Block(_), _)
             )
         }) {
             Value::Mangled
@@ -230,6 +129,8 @@ impl Word {
             (Value::Bits { value: a, known: ka }, Value::Bits { value: b, known: kb }) => {
                 self.bitwise(op, (a, ka), (b, kb))
             }
+            _ if let Some(result) = self.on_fields(op, left, right) => result,
+            _ if commutes && let Some(result) = self.on_fields(op, right, left) => result,
             (Value::At(base, offset), _) if let Some(by) = right.constant() => {
                 self.displace(op, base, offset, by).unwrap_or_else(|| Self::lost(left, right))
             }
@@ -250,16 +151,22 @@ impl Word {
 
     fn displace(self, op: Alu, base: Base, offset: i64, by: u64) -> Option<Value> {
         let at = |offset: i64| Some(Value::At(base, self.signed(offset as u64)));
-        let is_code = matches!(base, Base::Label(Label::Code(_)) | Base::Token(_, Token::Entry | Token::Resume));
-        let low = self.stack_alignment - 1;
-        match (op, base) {
-            (Alu::Add, _) => at(offset.wrapping_add(by as i64)),
-            (Alu::Sub, _) => at(offset.wrapping_sub(by as i64)),
-            (Alu::And, Base::Stack(_)) if by | low == self.mask() => at(offset & by as i64),
-            (Alu::And, Base::Stack(_)) if by <= low => Some(Value::number(offset as u64 & by)),
-            // Bit 0 of a code address only selects the instruction set.
-            (Alu::And, _) if is_code && by == self.mask() - 1 => at(offset),
-            (Alu::Or, _) if is_code && by == 1 => at(offset),
+        // The bits of the base that are known to be 0.
+        let low = match base {
+            Base::Stack(_) => self.stack_alignment - 1,
+            Base::Block(_) => self.bytes() as u64 - 1,
+            _ => base.is_code().into(),
+        };
+        match op {
+            Alu::Add => at(offset.wrapping_add(by as i64)),
+            Alu::Sub => at(offset.wrapping_sub(by as i64)),
+            Alu::And if by | low == self.mask() => at(offset & by as i64),
+            Alu::And if by <= low => Some(Value::number(offset as u64 & by)),
+            Alu::Or if by <= low => at(offset | by as i64),
+            Alu::Xor if by <= low => at(offset ^ by as i64),
+            Alu::ShiftLeft if by >= u64::from(self.bits - low.count_ones()) => {
+                Some(self.apply(op, self.number(offset), Value::number(by)))
+            }
             _ => None,
         }
     }
@@ -292,6 +199,11 @@ impl Word {
     /// Whether the relation holds, if the values decide it.
     pub(crate) fn relate(self, relation: Relation, left: Value, right: Value) -> Option<bool> {
         let is_object = |base| matches!(base, Base::Stack(_) | Base::Block(_) | Base::Label(Label::Code(_)));
+        let as_number = |value: Value| match (value, value.known_bits()) {
+            (Value::Fields(_), (value, known)) => Value::Bits { value, known },
+            _ => value,
+        };
+        let [left, right] = [left, right].map(as_number);
         match (relation, left, right) {
             (Relation::Equal, Value::Bits { value: a, known: ka }, Value::Bits { value: b, known: kb }) => {
                 if (a ^ b) & ka & kb != 0 { Some(false) } else { (ka & kb == u64::MAX).then_some(true) }
@@ -304,7 +216,8 @@ impl Word {
                 if most_a < least_b { Some(true) } else { (least_a >= most_b).then_some(false) }
             }
             (Relation::Equal, Value::At(a, x), Value::At(b, y)) if a == b => Some(x == y),
-            (Relation::LessUnsigned, Value::At(a, x), Value::At(b, y)) if a == b && is_object(a) => Some(x < y),
+            // No object lies across an end of the range of numbers, signed or not.
+            (_, Value::At(a, x), Value::At(b, y)) if a == b && !matches!(a, Base::Token(..)) => Some(x < y),
             (Relation::Equal, Value::At(a, _), Value::At(b, _)) if is_object(a) && is_object(b) => Some(false),
             (Relation::Equal, Value::At(base, _), Value::ZERO) | (Relation::Equal, Value::ZERO, Value::At(base, _)) => {
                 is_object(base).then_some(false)
@@ -317,9 +230,9 @@ impl Word {
         }
     }
 
-    /// 1 if the relation holds and 0 if not.
-    pub(crate) fn truth(self, relation: Relation, left: Value, right: Value) -> Value {
-        match (self.relate(relation, left, right), Self::lost(left, right)) {
+    /// 1 if a relation between two values holds, and 0 if not.
+    pub(crate) fn truth(holds: Option<bool>, left: Value, right: Value) -> Value {
+        match (holds, Self::lost(left, right)) {
             (None, lost @ (Value::Undefined | Value::Fresh)) => lost,
             (bit, _) => Value::ZERO.with_bit(0, bit),
         }
@@ -330,13 +243,28 @@ impl Word {
 mod tests {
     use super::*;
 
+    #[test]
+    fn an_address_has_the_low_bits_of_its_alignment() {
+        let word = Word { bits: 32, stack_alignment: 8, function_bit: 1 };
+        let with = |op, value, number| word.apply(op, value, word.number(number));
+        let sp = word.offset(Value::top(super::super::Stack::System(0)), -12);
+        assert_eq!(with(Alu::And, sp, 4), Value::number(4));
+        assert_eq!(with(Alu::And, sp, -8), word.offset(sp, -4));
+        assert_eq!(with(Alu::ShiftLeft, sp, 29), Value::number(1 << 31));
+        assert_eq!(with(Alu::And, sp, -16), Value::Mangled);
+        let function = word.function(Value::code(3));
+        assert_eq!(with(Alu::And, function, -2), Value::code(3));
+        assert_eq!(with(Alu::Or, Value::code(3), 1), function);
+        assert_eq!(with(Alu::And, function, 1), Value::number(1));
+    }
+
     /// Whatever is said of partly known operands must be true of all the numbers that they stand for.
     #[test]
     fn partly_known_bits_are_never_wrong() {
         use Alu::*;
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..20_000 {
-            let word = Word { bits: if random.bool() { 32 } else { 64 }, stack_alignment: 16 };
+            let word = Word { bits: if random.bool() { 32 } else { 64 }, stack_alignment: 16, function_bit: 0 };
             let mut operand = || {
                 let exact = (random.u64(..) >> random.u32(0..64)) & word.mask();
                 let known =
