@@ -60,7 +60,7 @@ impl Term {
     }
 
     /// Whether this is not 0, or not null.
-    pub(super) fn is_set(self, of: Type) -> Self {
+    pub(super) fn truth(self, of: Type) -> Self {
         Self::binary(BinaryOp::Ne, self, Self::Constant(of, if of == Type::Task { NULL } else { 0 }))
     }
 }
@@ -231,7 +231,7 @@ impl Scope<'_> {
             ((term, found), _) if found == wanted => Ok(term),
             ((Term::Constant(Type::Integer, 0), _), Type::Task) => Ok(Term::Constant(Type::Task, NULL)),
             ((Term::Constant(Type::Truth, truth), _), Type::Integer) => Ok(Term::Constant(Type::Integer, truth)),
-            ((term, found @ (Type::Integer | Type::Task)), Type::Truth) => Ok(term.is_set(found)),
+            ((term, found @ (Type::Integer | Type::Task)), Type::Truth) => Ok(term.truth(found)),
             ((_, found), _) => {
                 fail(expr.place(), format!("this is {}, where {} is needed", found.name(), wanted.name()))
             }

@@ -87,7 +87,7 @@ impl Tags {
             Some(*index) != self.running && self.variables[*index].domain == Domain::Task { nullable: true }
         };
         let next = (0..self.variables.len()).filter(may_be_next).exactly_one().ok();
-        self.ready = self.ready.take().or(next.map(|next| Term::Variable(next).is_set(Type::Task)));
+        self.ready = self.ready.take().or(next.map(|next| Term::Variable(next).truth(Type::Task)));
         Ok(())
     }
 }
