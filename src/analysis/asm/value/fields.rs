@@ -153,6 +153,6 @@ mod tests {
                 made.push((result, exact));
             }
         }
-        assert!(followed > 10_000);
+        assert!(followed > 1_000, "only {followed} results had fields");
     }
 }

@@ -28,7 +28,9 @@ mod tests {
             let method = resolver.call(node)?.method;
             let name = if node.tag() == Tag::New { "<init>" } else { method.name };
             let taken = method.parameters.iter().map(|parameter| simple(resolver, &parameter.ty)).join(",");
-            Some(format!("{}.{name}({})", owner(method.owner), if method.takes_anything { "*" } else { &taken }))
+            // The outline of the library lists a method once, and not again in each class that overrides it.
+            let declarer = if resolver[method.owner].node.is_some() { owner(method.owner) } else { String::new() };
+            Some(format!("{declarer}.{name}({})", if method.takes_anything { "*" } else { &taken }))
         };
         let name = match resolver.meaning(node) {
             Meaning::Local(variable) => Some(variable.name().to_owned()),
@@ -52,6 +54,7 @@ mod tests {
     }
 
     fn agrees(ours: &str, javacs: &str) -> bool {
+        let javacs = javacs.find('.').filter(|_| ours.starts_with('.')).map_or(javacs, |dot| &javacs[dot..]);
         let words = |text| str::split(text, ['(', ',', ')']);
         let is_alike = |(ours, javacs): (&str, &str)| ours == javacs || ours.starts_with('?');
         match ours.strip_suffix("(*)") {
