@@ -157,10 +157,11 @@ pub(super) fn to_logic_level(ir: &mut Ir, _: &mut Context) -> Result<()> {
     passes::asm::to_logic_level(ir)
 }
 
-/// Marks the steps that matter in each run to a fault of assembler, unless all are asked for.
+/// Marks the steps to show: those that matter in each run to a fault of assembler, or all if they are asked for.
 pub(super) fn shorten_traces(report: &mut Report, options: &AsmOptions) {
-    for result in report.results.iter_mut().filter(|_| !options.full_trace) {
-        result.key_steps = passes::asm::key_steps(result);
+    for result in &mut report.results {
+        let all = || result.trace.as_ref().map(|trace| (0..trace.steps.len()).collect());
+        result.key_steps = if options.full_trace { all() } else { passes::asm::key_steps(result) };
     }
 }
 

@@ -12,7 +12,7 @@ fn sources(folder: &str) -> impl Iterator<Item = (String, String)> {
 }
 
 #[test]
-fn the_dispatchers_hold_for_two_and_three_tasks() {
+fn slow_the_dispatchers_hold_for_two_and_three_tasks() {
     for (path, expected) in sources("corpus/asm") {
         assert_eq!(expected, "holds");
         for tasks in ["2", "3"] {

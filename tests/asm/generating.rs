@@ -192,7 +192,7 @@ fn random_design(random: &mut Rng) -> String {
 }
 
 #[test]
-fn random_designs_run_as_their_models() {
+fn slow_random_designs_run_as_their_models() {
     let taken = (0..24).into_par_iter().map(|seed: u64| {
         let folder = Folder::new();
         let mut random = Rng::with_seed(seed);

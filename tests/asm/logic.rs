@@ -9,7 +9,7 @@ fn logic(text: &str, engine: &str) -> Report {
 }
 
 #[test]
-fn the_dispatchers_hold_on_every_engine() {
+fn slow_the_dispatchers_hold_on_every_engine() {
     for path in [RV32, CORTEX_M] {
         for engine in ENGINES {
             let report = check(&[path, "--level", "logic", "--engine", engine]);
@@ -65,7 +65,7 @@ fn wfi_ends_only_for_an_interrupt_that_nothing_but_primask_holds_back() {
 }
 
 #[test]
-fn a_missed_dispatch_request_is_caught_on_every_engine() {
+fn slow_a_missed_dispatch_request_is_caught_on_every_engine() {
     let rv32 = changed(&read(RV32), "    beqz    t0, leave_interrupt\n", "    j       leave_interrupt\n");
     let cortex_m = changed(&read(CORTEX_M), "cbz     r0, 1f", "b       1f");
     for text in [rv32, cortex_m] {

@@ -52,7 +52,7 @@ fn damage(root: &mut Element, random: &mut Rng) {
 }
 
 #[test]
-fn a_damaged_dump_is_refused_with_its_place_or_is_still_java() {
+fn slow_a_damaged_dump_is_refused_with_its_place_or_is_still_java() {
     let folder = Folder::new();
     let dumps = SOURCES.map(|name| pipeline(&["run", &format!("corpus/java/{name}")]).exits(0));
     let mut refused = 0;

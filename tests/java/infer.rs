@@ -68,7 +68,7 @@ fn known_invariants_are_found_and_hold_on_fresh_inputs(corpus: &str, programs: u
 }
 
 #[test]
-fn the_nla_equalities_are_found() {
+fn slow_the_nla_equalities_are_found() {
     known_invariants_are_found_and_hold_on_fresh_inputs("corpus/java/nla", 27);
 }
 
@@ -101,7 +101,7 @@ public class Ends {
 }";
 
 #[test]
-fn any_ending_gives_results_and_one_sample_in_300000_counts() {
+fn slow_any_ending_gives_results_and_one_sample_in_300000_counts() {
     let folder = Folder::new();
     let source = folder.write("Ends.java", ENDINGS);
     for (how, warning) in

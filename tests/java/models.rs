@@ -66,7 +66,7 @@ fn seed() -> u64 {
 }
 
 #[test]
-fn the_engines_and_the_jvm_agree_on_random_methods() {
+fn slow_the_engines_and_the_jvm_agree_on_random_methods() {
     for wide in [false, true] {
         let folder = Folder::new();
         let mut generator = Generator::new(seed(), false);
@@ -87,7 +87,7 @@ fn the_engines_and_the_jvm_agree_on_random_methods() {
 }
 
 #[test]
-fn the_prover_and_the_jvm_agree_on_random_methods() {
+fn slow_the_prover_and_the_jvm_agree_on_random_methods() {
     let folder = Folder::new();
     let mut generator = Generator::new(seed(), false);
     generator.wide = true;

@@ -25,7 +25,7 @@ fn slow_the_nla_equalities_are_proved() {
 }
 
 #[test]
-fn the_array_invariants_are_proved() {
+fn slow_the_array_invariants_are_proved() {
     let lacking = lacking(&prove("corpus/java/arrays", "Driver", &[]).json(), Some("proved"));
     assert_eq!(lacking, [""; 0]);
 }
@@ -47,7 +47,7 @@ fn true_claims_are_proved_and_marked() {
 }
 
 #[test]
-fn no_false_claim_is_proved() {
+fn slow_no_false_claim_is_proved() {
     let path = "corpus/java/proofs/Unsound.java";
     let run = prove(path, "Unsound", &[]);
     let source = std::fs::read_to_string(path).unwrap();

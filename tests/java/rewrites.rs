@@ -52,7 +52,7 @@ fn probed_loops_behave_the_same_and_all_are_sampled() {
 }
 
 #[test]
-fn random_programs_behave_the_same() {
+fn slow_random_programs_behave_the_same() {
     let folder = Folder::new();
     let source = folder.write("in/Random.java", Generator::new(1, true).class(60));
     let expected = jdk::compile_and_run(&source, "Random", &[]).exits(0);
@@ -67,7 +67,7 @@ fn random_programs_behave_the_same() {
 }
 
 #[test]
-fn java_util_still_compiles() {
+fn slow_java_util_still_compiles() {
     let folder = Folder::new();
     let sources = jdk::unpack(&folder, "java.base/java/util/*");
     for pass in ["extract-loops", "instrument"] {

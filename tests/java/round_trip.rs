@@ -85,7 +85,7 @@ fn same_classes(sources: &str, options: impl Fn(&str) -> Vec<String>) {
 
 /// `JDK_MODULES` may name others, such as java.base, which takes minutes.
 #[test]
-fn a_jdk_module_compiles_to_the_same_classes() {
+fn slow_a_jdk_module_compiles_to_the_same_classes() {
     for module in std::env::var("JDK_MODULES").unwrap_or("jdk.compiler".into()).split_whitespace() {
         let folder = Folder::new();
         let sources = format!("{}/{module}", jdk::unpack(&folder, &format!("{module}/*")));
@@ -96,7 +96,7 @@ fn a_jdk_module_compiles_to_the_same_classes() {
 }
 
 #[test]
-fn every_file_of_the_jdk_parses() {
+fn slow_every_file_of_the_jdk_parses() {
     let folder = Folder::new();
     let sources = jdk::unpack(&folder, "*.java");
     let count = folder.write("count.j2", "{{ ir.first.children | length }}");

@@ -100,12 +100,12 @@ fn engines_agree(passes: &[&str], back_end: &str, engine: &str, count: u64, stri
 }
 
 #[test]
-fn damaged_tables() {
+fn slow_damaged_tables() {
     engines_agree(&[], "table", "nusmv", 200, 20);
 }
 
 #[test]
-fn damaged_models() {
+fn slow_damaged_models() {
     engines_agree(&["to-model"], "promela", "nusmv", 200, 20);
 }
 

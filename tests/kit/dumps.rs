@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::common::{Folder, assert_contains, entries, pipeline, run};
 
 #[test]
-fn going_on_from_any_dump_gives_the_same_bytes() {
+fn slow_going_on_from_any_dump_gives_the_same_bytes() {
     let inputs = [
         "corpus/tables/bluray.md",
         "corpus/tables/cd-player.ja.xlsx",

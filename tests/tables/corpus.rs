@@ -70,7 +70,7 @@ fn check_all(engine: &str) {
 }
 
 #[test]
-fn every_file_has_its_verdict_on_the_embedded_engine() {
+fn slow_every_file_has_its_verdict_on_the_embedded_engine() {
     check_all("embedded");
 }
 
