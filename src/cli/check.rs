@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{Exit, Format, text_of};
 use crate::diagnostic::Result;
-use crate::driver::check::{Check, Search};
-use crate::driver::manager::{Chain, Manager, Watch};
-use crate::driver::{Context, Settings, back_ends, output};
+use crate::driver::check::{Check, Flags};
+use crate::driver::manager::Manager;
+use crate::driver::{Context, back_ends, output};
 use crate::emit::BackEnd;
 use crate::ir::{Ir, Tag};
 use crate::model::verdict::{Report, Verdict};
@@ -34,19 +34,14 @@ pub(super) struct Arguments {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    search: Search,
-    #[command(flatten)]
-    chain: Chain,
-    #[command(flatten)]
-    watch: Watch,
-    #[command(flatten)]
-    settings: Settings,
+    flags: Flags,
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
-    let Arguments { inputs, format, report: page, report_with, strict, search, chain, watch, settings } = arguments;
+    let Arguments { inputs, format, report: page, report_with, strict, flags } = arguments;
+    let Flags { search, chain, watch, settings } = flags;
     let stages = chain.stages(matches)?;
-    let back_end = back_ends::load(&report_with)?;
+    let back_end = page.is_some().then(|| back_ends::load(&report_with)).transpose()?;
     context.settings = settings;
     // The page shows a design as the last stage that kept it one left it.
     let mut shown = None;
@@ -66,7 +61,7 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
 
     // The results come first, so that they are not lost if the page cannot be made.
     let printed = print(&report, format);
-    if let Some((page, shown)) = page.zip(shown) {
+    if let (Some(page), Some(back_end), Some(shown)) = (page, back_end, shown) {
         // A check that was stopped still gets its page.
         job::current().reprieved(|| write_page(&page, back_end, &inputs, &report, shown, context))?;
     }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, ProgressBar};
 use itertools::Itertools;
 
-use super::manager::{Manager, Stage};
-use super::{Context, asm, back_ends, table};
+use super::manager::{Chain, Manager, Stage, Watch};
+use super::{Context, Settings, asm, back_ends, table};
 use crate::check::{self, Limits};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::{Ir, Tag};
@@ -69,6 +69,19 @@ pub(crate) struct Search {
 fn seconds(text: &str) -> std::result::Result<Duration, String> {
     let number = text.parse::<f64>().map_err(|error| error.to_string())?;
     Duration::try_from_secs_f64(number).map_err(|error| error.to_string())
+}
+
+/// The flags that the command and the library both take.
+#[derive(clap::Args)]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    pub(crate) search: Search,
+    #[command(flatten)]
+    pub(crate) chain: Chain,
+    #[command(flatten)]
+    pub(crate) watch: Watch,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
 }
 
 /// One check, from its sources to its report.

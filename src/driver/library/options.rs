@@ -10,8 +10,8 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::driver::Settings;
-use crate::driver::check::{Engine, Search};
-use crate::driver::manager::{Chain, Stage, Watch};
+use crate::driver::check::{Engine, Flags, Search};
+use crate::driver::manager::{Stage, Watch};
 use crate::job::Job;
 
 /// How to read sources, what to run over them, and how to search. The default is the command's.
@@ -28,15 +28,9 @@ pub struct Options {
 
 #[derive(clap::Parser)]
 #[command(no_binary_name = true, disable_help_flag = true)]
-struct Flags {
+struct Line {
     #[command(flatten)]
-    search: Search,
-    #[command(flatten)]
-    chain: Chain,
-    #[command(flatten)]
-    watch: Watch,
-    #[command(flatten)]
-    settings: Settings,
+    flags: Flags,
 }
 
 impl Options {
@@ -44,7 +38,7 @@ impl Options {
     ///
     /// It takes all but `--format`, `--report` and `--strict`, which say what the command does with its results.
     pub fn from_flags(flags: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self> {
-        let matches = Flags::command().try_get_matches_from(flags).map_err(misuse)?;
+        let matches = Line::command().try_get_matches_from(flags).map_err(misuse)?;
         let Flags { search, chain, watch, settings } = Flags::from_arg_matches(&matches).map_err(misuse)?;
         Ok(Self { settings, search, stages: chain.stages(&matches)?, watch, ..Self::default() })
     }

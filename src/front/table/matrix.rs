@@ -187,7 +187,7 @@ impl Matrix {
             };
             matrix.push(parts.is_empty().then_some(first).into_iter().chain(parts));
         }
-        Ok(Self { heads: heads.clone(), ..matrix })
+        Ok(Self { heads, ..matrix })
     }
 
     fn push<'a>(&mut self, parts: impl IntoIterator<Item = &'a Cell>) {

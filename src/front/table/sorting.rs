@@ -27,6 +27,12 @@ pub(super) struct Sorted {
     pub(super) legend: Vec<(String, String)>,
 }
 
+impl Sorted {
+    pub(super) fn has(&self, kind: Kind) -> bool {
+        self.others.iter().any(|(title, _)| title.kind == kind)
+    }
+}
+
 struct Candidate {
     table: Table,
     title: Option<Title>,

@@ -3,6 +3,8 @@
 //! A construct either gets the meaning that the JLS gives it, or goes through [`Lowerer::unknown`]: in a proof it may
 //! then do anything to all that it can reach, and a model refuses it.
 
+mod assignable;
+mod builtins;
 mod calls;
 mod claims;
 mod classes;
@@ -11,6 +13,7 @@ mod exceptions;
 mod expressions;
 mod functions;
 mod library;
+mod quantifiers;
 mod statements;
 mod values;
 mod variables;
@@ -121,7 +124,7 @@ struct Lowerer<'a, 'r> {
     context: Context,
     passed: Passed,
     classes: classes::Classes,
-    frame_conditions: Vec<claims::FrameCondition>,
+    frame_conditions: Vec<assignable::FrameCondition>,
     /// The methods whose contracts are being lowered.
     open_contracts: Vec<NodeId>,
     thrown: Option<usize>,
