@@ -1,6 +1,7 @@
 //! The registry entries and flags for assembler.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
@@ -8,10 +9,10 @@ use itertools::Itertools;
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
-use crate::analysis::asm::code;
 use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::Level;
 use crate::analysis::asm::port::Port;
+use crate::analysis::asm::{code, cpu};
 use crate::diagnostic::{Place, Result, Source, fail};
 use crate::front::asm::{Host, Unit};
 use crate::ir::view::{self, View};
@@ -75,12 +76,11 @@ fn configuration(text: &str) -> std::result::Result<Configuration, String> {
     defines.map(define).try_collect().map(Configuration)
 }
 
-pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
-    name: "asm",
-    summary: "GNU assembler for Cortex-M and RISC-V, with `##` tags",
-    extensions: &["s", "sx", "asm"],
-    read,
-}];
+static SUMMARY: LazyLock<String> =
+    LazyLock::new(|| format!("GNU assembler for {}, with `##` tags", cpu::titles().sorted().join(" and ")));
+
+pub(super) static FRONT_ENDS: LazyLock<[FrontEnd; 1]> =
+    LazyLock::new(|| [FrontEnd { name: "asm", summary: &SUMMARY, extensions: &["s", "sx", "asm"], read }]);
 
 pub(super) const PASSES: &[Pass] = &[Pass {
     name: "generate-code",

@@ -76,7 +76,7 @@ const PASSES: &[Pass] = &[
 ];
 
 pub(crate) fn front_ends() -> impl Iterator<Item = &'static FrontEnd> {
-    [table::FRONT_ENDS, java::FRONT_ENDS, asm::FRONT_ENDS, &[IR]].into_iter().flatten()
+    [table::FRONT_ENDS, java::FRONT_ENDS, &*asm::FRONT_ENDS, &[IR]].into_iter().flatten()
 }
 
 pub(crate) fn front_end_names() -> Vec<&'static str> {

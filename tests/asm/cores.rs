@@ -88,7 +88,7 @@ fn a_core_has_only_the_instructions_that_gnu_as_takes_for_it() {
         ldr r0, [r1, #124]; ldr r0, [r1, #128]; ldr r0, [r1, #-4]; ldr r8, [r1]; ldr r0, [sp, #1020]; ldrb r0, [r1, #31]; ldrb r0, [sp]; \
         ldrsh r0, [r1, r2]; ldrsh r0, [r1]; str r0, [r1], #4; str r0, [r1, #4]!; ldrd r0, r1, [r2]; push {r4-r7, lr}; push {r4-r11}; pop {r4, lr}; \
         stmia r0!, {r4-r7}; stmia r0, {r4-r7}; stmdb r0!, {r4-r7}; ldmia r0!, {r4-r11}; ldm r0, {r0, r1}; ldm r0, {r1, r2}; cbz r0, 1f; \
-        mrs r0, psp; dsb; clrex; b.w 1f; add.w r0, r0, r1; vpush {s16}";
+        mrs r0, psp; dsb; clrex; ldrexb r0, [r1]; b.w 1f; add.w r0, r0, r1; vpush {s16}";
     for core in ["cortex-m0", "cortex-m23"] {
         has_the_instructions_of_gnu_as(Cpu::CortexM, core, &format!("-mcpu={core} -mthumb"), thumb);
     }

@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod addresses;
 mod board;
+mod chaining;
+mod contract;
 mod cores;
 mod corpus;
 mod dumps;

@@ -32,7 +32,9 @@ pub(crate) struct Budget {
 impl Budget {
     fn is_spent(self, space: &Space, done: usize) -> Option<String> {
         let most = self.states.unwrap_or(MOST_STATES);
-        if space.states.len() > most {
+        if space.store.discovery.is_some() {
+            Some("the search of the code must start again".to_owned())
+        } else if space.states.len() > most {
             Some(format!("the search of the code stopped at the limit of {most} states (--max-states)"))
         } else if self.states.is_none()
             && space.failures.first().is_some_and(|(_, first)| done > 2 * first.0 as usize + AFTER_A_FAULT)
@@ -146,7 +148,9 @@ impl Space {
             space.stopped = machine.budget.is_spent(&space, next);
             next += 1;
         }
-        Errors(space.store.errors.iter().cloned().collect()).or(space)
+        // A run that the port's contract rules out may have met errors that no other does.
+        let errors = space.store.errors.iter().filter(|_| space.store.discovery.is_none());
+        Errors(errors.cloned().collect()).or(space)
     }
 
     /// About how much memory the search holds, and the model that is made of it will.

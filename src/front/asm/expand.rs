@@ -410,8 +410,8 @@ impl<'a> Expander<'a> {
                 self.ended = true;
                 return Ok(());
             }
-            ".text" | ".data" | ".bss" | ".section" | ".pushsection" | ".popsection" | ".previous" => {
-                self.change_section(name, rest);
+            ".text" | ".data" | ".bss" | ".section" | ".pushsection" | ".popsection" | ".previous" | ".subsection" => {
+                self.change_section(name, rest, place)?;
                 let (name, text) = self.sections[0].clone();
                 self.items.push((Item::Section(name), Statement { text, ..statement.clone() }));
                 return Ok(());
@@ -443,27 +443,36 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn change_section(&mut self, directive: &str, operands: &str) {
+    /// A subsection is a section of its own here, so that code cannot be taken to run on into the wrong one.
+    fn change_section(&mut self, directive: &str, operands: &str, place: Place) -> Result<()> {
+        const SUBSECTION: &str = "; .subsection ";
+        let whole = |text: &str| text.split(SUBSECTION).next().unwrap_or(text).to_owned();
+        let mut parts: Vec<&str> = operands.split(',').map(str::trim).collect();
         if directive == ".pushsection" {
             self.pushed.push(self.sections.clone());
         }
-        match directive {
-            ".popsection" => self.sections = self.pushed.pop().unwrap_or_else(|| self.sections.clone()),
-            ".previous" => self.sections.swap(0, 1),
-            _ => {
-                self.sections.swap(0, 1);
-                self.sections[0] = match directive {
-                    ".section" | ".pushsection" => (
-                        unquote(operands.split(',').next().unwrap_or_default().trim()).to_owned(),
-                        format!(".section {operands}"),
-                    ),
-                    _ => (
-                        format!("{directive}{}", operands.trim_start_matches('0')),
-                        format!("{directive} {operands}").trim().to_owned(),
-                    ),
-                };
+        let (name, text, subsection) = match directive {
+            ".popsection" => {
+                self.sections = self.pushed.pop().unwrap_or_else(|| self.sections.clone());
+                return Ok(());
             }
-        }
+            ".previous" => {
+                self.sections.swap(0, 1);
+                return Ok(());
+            }
+            ".subsection" => (whole(&self.sections[0].0), whole(&self.sections[0].1), operands),
+            ".pushsection" if parts.get(1).is_some_and(|part| !part.starts_with('"')) => {
+                let subsection = parts.remove(1);
+                (unquote(parts[0]).to_owned(), format!(".section {}", parts.join(", ")), subsection)
+            }
+            ".section" | ".pushsection" => (unquote(parts[0]).to_owned(), format!(".section {operands}"), ""),
+            _ => (directive.to_owned(), directive.to_owned(), operands),
+        };
+        let number = if subsection.is_empty() { 0 } else { self.constant(subsection, place)? };
+        let ending = if number == 0 { String::new() } else { format!("{SUBSECTION}{number}") };
+        self.sections.swap(0, 1);
+        self.sections[0] = (name + &ending, text + &ending);
+        Ok(())
     }
 
     fn include(&mut self, name: &str, place: Place, depth: usize) -> Result<()> {

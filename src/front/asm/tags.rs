@@ -13,7 +13,7 @@ use crate::ir::{Attr, Ir, NodeId, Tag};
 
 /// Each tag, with how it is written.
 pub(super) const TAGS: [(&str, &str); 17] = [
-    ("cpu", "rv32|rv64|cortex-m"),
+    ("cpu", "CORE"),
     ("fpu", "none|single|double"),
     ("assume", "WORD..."),
     ("tasks", "NUMBER"),

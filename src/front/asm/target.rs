@@ -1,5 +1,7 @@
 //! The core that tags and options ask for, and the macros that its compiler predefines.
 
+use itertools::Itertools;
+
 use super::lines::Statement;
 use super::tags;
 use crate::analysis::asm::cpu::{self, FAMILIES, Profile};
@@ -20,7 +22,7 @@ pub(super) struct Target {
 /// The name of the family that a source looks written for.
 pub(super) fn likely_family(text: &str) -> &'static str {
     let told = FAMILIES.iter().find(|family| family.telltales.iter().any(|word| text.contains(word)));
-    told.unwrap_or(&FAMILIES[FAMILIES.len() - 1]).plainest
+    told.unwrap_or(&FAMILIES[FAMILIES.len() - 1]).plainest()
 }
 
 impl Target {
@@ -82,7 +84,7 @@ impl Target {
 
 fn profile(name: &str, place: Place) -> Result<Box<dyn Profile>> {
     let unknown = || {
-        let hint = "write rv32, rv64 or cortex-m, or a core such as rv32imac, cortex-m0+, cortex-m4f or cortex-m33";
+        let hint = format!("write {}, or a core such as {}", cpu::names().join(", "), cpu::examples().join(", "));
         Diagnostic::error(place, format!("there is no CPU `{name}`")).hint(hint).into()
     };
     cpu::profile(name).ok_or_else(unknown)

@@ -30,8 +30,12 @@ use crate::model::verdict::{ClaimResult, TraceStep};
 pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Result<()> {
     let units: Vec<view::Assembly<'_>> = ir.root().views().collect();
     let Some(first) = units.first() else { return Ok(()) };
-    let machine = Machine::new(&units, level, budget.unwrap_or_default())?;
-    let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
+    let mut machine = Machine::new(&units, level, budget.unwrap_or_default())?;
+    let table = loop {
+        let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
+        let Some(word) = table.space.store.discovery else { break table };
+        machine.learn(word);
+    };
 
     if let (Some(why), None) = (&table.space.stopped, budget) {
         return Err(Diagnostic::error(first.place(), why)

@@ -73,6 +73,9 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
             format!("tasks call {} with interrupts masked, and may come back with either mask", entry.name)
         }),
     );
+    let unstated =
+        tags.entries_of(EntryKind::Trap).filter(|entry| entry.masks.is_empty()).unique_by(|entry| entry.target);
+    all.extend(unstated.map(|entry| format!("tasks trap to {} with interrupts enabled", entry.name)));
     all.extend(machine.cpu_assumptions());
     all.extend(tags.scenarios.iter().map(|scenario| match scenario.limit {
         Some(limit) => format!("{} happens at most {limit} times", scenario.name),

@@ -14,16 +14,42 @@ use super::tags::{Entry, EntryKind, Tags};
 use super::value::{Reg, Stack, Task, Value, Word};
 
 pub(crate) struct Family {
-    /// What `##cpu` calls its plainest member.
-    pub(crate) plainest: &'static str,
+    /// What people call it.
+    title: &'static str,
+    /// What `##cpu` calls it, for each size of word.
+    names: &'static [&'static str],
+    /// Some of its cores, for a hint.
+    examples: &'static [&'static str],
     /// Words that only its sources are likely to hold.
     pub(crate) telltales: &'static [&'static str],
     /// The member with this name, in lower case.
     named: fn(&str) -> Option<Box<dyn Profile>>,
 }
 
+impl Family {
+    /// What `##cpu` calls its plainest member.
+    pub(crate) const fn plainest(&self) -> &'static str {
+        self.names[0]
+    }
+}
+
 /// The last is taken for a source with no telltale word.
 pub(crate) const FAMILIES: &[Family] = &[riscv::FAMILY, cortex_m::FAMILY];
+
+/// What people call each family.
+pub(crate) fn titles() -> impl Iterator<Item = &'static str> {
+    FAMILIES.iter().map(|family| family.title)
+}
+
+/// What `##cpu` calls the families.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    FAMILIES.iter().flat_map(|family| family.names).copied()
+}
+
+/// Some cores of each family.
+pub(crate) fn examples() -> impl Iterator<Item = &'static str> {
+    FAMILIES.iter().flat_map(|family| family.examples).copied()
+}
 
 /// The core that `##cpu` names.
 pub(crate) fn profile(name: &str) -> Option<Box<dyn Profile>> {
@@ -68,7 +94,7 @@ pub(crate) trait Profile {
     /// The words that `##assume` takes.
     fn assumable(&self) -> &'static [&'static str];
 
-    /// The CPU that runs `program`. What no tag settles is guessed from the code, and reported as an assumption.
+    /// The CPU that runs `program`. What neither a tag nor the code rules out is tried.
     fn describe(&self, program: &Program, assumed: &[&str]) -> Box<dyn Cpu>;
 }
 
@@ -123,6 +149,39 @@ pub(crate) struct Mask {
     pub(crate) open: Value,
     /// What a kernel sets it to.
     pub(crate) raised: Value,
+    /// Another level that a task may have, if the mask has levels.
+    pub(crate) other_level: Option<Value>,
+}
+
+/// Which of [`Abi::masks`] are raised, one bit each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Masking(pub(crate) u64);
+
+impl Masking {
+    pub(crate) const OPEN: Self = Self(0);
+    const OTHER_LEVEL: u64 = 1 << 8;
+
+    pub(crate) const fn only(index: usize) -> Self {
+        Self::OPEN.with(index)
+    }
+
+    const fn with(self, index: usize) -> Self {
+        Self(self.0 | 1 << index)
+    }
+
+    fn at_other_level(self) -> Self {
+        Self(self.0 | Self::OTHER_LEVEL)
+    }
+
+    pub(crate) fn raises(self, index: usize) -> bool {
+        self.0 >> index & 1 == 1
+    }
+
+    /// What the mask with this index holds.
+    pub(crate) fn value(self, index: usize, mask: &Mask) -> Value {
+        let level = mask.other_level.filter(|_| self.0 & Self::OTHER_LEVEL != 0).unwrap_or(mask.raised);
+        if self.raises(index) { level } else { mask.open }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -194,6 +253,9 @@ pub(crate) trait Cpu: Any {
     /// What the report must say that the results rest on.
     fn assumptions(&self, tags: &Tags) -> Vec<String>;
 
+    /// Takes in a word that one of its meanings gave to [`Run::discover`], which then gives it no more.
+    fn learn(&mut self, _word: &str) {}
+
     /// Sets system registers as C start-up code leaves them.
     fn reset(&self, run: &mut Run<'_>);
 
@@ -208,8 +270,10 @@ pub(crate) trait Cpu: Any {
     /// Every way for an interrupt to come.
     fn arrivals(&self, tags: &Tags) -> Vec<Arrival>;
 
-    /// Which of [`Abi::masks`] the code that comes in masked by such an entry may have raised.
-    fn masks_at(&self, kind: EntryKind) -> Vec<usize>;
+    /// One of the ways in which the code that comes in by such an entry may be masked. Disabled if there is none.
+    fn choose_masking(&self, _run: &mut Run<'_>, _kind: EntryKind) -> Flow<Masking> {
+        Ok(Masking::only(0))
+    }
 
     /// Whether not even the most urgent interrupt can come.
     fn masks_all(&self, run: &mut Run<'_>) -> bool;
@@ -224,6 +288,14 @@ pub(crate) trait Cpu: Any {
 
     /// What the hardware does on taking an exception that is to come back to `resume`.
     fn enter(&self, run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow;
+
+    /// The interrupts that may arrive while the CPU is on its way to `entry`, and be taken in its stead.
+    fn late_arrivals<'a>(&self, _run: &mut Run<'a>, _entry: &Entry) -> Vec<&'a Entry> {
+        Vec::new()
+    }
+
+    /// Keeps an exception waiting that a late arrival has overtaken, and that has no [`Self::pending_flag`].
+    fn defer(&self, _run: &mut Run<'_>, _entry: &Entry) {}
 
     /// Leaves the traces of a C handler that came and went.
     fn pass_through_handler(&self, run: &mut Run<'_>) -> Flow;
@@ -262,4 +334,14 @@ fn numbered(name: &str, prefix: &str, count: u8) -> Option<u8> {
 /// The texts whose conditions hold, with spaces between.
 fn joined(groups: &[(bool, &str)]) -> String {
     groups.iter().filter(|(holds, _)| *holds).map(|(_, text)| *text).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_name_that_a_hint_gives_is_a_core() {
+        assert!(names().chain(examples()).all(|name| profile(name).is_some()));
+    }
 }

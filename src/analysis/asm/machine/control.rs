@@ -99,6 +99,11 @@ impl Run<'_> {
     }
 
     pub(crate) fn jump(&mut self, target: Value) -> Flow {
+        self.transfer_control(target, false)
+    }
+
+    /// An exception must return to where it came, while a jump may well count bytes from a label.
+    fn transfer_control(&mut self, target: Value, is_return: bool) -> Flow {
         self.uses(target, "as the target of a jump")?;
         let target = self.word().target(target);
         match target {
@@ -113,6 +118,11 @@ impl Run<'_> {
             }
             Value::At(Base::Token(task, Token::Resume), offset) => self.resume(task, offset),
             Value::At(Base::Token(task, Token::Entry), 0) => self.start(task),
+            Value::At(Base::Label(Label::Code(_) | Label::End(_)), _) if self.is_strict() && !is_return => self.blame(
+                Check::Undecided,
+                target,
+                format!("this jumps to {}, and the lengths of instructions are not known", self.describe(target)),
+            ),
             Value::At(Base::Kernel, 0) => self.return_to_kernel(),
             Value::Fresh | Value::UNKNOWN if let Some(task) = self.task_in(Cell::Starting) => {
                 self.start_unchecked(task)
@@ -285,7 +295,7 @@ impl Run<'_> {
                 self.end_nesting(stack, offset);
             }
         }
-        self.jump(target)
+        self.transfer_control(target, true)
     }
 
     /// An instruction of port code traps.
@@ -294,8 +304,7 @@ impl Run<'_> {
         let Some(entry) = machine.tags.entry(EntryKind::Trap) else {
             return Err(self.missing_tag("this traps, and no tag names the handler", "##entry HANDLER trap"));
         };
-        machine.cpu.enter(self, entry, self.return_address())?;
-        self.go(entry.target + 1)
+        self.raise(entry, self.return_address())
     }
 
     /// `wfi`. The CPU may wake at any time, so nothing waits.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Action, Cell, Check, Flow, Machine, Run, Stop, TASK_LINE};
-use crate::analysis::asm::cpu::Arrival;
+use crate::analysis::asm::cpu::{Arrival, Masking};
 use crate::analysis::asm::tags::{Entry, EntryKind, pointer};
 use crate::analysis::asm::term::{NULL, Rule, Source, Target, Term, Type};
 use crate::analysis::asm::value::{Task, Value};
@@ -40,7 +40,7 @@ impl<'a> Run<'a> {
             Action::Enter(entry) => self.enter(&tags.entries[entry]),
             Action::TakePending(index) => {
                 let entry = self.due_exception().filter(|entry| entry.index == index).ok_or(Stop::Disabled)?;
-                let resume = self.interrupt(None)?;
+                let resume = self.interrupt(Masking::OPEN)?;
                 self.take_exception(entry, resume)
             }
             _ if self.is_sheltered() || machine.cpu.masks_all(self) => Err(Stop::Disabled),
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
     }
 
     /// Stops whatever runs, and gives the address at which it must go on. A task has raised `mask`.
-    fn interrupt(&mut self, mask: Option<usize>) -> Flow<Value> {
+    fn interrupt(&mut self, mask: Masking) -> Flow<Value> {
         if self.line == TASK_LINE {
             return self.preempt(mask);
         }
@@ -83,10 +83,10 @@ impl<'a> Run<'a> {
     fn take_interrupt(&mut self, entry: Option<&Entry>, event: Option<usize>) -> Flow {
         let machine = self.machine;
         // An urgent interrupt may find a task in a critical section, if its tag says so.
-        let mut mask = None;
+        let mut mask = Masking::OPEN;
         if self.line == TASK_LINE && entry.is_some_and(|entry| entry.masks.contains(&true)) && self.choose(2) == 1 {
-            mask = Some(self.choose_mask_at(EntryKind::Interrupt)?);
-            self.set_mask(mask);
+            mask = machine.cpu.choose_masking(self, EntryKind::Interrupt)?;
+            self.set_masks(mask);
         }
         // A handler that has no event to its name may be one that is more urgent than the kernel.
         if (entry.is_some() || event.is_some()) && !machine.cpu.admits(self, entry) {
@@ -98,15 +98,42 @@ impl<'a> Run<'a> {
         match entry {
             Some(entry) => {
                 let resume = self.interrupt(mask)?;
-                self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()])?;
-                if self.line == TASK_LINE {
-                    self.keep_assigned(entry);
-                }
-                self.take_exception(entry, resume)
+                self.arrive(entry, resume)
             }
             None if self.line == TASK_LINE => Ok(()),
             None => machine.cpu.pass_through_handler(self),
         }
+    }
+
+    fn arrive(&mut self, entry: &Entry, resume: Value) -> Flow {
+        self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()])?;
+        if self.line == TASK_LINE {
+            self.keep_assigned(entry);
+        }
+        self.take_exception(entry, resume)
+    }
+
+    /// Code asks for an exception, which a more urgent one may overtake.
+    pub(super) fn raise(&mut self, entry: &Entry, resume: Value) -> Flow {
+        let cpu = &self.machine.cpu;
+        let urgent = cpu.late_arrivals(self, entry);
+        let count = if urgent.is_empty() || self.is_sheltered() { 0 } else { urgent.len() };
+        let Some(late) = self.choose(count + 1).checked_sub(1) else { return self.take_exception(entry, resume) };
+        self.note("a more urgent interrupt arrives late, and its handler runs first");
+        match cpu.pending_flag(entry.kind) {
+            Some(flag) => self.write_named(flag, Value::number(1))?,
+            None => cpu.defer(self, entry),
+        }
+        self.arrive(urgent[late], resume)
+    }
+
+    fn take_exception(&mut self, entry: &Entry, resume: Value) -> Flow {
+        let machine = self.machine;
+        machine.cpu.enter(self, entry, resume)?;
+        if let Some(flag) = machine.cpu.pending_flag(entry.kind) {
+            self.write_named(flag, Value::ZERO)?;
+        }
+        self.go(entry.target + 1)
     }
 
     pub(super) fn occur(&mut self, rule: &Rule, names: &[&str]) -> Flow {

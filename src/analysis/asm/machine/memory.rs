@@ -174,6 +174,10 @@ impl Run<'_> {
                 }
                 Ok(())
             }
+            Location::Cell(cell, Domain::Task { .. }) if size < word => {
+                let name = self.machine.cell_name(cell);
+                Err(Self::stop(Check::Range, format!("this store changes only part of the pointer {name}"), None))
+            }
             Location::Cell(cell, domain) => {
                 let is_signed = matches!(domain, Domain::Range(low, _) if low < 0);
                 let value = if size == word { value } else { self.narrow(value, size) };

@@ -45,7 +45,7 @@ pub(crate) enum Cell {
     /// The word at this offset.
     Stack(Stack, i64),
     Status(Task),
-    /// With which mask the task must resume, counting from 1, or 0 for none; if that is to be checked.
+    /// The [`Masking`](super::cpu::Masking) with which the task must resume, if that is to be checked.
     Mask(Task),
     /// What the task must find in a register, where that is not the register's token.
     Kept(Task, Reg),
@@ -111,6 +111,8 @@ pub(crate) struct Store {
     pub(crate) errors: Set<Diagnostic>,
     /// What the run showed the report must say.
     pub(crate) remarks: Set<Remark>,
+    /// What the port has shown of its contract, and the CPU does not know yet.
+    pub(crate) discovery: Option<&'static str>,
 }
 
 /// A warning about the instruction at a line.
@@ -133,6 +135,7 @@ impl Default for Store {
             mixed: Set::default(),
             errors: Set::default(),
             remarks: Set::default(),
+            discovery: None,
         }
     }
 }
@@ -290,6 +293,11 @@ impl Machine {
         let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
         let lacking = program.instructions.iter().map(|instruction| cpu.lacks(instruction)).collect();
         Ok(Self { program, tags, level, budget, cpu, meanings, lacking, taken_addresses: OnceCell::new() })
+    }
+
+    /// Takes in the [`Store::discovery`] of a search.
+    pub(crate) fn learn(&mut self, word: &str) {
+        self.cpu.learn(word);
     }
 
     /// The `asm_line` while the kernel's C code starts the system.

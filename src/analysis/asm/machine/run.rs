@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{Action, Cell, CellId, Check, Effect, Fault, Flow, Level, Machine, Remark, Row, Stop, Store, ValueId};
-use crate::analysis::asm::cpu::{Abi, Cpu};
+use crate::analysis::asm::cpu::{Abi, Cpu, Masking};
 use crate::analysis::asm::program::Program;
 use crate::analysis::asm::tags::{Domain, Tags};
 use crate::analysis::asm::value::{Reg, Relation, Stack, Task, Value, Word};
@@ -250,15 +250,32 @@ impl<'a> Run<'a> {
         self.scratch.choices[self.scratch.made - 1].0.into()
     }
 
+    /// A number below `count` that stays the same for a whole run, and is kept in a register of the model's own.
+    pub(crate) fn choose_once(&mut self, register: Reg, count: usize) -> usize {
+        if count < 2 {
+            return 0;
+        }
+        let chosen = self.get(register).constant().map(|chosen| chosen as usize);
+        chosen.unwrap_or_else(|| {
+            let chosen = self.choose(count);
+            self.set(register, Value::number(chosen as u64));
+            chosen
+        })
+    }
+
     pub(crate) fn masked(&mut self) -> bool {
         self.abi().masks.iter().any(|mask| self.get(mask.register) != mask.open)
     }
 
-    /// Raises the mask with this index, if there is one, and opens the others.
-    pub(super) fn set_mask(&mut self, raised: Option<usize>) {
+    pub(super) fn set_masks(&mut self, masking: Masking) {
         for (index, mask) in self.abi().masks.iter().enumerate() {
-            self.set(mask.register, if raised == Some(index) { mask.raised } else { mask.open });
+            self.set(mask.register, masking.value(index, mask));
         }
+    }
+
+    /// Tells the CPU, by [`Cpu::learn`], what the port has shown of its contract. The search then starts again.
+    pub(crate) fn discover(&mut self, word: &'static str) {
+        self.store.discovery.get_or_insert(word);
     }
 
     /// Notes that the step makes a check, whatever comes of it.

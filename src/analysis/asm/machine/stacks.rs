@@ -1,7 +1,7 @@
 //! What the machine knows of addresses: which stack they are in, how they are aligned, and their order.
 
 use super::{Cell, Check, Flow, Run, Status, Stop};
-use crate::analysis::asm::value::{Base, Label, Relation, Stack, Task, Token, Value};
+use crate::analysis::asm::value::{Alu, Base, Label, Relation, Stack, Task, Token, Value};
 
 /// A stack is taken to grow without bound once it has had room for this many contexts more than `##nesting` asks for.
 const MOST_CONTEXTS: usize = 6;
@@ -20,6 +20,28 @@ impl Run<'_> {
 
     /// How far an address is known to lie above a multiple of `size`. What is not known is taken to be right.
     pub(crate) fn misalignment(&self, address: Value, size: usize) -> i64 {
+        self.alignment(address, size).map_or(0, |(alignment, offset)| offset.rem_euclid(alignment.min(size as i64)))
+    }
+
+    /// An operation on two words, which also knows the low bits that the layout gives a label of data.
+    pub(crate) fn compute(&self, op: Alu, left: Value, right: Value) -> Value {
+        let word = self.word();
+        let low_bits = |address: Value, mask: Value| {
+            matches!(address, Value::At(Base::Label(Label::Symbol(_)), _)).then_some(())?;
+            let mask = mask.constant()?;
+            let keeps_high_bits = mask >> (word.bits - 1) == 1;
+            let low = if keeps_high_bits { !mask & word.mask() } else { mask };
+            let size = (low + 1).next_power_of_two();
+            let (_, offset) = self.alignment(address, size as usize).filter(|known| known.0 as u64 >= size)?;
+            let bits = offset & low as i64;
+            Some(if keeps_high_bits { word.offset(address, -bits) } else { word.number(bits) })
+        };
+        let exact = (op == Alu::And).then(|| low_bits(left, right).or_else(|| low_bits(right, left)));
+        exact.flatten().unwrap_or_else(|| word.apply(op, left, right))
+    }
+
+    /// What an address is a multiple of once so many bytes are taken off it: of `size` or more, if that is known.
+    fn alignment(&self, address: Value, size: usize) -> Option<(i64, i64)> {
         let word = self.word();
         let laid_out = match address {
             Value::At(Base::Label(Label::Symbol(symbol)), offset) => {
@@ -29,8 +51,7 @@ impl Run<'_> {
             _ => address.constant().map(|number| (size as i64, number as i64)),
         };
         let stacked = self.on_stack(address).map(|(_, offset)| (word.stack_alignment as i64, offset));
-        let known = laid_out.filter(|(alignment, _)| *alignment >= size as i64).or(stacked).or(laid_out);
-        known.map_or(0, |(alignment, offset)| offset.rem_euclid(alignment.min(size as i64)))
+        laid_out.filter(|(alignment, _)| *alignment as u64 >= size as u64).or(stacked).or(laid_out)
     }
 
     /// Checks an access that the CPU may refuse unless it is aligned.

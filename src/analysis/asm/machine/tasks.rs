@@ -1,6 +1,7 @@
 //! The life of a task: its creation, its way into port code, and what must hold when it starts or resumes.
 
 use super::{Cell, Check, Flow, Run, Status, Stop, TASK_LINE};
+use crate::analysis::asm::cpu::Masking;
 use crate::analysis::asm::tags::{Argument, Domain, Entry, EntryKind, Variable, pointer};
 use crate::analysis::asm::term::NULL;
 use crate::analysis::asm::value::{Base, Label, Reg, Stack, Task, Token, Value};
@@ -109,7 +110,7 @@ impl Run<'_> {
         for (register, argument) in self.abi().arguments.iter().zip(&init.arguments) {
             self.set(*register, self.argument(task, *argument));
         }
-        self.set_mask(masked.then_some(0));
+        self.set_masks(if masked { Masking::only(0) } else { Masking::OPEN });
         self.write(Cell::Status(task), Status::New.value());
         self.write(Cell::Creating, block(task));
         self.go(init.target + 1)
@@ -133,32 +134,26 @@ impl Run<'_> {
             return self.leave(task, &tags.entries[entry as usize]);
         }
         self.clear_registers();
-        self.set_mask(Some(0));
+        self.set_masks(Masking::only(0));
         self.go(machine.boot_line())
     }
 
     /// Sets the mask that an entry's tag asks for, applies its effect, and tells which mask that is.
-    fn enter_with(&mut self, entry: &Entry) -> Flow<Option<usize>> {
+    fn enter_with(&mut self, entry: &Entry) -> Flow<Masking> {
         let mask = self.set_mask_for(entry)?;
         self.occur(&entry.rule, &[&entry.name, entry.kind.spelling()]).map(|()| mask)
     }
 
-    fn set_mask_for(&mut self, entry: &Entry) -> Flow<Option<usize>> {
+    fn set_mask_for(&mut self, entry: &Entry) -> Flow<Masking> {
         let by_default = matches!(entry.kind, EntryKind::Call | EntryKind::Start | EntryKind::Exit);
         let is_masked = entry.masks.get(self.choose(entry.masks.len())).copied().unwrap_or(by_default);
-        let mask = is_masked.then(|| self.choose_mask_at(entry.kind)).transpose()?;
-        self.set_mask(mask);
+        let mask = if is_masked { self.machine.cpu.choose_masking(self, entry.kind)? } else { Masking::OPEN };
+        self.set_masks(mask);
         Ok(mask)
     }
 
-    /// One of the masks that code may have raised at such an entry. Disabled if there is none.
-    pub(super) fn choose_mask_at(&mut self, kind: EntryKind) -> Flow<usize> {
-        let masks = self.machine.cpu.masks_at(kind);
-        masks.get(self.choose(masks.len())).copied().ok_or(Stop::Disabled)
-    }
-
-    fn promise_mask(&mut self, task: Task, mask: Option<usize>) {
-        self.write(Cell::Mask(task), Value::number(mask.map_or(0, |index| index as u64 + 1)));
+    fn promise_mask(&mut self, task: Task, mask: Masking) {
+        self.write(Cell::Mask(task), Value::number(mask.0));
     }
 
     /// What an entry's effect puts in a register is what the task had there, and so must get back.
@@ -193,7 +188,7 @@ impl Run<'_> {
         if entry.kind == EntryKind::Call {
             return self.go(entry.target + 1);
         }
-        self.take_exception(entry, Value::token(task, Token::Resume))
+        self.raise(entry, Value::token(task, Token::Resume))
     }
 
     fn leave(&mut self, task: Task, entry: &Entry) -> Flow {
@@ -203,17 +198,8 @@ impl Run<'_> {
         self.go(entry.target + 1)
     }
 
-    pub(super) fn take_exception(&mut self, entry: &Entry, resume: Value) -> Flow {
-        let machine = self.machine;
-        machine.cpu.enter(self, entry, resume)?;
-        if let Some(flag) = machine.cpu.pending_flag(entry.kind) {
-            self.write_named(flag, Value::ZERO)?;
-        }
-        self.go(entry.target + 1)
-    }
-
     /// Stops the running task for an interrupt, and gives the address at which it must go on.
-    pub(super) fn preempt(&mut self, mask: Option<usize>) -> Flow<Value> {
+    pub(super) fn preempt(&mut self, mask: Masking) -> Flow<Value> {
         let task = self.task_in(Cell::Current).ok_or(Stop::Disabled)?;
         self.suspend(task, false);
         self.promise_mask(task, mask);
@@ -314,7 +300,7 @@ impl Run<'_> {
         self.contexts().for_each(|(cell, token)| self.expect(task, cell, Value::token(task, token)));
         self.expect_running(task);
         if let Some(promised) = self.read(Cell::Mask(task)).constant() {
-            self.expect_mask(task, (promised as usize).checked_sub(1));
+            self.expect_mask(task, Masking(promised));
         }
         let uses_fpu = self.uses_fpu(task);
         machine.cpu.expect_resumed(self, task, uses_fpu)?;
@@ -373,7 +359,7 @@ impl Run<'_> {
         }
         self.expect_running(task);
         if !init.masked {
-            self.expect_mask(task, None);
+            self.expect_mask(task, Masking::OPEN);
         }
         self.machine.cpu.expect_started(self, task)?;
         self.run_task(task)
@@ -422,13 +408,13 @@ impl Run<'_> {
             .for_each(|running| self.expect(task, Cell::Variable(running), block(task)));
     }
 
-    /// The mask that the task raised must be raised, at whatever level the kernel has for that, and no other.
-    fn expect_mask(&mut self, task: Task, raised: Option<usize>) {
+    /// The masks that the task raised must be raised, and no other. The level may be the kernel's own, but no other
+    /// task's.
+    fn expect_mask(&mut self, task: Task, masking: Masking) {
         for (index, mask) in self.abi().masks.iter().enumerate() {
-            if raised != Some(index) {
-                self.expect_register(task, mask.register, mask.open);
-            } else if self.get(mask.register) == mask.open {
-                self.expect_register(task, mask.register, mask.raised);
+            let is_wrong = |found: Value| found == mask.open || Some(found) == mask.other_level;
+            if !masking.raises(index) || is_wrong(self.get(mask.register)) {
+                self.expect_register(task, mask.register, masking.value(index, mask));
             }
         }
     }
@@ -445,7 +431,7 @@ impl Run<'_> {
         machine.cpu.run_task(self)?;
         self.clear_registers();
         self.set(self.abi().stack_pointer, Value::Undefined);
-        self.set_mask(None);
+        self.set_masks(Masking::OPEN);
         self.contexts().for_each(|(cell, _)| self.write(cell, Value::Undefined));
         self.wipe(Stack::Task(task), i64::MAX);
         for stack in (0..tags.stacks.len() as u8).map(Stack::System) {

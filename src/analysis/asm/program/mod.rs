@@ -149,6 +149,13 @@ impl Program {
         self.symbols.get_index_of(name).unwrap_or_else(|| self.symbols.insert_full(name.to_owned()).0) as u32
     }
 
+    /// Whether an instruction whose mnemonic starts so has this operand.
+    pub(crate) fn uses(&self, mnemonic: &str, operand: &str) -> bool {
+        let alike = self.instructions.iter().filter(|instruction| instruction.mnemonic.starts_with(mnemonic));
+        let mut names = alike.flat_map(|instruction| &instruction.operands).filter_map(Operand::name);
+        names.any(|name| name.eq_ignore_ascii_case(operand))
+    }
+
     pub(crate) fn instruction_at(&self, term: &Term) -> Option<&Instruction> {
         let Label::Code(index) = term.label? else { return None };
         self.instructions.get(index as usize)

@@ -127,7 +127,7 @@ mod tests {
         use Alu::*;
         let mut random = fastrand::Rng::with_seed(11);
         let mut followed = 0;
-        for _ in 0..20_000 {
+        for _ in 0..25_000 {
             let secret = u64::from(random.u32(..));
             let mut made = vec![(TOKEN, secret)];
             for _ in 0..4 {
@@ -153,6 +153,6 @@ mod tests {
                 made.push((result, exact));
             }
         }
-        assert!(followed > 1_000, "only {followed} results had fields");
+        assert!(followed > 10_000, "only {followed} results had fields");
     }
 }

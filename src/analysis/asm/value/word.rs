@@ -218,6 +218,10 @@ impl Word {
             (Relation::Equal, Value::At(a, x), Value::At(b, y)) if a == b => Some(x == y),
             // No object lies across an end of the range of numbers, signed or not.
             (_, Value::At(a, x), Value::At(b, y)) if a == b && !matches!(a, Base::Token(..)) => Some(x < y),
+            // Instructions have no lengths here, so an address some way from one may be that of another.
+            (Relation::Equal, Value::At(a, x), Value::At(b, y)) if a.is_code() && b.is_code() && (x | y) & !1 != 0 => {
+                None
+            }
             (Relation::Equal, Value::At(a, _), Value::At(b, _)) if is_object(a) && is_object(b) => Some(false),
             (Relation::Equal, Value::At(base, _), Value::ZERO) | (Relation::Equal, Value::ZERO, Value::At(base, _)) => {
                 is_object(base).then_some(false)

@@ -196,7 +196,7 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
         let Shifted { value: b, carry } = right.shift(run);
         let (a, b) = if reverses { (b, a) } else { (a, if inverts { WORD.not(b) } else { b }) };
         let extra = if carries { i64::from(flag(run, C)?) - i64::from(op == Alu::Sub) } else { 0 };
-        let result = WORD.offset(WORD.apply(op, a, b), extra);
+        let result = WORD.offset(run.compute(op, a, b), extra);
         if sets {
             let subtracts = op == Alu::Sub && !carries;
             let zero = if subtracts {
@@ -288,7 +288,7 @@ fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
         }
         ("bfc", [low, width]) => {
             let (_, _, mask) = field(low, width)?;
-            unary(to, Box::new(move |value| WORD.apply(Alu::And, value, WORD.not(mask))))
+            binary("bic", false, Some(to), Some(to), Flexible(Form::Constant(mask)))
         }
         ("bfi", [from, low, width]) => {
             let from = register(from)?;

@@ -38,7 +38,8 @@ pub(super) fn has(architecture: Architecture, instruction: &Instruction) -> bool
     let kinds: Vec<Kind> = operands.iter().map(kind).collect();
     match name {
         "bl" | "mrs" | "msr" | "dsb" | "dmb" | "isb" => true,
-        "movw" | "movt" | "sdiv" | "udiv" | "cbz" | "cbnz" | "clrex" | "ldrex" | "strex" => is_v8,
+        "movw" | "movt" | "sdiv" | "udiv" | "cbz" | "cbnz" | "clrex" => is_v8,
+        "ldrex" | "ldrexh" | "ldrexb" | "strex" | "strexh" | "strexb" => is_v8,
         // The assembler makes `movw` of it.
         "mov" if is_v8 && matches!(kinds[..], [_, Number(0..0x1_0000)]) => true,
         "b" => is_v8 || width != "w",

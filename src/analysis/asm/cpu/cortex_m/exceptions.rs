@@ -1,12 +1,16 @@
 //! The hardware's part in exceptions: priorities, frames and EXC_RETURN.
 //!
 //! It follows the pseudocode of `PushStack`, `ExceptionTaken`, `ExceptionReturn` and `PopStack` in Arm's manuals.
+//!
+//! Tail-chaining skips a return's unstacking and the next entry's stacking. Here both are done, so that the task in
+//! between is checked, and each entry then leaves what a chain would: see [`take`] and [`fpu::push`]. Only an `svc`
+//! that a late arrival has overtaken is chained as such, since no task runs before it.
 
-use super::usage::Security;
 use super::{
-    ACTIVE, APSR, BASEPRI, CONDITION_FLAGS, FAULTMASK, FPCA, IPSR, KERNEL_PRIORITY, LR, ONE, PENDSV, SP, SPSEL,
-    STACKED, WORD, cpu, fpu, number,
+    ACTIVE, APSR, BASEPRI, CONDITION_FLAGS, DEFERRED, FAULTMASK, FPCA, IPSR, KERNEL_PRIORITY, LR, ONE, PENDSV, SP,
+    SPSEL, STACKED, WORD, cpu, fpu, number, set_monitor,
 };
+use crate::analysis::asm::cpu::Cpu;
 use crate::analysis::asm::machine::{Check, Flow, Run, Stop};
 use crate::analysis::asm::tags::{Entry, EntryKind};
 use crate::analysis::asm::value::{Alu, Base, Token, Value};
@@ -60,6 +64,19 @@ pub(super) fn is_urgent(run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
     let is_fixed = entry.is_some_and(|entry| entry.priority.is_some() || entry.kind == EntryKind::Trap);
     let base = number(run, BASEPRI);
     (base == 0 || is_fixed && level < base) && active_entries(run).all(|other| level < priority(other))
+}
+
+pub(super) fn is_in_svc(run: &mut Run<'_>) -> bool {
+    number(run, IPSR) == SVCALL
+}
+
+/// The port's more urgent handlers. To overtake an interrupt is only to come before it, and a C handler that overtakes
+/// does what it would before the first instruction, so neither needs a run of its own.
+pub(super) fn late_arrivals<'a>(run: &mut Run<'a>, entry: &Entry) -> Vec<&'a Entry> {
+    let urgent = run.tags().entries_of(EntryKind::Interrupt).filter(|other| priority(other) < priority(entry));
+    let urgent: Vec<&Entry> = urgent.collect();
+    let is_open = entry.kind != EntryKind::Interrupt && !urgent.is_empty() && cpu(run).admits(run, Some(entry));
+    if is_open { urgent.into_iter().filter(|other| is_urgent(run, Some(other))).collect() } else { Vec::new() }
 }
 
 /// `wfi`, which ends when an interrupt comes that nothing but PRIMASK holds back.
@@ -133,21 +150,27 @@ pub(super) fn enter(run: &mut Run<'_>, entry: &Entry, resume: Value) -> Flow {
         run.store(WORD.offset(frame, offset), 4, value)?;
     }
     if is_extended {
-        fpu::push(run, WORD.offset(frame, BASIC_FRAME))?;
+        fpu::push(run, WORD.offset(frame, BASIC_FRAME), entry.kind != EntryKind::Trap)?;
     }
     run.set(SP, frame);
-    // A handler that is tail-chained or arrives late finds anything in the stacked registers.
-    STACKED.into_iter().chain([APSR]).for_each(|register| run.set(register, Value::Undefined));
-    let is_non_secure = cpu.core.architecture.is_v8() && cpu.usage.security != Security::Secure;
     let bits = [(!is_extended, BASIC), (interrupted == 0, TO_THREAD), (on_psp, ON_PSP)];
     let mode: u64 = bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum();
-    run.set(LR, Value::number(mode | if is_non_secure { NON_SECURE_RETURN } else { SECURE_RETURN }));
+    let state = if cpu.usage.is_secure(run) { SECURE_RETURN } else { NON_SECURE_RETURN };
+    take(run, entry, mode | state);
+    Ok(())
+}
+
+/// Begins a handler, whose frame is there.
+fn take(run: &mut Run<'_>, entry: &Entry, exc_return: u64) {
+    // A handler that is tail-chained or overtaken finds anything in the stacked registers.
+    STACKED.into_iter().chain([APSR]).for_each(|register| run.set(register, Value::Undefined));
+    run.set(LR, Value::number(exc_return));
+    set_monitor(run, Value::ZERO);
     let active = number(run, ACTIVE) | 1 << entry.index;
     run.set(ACTIVE, Value::number(active));
     run.set(IPSR, Value::number(exception_number(entry)));
     run.set(SPSEL, Value::ZERO);
     run.set(FPCA, Value::ZERO);
-    Ok(())
 }
 
 fn frame_size(is_extended: bool) -> i64 {
@@ -172,16 +195,22 @@ pub(super) fn need_thumb_bit(run: &mut Run<'_>, target: Value) -> Flow {
     }
 }
 
-fn is_valid_return(run: &Run<'_>, code: u64) -> bool {
+fn is_valid_return(run: &mut Run<'_>, code: u64) -> bool {
     let cpu = cpu(run);
-    let security = if cpu.core.architecture.is_v8() { cpu.usage.security } else { Security::Secure };
     let has_valid_state = match code & !(BASIC | TO_THREAD | ON_PSP) {
-        SECURE_RETURN => security != Security::NonSecure,
-        NON_SECURE_RETURN => security != Security::Secure,
+        SECURE_RETURN => cpu.usage.can_return_to(run, true),
+        NON_SECURE_RETURN => cpu.usage.can_return_to(run, false),
         _ => false,
     };
     let has_valid_stack = code & TO_THREAD != 0 || code & ON_PSP == 0;
     has_valid_state && has_valid_stack && (code & BASIC != 0 || cpu.abi.float_bytes != 0)
+}
+
+fn deferred<'a>(run: &mut Run<'a>) -> Option<&'a Entry> {
+    let tags = run.tags();
+    let can_be_overtaken = tags.entries_of(EntryKind::Trap).any(|svc| priority(svc) > 0);
+    let index = can_be_overtaken.then(|| run.get(DEFERRED))?.constant()?;
+    Some(&tags.entries[index as usize])
 }
 
 fn exception_return(run: &mut Run<'_>, code: u64) -> Flow {
@@ -197,9 +226,19 @@ fn exception_return(run: &mut Run<'_>, code: u64) -> Flow {
         return Err(run.dead_end(Check::Resume, format!("EXC_RETURN {code:#x} names the wrong mode to return to")));
     }
     run.set(ACTIVE, Value::number(active));
+    run.set(FAULTMASK, Value::ZERO);
+    if let Some(svc) = deferred(run) {
+        if cpu(run).admits(run, Some(svc)) {
+            run.set(DEFERRED, Value::Undefined);
+            take(run, svc, code);
+            return run.jump(Value::code(svc.target));
+        } else if to_thread {
+            return Err(run.undecided("an `svc` that a late arrival has overtaken stays pending while a task runs"));
+        }
+    }
     run.set(SPSEL, Value::number((code & ON_PSP != 0).into()));
     run.set(FPCA, Value::number(is_extended.into()));
-    run.set(FAULTMASK, Value::ZERO);
+    set_monitor(run, Value::ZERO);
 
     let frame = run.get(SP);
     for (offset, register) in (0..).step_by(4).zip(STACKED) {

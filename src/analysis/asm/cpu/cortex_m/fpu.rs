@@ -37,8 +37,14 @@ fn destroy(run: &mut Run<'_>) {
 }
 
 /// Fills the floating-point part of a frame, or only reserves it.
-pub(super) fn push(run: &mut Run<'_>, area: Value) -> Flow {
-    if run.get(LSPEN) != ONE {
+pub(super) fn push(run: &mut Run<'_>, area: Value, may_be_chained: bool) -> Flow {
+    // A tail-chained handler finds the frame filled, if the one before it used the FPU or returned to a saved frame.
+    let is_lazy = run.get(LSPEN) == ONE;
+    let is_chained = is_lazy && may_be_chained && run.choose(2) == 1;
+    if is_chained {
+        run.note("the handler is tail-chained to another, so s0 to s15 are in the frame and no longer in the FPU");
+    }
+    if !is_lazy || is_chained {
         return store(run, area).map(|()| destroy(run));
     }
     run.set(LSPACT, ONE);

@@ -3,7 +3,9 @@
 use super::arithmetic::{self, Condition, Flexible};
 use super::exceptions::{branch_exchange, need_thumb_bit, wait_for_event, wait_for_interrupt};
 use super::special::Special;
-use super::{APSR, FAULTMASK, FPSCR, LR, PC, PRIMASK, S0, SP, VPR, WORD, core_register, cpu, fpu};
+use super::{
+    APSR, FAULTMASK, FPSCR, LR, MONITOR, PC, PRIMASK, S0, SP, VPR, WORD, core_register, cpu, fpu, set_monitor,
+};
 use crate::analysis::asm::cpu::{Meaning, meaning, numbered};
 use crate::analysis::asm::machine::{Check, Flow, Run};
 use crate::analysis::asm::program::{Instruction, Operand};
@@ -25,7 +27,11 @@ pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
             // In the old syntax the encoding decides whether flags are set.
             meaning(move |run| computes(run).map(|()| run.set(APSR, Value::UNKNOWN)))
         };
-        control(name, operands).or_else(|| single(name, operands)).or_else(|| multiple(name, operands)).or_else(data)
+        control(name, operands)
+            .or_else(|| single(name, operands))
+            .or_else(|| multiple(name, operands))
+            .or_else(|| exclusive(name, operands))
+            .or_else(data)
     };
     unconditional(mnemonic).or_else(|| {
         let (name, condition) = mnemonic.split_at_checked(mnemonic.len().checked_sub(2)?)?;
@@ -93,7 +99,7 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
     };
     match (name, operands) {
         // One core sees its own accesses in order, and each instruction of an IT block carries its condition.
-        ("nop" | "sev" | "clrex", []) | ("dsb" | "dmb" | "isb", [] | [_]) => meaning(|_| Ok(())),
+        ("nop" | "sev", []) | ("dsb" | "dmb" | "isb", [] | [_]) => meaning(|_| Ok(())),
         (_, [_])
             if name
                 .strip_prefix("it")
@@ -129,6 +135,10 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
                 if run.test(Relation::Equal, value, Value::ZERO)? == taken { run.jump(target) } else { Ok(()) }
             })
         }
+        ("clrex", []) => meaning(|run| {
+            set_monitor(run, Value::ZERO);
+            Ok(())
+        }),
         ("svc", [_]) => meaning(|run| run.trap()),
         ("wfi", []) => meaning(wait_for_interrupt),
         ("wfe", []) => meaning(wait_for_event),
@@ -246,6 +256,32 @@ fn single(name: &str, operands: &[Operand]) -> Option<Meaning> {
             run.need_alignment(address, size, UNALIGNED)?;
         }
         transfer(run, &registers, stored, address, size, signed)
+    })
+}
+
+/// `strex` must fail after an exception or `clrex`. Otherwise it may do either, whatever address was loaded from.
+fn exclusive(name: &str, operands: &[Operand]) -> Option<Meaning> {
+    let (name, suffix) = name.split_at_checked("ldrex".len())?;
+    let (_, size) = [("", 4), ("h", 2), ("b", 1)].into_iter().find(|(known, _)| *known == suffix)?;
+    let (status, data, address) = match (name, operands) {
+        ("ldrex", [data, address @ Operand::Memory { writeback: false, .. }]) => (None, data, address),
+        ("strex", [status, data, address @ Operand::Memory { writeback: false, .. }]) => {
+            (Some(register(status)?), data, address)
+        }
+        _ => return None,
+    };
+    let data = [register(data)?];
+    let address = Address::read(std::slice::from_ref(address))?;
+    meaning(move |run| {
+        let stored = prepare(run, &data, status.is_none(), false)?;
+        let address = address.take(run);
+        run.need_alignment(address, size, UNALIGNED)?;
+        let fails = status.is_some() && (run.get(MONITOR) == Value::ZERO || run.choose(2) == 1);
+        set_monitor(run, if status.is_some() { Value::ZERO } else { Value::Undefined });
+        if !fails {
+            transfer(run, &data, stored, address, size, false)?;
+        }
+        status.map_or(Ok(()), |status| write(run, status, Value::number(fails.into())))
     })
 }
 

@@ -5,6 +5,7 @@ mod baseline;
 mod exceptions;
 mod fpu;
 mod instructions;
+mod masks;
 mod profile;
 mod special;
 mod usage;
@@ -13,8 +14,8 @@ pub(super) use profile::FAMILY;
 
 use self::arithmetic::Condition;
 use self::profile::Core;
-use self::usage::{LimitUse, Security, Stacking, Usage};
-use super::{Abi, Arrival, Cpu, Mask, Meaning, Reference, StatusRegister, numbered};
+use self::usage::{LimitUse, Stacking, Usage};
+use super::{Abi, Arrival, Cpu, Masking, Meaning, Reference, StatusRegister, numbered};
 use crate::analysis::asm::machine::{Check, Flow, Run};
 use crate::analysis::asm::program::{Instruction, Program};
 use crate::analysis::asm::tags::{Entry, EntryKind, Tags};
@@ -55,6 +56,14 @@ system_registers! {
     ACTIVE = 65 "active handlers",
     /// The SPSEL that every first frame gives which is taken to be right, once that has been chosen.
     FIRST_SPSEL = 66 "SPSEL of new tasks",
+    /// The index of the mask that the kernel uses, if the port does not tell, once that has been chosen.
+    KERNEL_MASK = 67 "mask of the kernel",
+    /// Whether all runs in the Secure state, if the port does not tell, once that has been chosen.
+    SECURE = 68 "secure state",
+    /// The index of the entry of an `svc` that a late arrival has overtaken.
+    DEFERRED = 69 "pending svc",
+    /// 0 while the local monitor is known to be open, so that `strex` must fail.
+    MONITOR = 70 "exclusive monitor",
 }
 
 const WORD: Word = Word { bits: 32, stack_alignment: 8, function_bit: 1 };
@@ -72,10 +81,6 @@ const SATURATION_FLAG: u64 = 0x0800_0000;
 const GE_FLAGS: u64 = 0x000F_0000;
 const CONTINUATION: u64 = 0x0600_FC00;
 
-/// The places of two masks in [`Abi::masks`].
-const BY_PRIMASK: usize = 0;
-const BY_BASEPRI: usize = 1;
-
 pub(super) struct CortexM {
     abi: Abi,
     core: Core,
@@ -89,7 +94,6 @@ impl CortexM {
         let flags = CONDITION_FLAGS
             | only_if(core.architecture.is_mainline(), SATURATION_FLAG | CONTINUATION)
             | only_if(core.architecture.has_dsp(), GE_FLAGS);
-        let mask = |register, raised| Mask { register, open: Value::ZERO, raised: Value::number(raised) };
         let last_float = if core.has_vectors() { VPR } else { FPSCR };
         let abi = Abi {
             word: WORD,
@@ -102,7 +106,7 @@ impl CortexM {
             floating: if has_fpu { (S0..=last_float.0).map(Reg).collect() } else { Vec::new() },
             status: vec![StatusRegister { register: APSR, bits: flags, kept_by_calls: 0 }, fpu::status_register(core)],
             caller_saved: STACKED.into_iter().chain([APSR, VPR]).chain((S0..S0 + 16).map(Reg)).collect(),
-            masks: vec![mask(PRIMASK, 1), mask(BASEPRI, KERNEL_PRIORITY), mask(FAULTMASK, 1)],
+            masks: masks::all(),
         };
         Self { abi, core, usage }
     }
@@ -233,25 +237,8 @@ impl Cpu for CortexM {
 
     fn assumptions(&self, tags: &Tags) -> Vec<String> {
         let usage = &self.usage;
-        let either =
-            |names: [(bool, &str); 2]| names.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(" or ");
         let mut all = vec!["tasks are privileged".to_owned()];
-        if tags
-            .entries
-            .iter()
-            .any(|entry| matches!(entry.kind, EntryKind::Call | EntryKind::Exit) && entry.masks != [false])
-        {
-            let masks = either([(usage.masks_by_primask, "PRIMASK"), (usage.masks_by_basepri, "BASEPRI")]);
-            all.push(format!("a task that calls the port masked has set {masks} (`##assume primask` or `basepri`)"));
-        }
-        if tags.init.is_none() || tags.entry(EntryKind::Start).is_none() {
-            let stacks = either([(usage.runs_on_psp, "PSP"), (self.tries_msp(tags), "MSP")]);
-            all.push(format!("tasks run on {stacks} (`##assume psp` or `msp`)"));
-        }
-        if self.core.architecture.is_v8() {
-            let state = if usage.security == Security::Secure { "Secure" } else { "Non-secure" };
-            all.push(format!("all code runs in the {state} state (`##assume secure` or `non-secure`)"));
-        }
+        all.extend(usage.assumptions(self.core, tags));
         if self.abi.float_bytes != 0 {
             let how = match usage.stacking {
                 Stacking::Lazy => "lazily, as after reset (`##assume eager-stacking` or `no-stacking`)",
@@ -262,6 +249,10 @@ impl Cpu for CortexM {
             all.extend(self.usage.has_integer_handlers.then(|| "no interrupt handler in C uses the FPU".to_owned()));
         }
         all
+    }
+
+    fn learn(&mut self, word: &str) {
+        self.usage.learn(word);
     }
 
     fn reset(&self, run: &mut Run<'_>) {
@@ -289,18 +280,8 @@ impl Cpu for CortexM {
         entries.chain(Arrival::with_each_event(None, tags)).collect()
     }
 
-    fn masks_at(&self, kind: EntryKind) -> Vec<usize> {
-        let usage = &self.usage;
-        let has_basepri = self.core.architecture.is_mainline();
-        let [by_primask, by_basepri] = match kind {
-            EntryKind::Call | EntryKind::Exit => [usage.masks_by_primask || !has_basepri, usage.masks_by_basepri],
-            EntryKind::Start => [!usage.starts_under_basepri, usage.starts_under_basepri],
-            // `svc` under PRIMASK is a hard fault, so a core that has another mask is taken to use that.
-            EntryKind::Trap => [!has_basepri, true],
-            EntryKind::Interrupt => [false, true],
-            EntryKind::Pendsv => [false, false],
-        };
-        by_primask.then_some(BY_PRIMASK).into_iter().chain((by_basepri && has_basepri).then_some(BY_BASEPRI)).collect()
+    fn choose_masking(&self, run: &mut Run<'_>, kind: EntryKind) -> Flow<Masking> {
+        self.usage.masks.choose(run, kind)
     }
 
     fn masks_all(&self, run: &mut Run<'_>) -> bool {
@@ -320,13 +301,23 @@ impl Cpu for CortexM {
         exceptions::enter(run, entry, resume)
     }
 
+    fn late_arrivals<'a>(&self, run: &mut Run<'a>, entry: &Entry) -> Vec<&'a Entry> {
+        exceptions::late_arrivals(run, entry)
+    }
+
+    fn defer(&self, run: &mut Run<'_>, entry: &Entry) {
+        run.set(DEFERRED, Value::number(entry.index as u64));
+    }
+
     fn pass_through_handler(&self, run: &mut Run<'_>) -> Flow {
+        set_monitor(run, Value::ZERO);
         run.push_handler_frame(SP)?;
         run.push_handler_frame(MSP)?;
         if self.usage.has_integer_handlers { Ok(()) } else { fpu::pass_through_handler(run) }
     }
 
     fn call_c(&self, run: &mut Run<'_>) -> Flow {
+        set_monitor(run, Value::Undefined);
         fpu::call_c(run)
     }
 
@@ -365,12 +356,8 @@ impl Cpu for CortexM {
     }
 
     fn start_unchecked(&self, run: &mut Run<'_>) {
-        if run.get(FIRST_SPSEL) == Value::Undefined {
-            let may_be_msp = self.tries_msp(run.tags());
-            let on_psp = self.usage.runs_on_psp && (!may_be_msp || run.choose(2) == 0);
-            run.set(FIRST_SPSEL, Value::number(on_psp.into()));
-        }
-        run.copy(SPSEL, FIRST_SPSEL);
+        let on_psp = self.usage.starts_on_psp(run);
+        run.set(SPSEL, Value::number(on_psp.into()));
         run.set(FPCA, Value::ZERO);
         // A branch on a first frame goes both ways, and only one of them is the frame's.
         if run.get(MSP) == Value::Fresh {
@@ -384,16 +371,16 @@ impl Cpu for CortexM {
         if let Some((register, _)) = self.stack_limit(run) {
             run.set(register, Value::Undefined);
         }
+        set_monitor(run, Value::Undefined);
         run.set(IPSR, Value::ZERO);
         run.set(ACTIVE, Value::ZERO);
         if run.get(SPSEL) == ONE { settle_main_stack(run) } else { Ok(()) }
     }
 }
 
-impl CortexM {
-    /// Frames that the `##init` routine builds name one stack, and a first task that no code starts has that too.
-    fn tries_msp(&self, tags: &Tags) -> bool {
-        self.usage.runs_on_msp && !(self.usage.runs_on_psp && tags.init.is_some())
+fn set_monitor(run: &mut Run<'_>, value: Value) {
+    if cpu(run).usage.has_exclusives {
+        run.set(MONITOR, value);
     }
 }
 

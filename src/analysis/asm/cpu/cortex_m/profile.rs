@@ -5,7 +5,13 @@ use super::usage::Usage;
 use crate::analysis::asm::cpu::{Cpu, Family, Profile, joined};
 use crate::analysis::asm::program::Program;
 
-pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family { plainest: "cortex-m", telltales: &[], named };
+pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
+    title: "Cortex-M",
+    names: &["cortex-m"],
+    examples: &["cortex-m0+", "cortex-m4f", "cortex-m33"],
+    telltales: &[],
+    named,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Architecture {
@@ -95,7 +101,7 @@ pub(super) fn is_repeated_byte(bits: u32) -> bool {
 
 impl Profile for Core {
     fn family(&self) -> &'static str {
-        FAMILY.plainest
+        FAMILY.plainest()
     }
 
     fn core(&self) -> Option<String> {

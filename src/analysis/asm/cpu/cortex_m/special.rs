@@ -2,7 +2,7 @@
 
 use super::{
     APSR, BASEPRI, CONDITION_FLAGS, CONTINUATION, FAULTMASK, FPCA, GE_FLAGS, IPSR, KERNEL_PRIORITY, MSP, MSPLIM,
-    PRIMASK, PSP, PSPLIM, SATURATION_FLAG, SPSEL, WORD, cpu, number,
+    PRIMASK, PSP, PSPLIM, SATURATION_FLAG, SPSEL, WORD, cpu, masks, number,
 };
 use crate::analysis::asm::cpu::Cpu;
 use crate::analysis::asm::machine::{Check, Flow, Run};
@@ -68,9 +68,11 @@ impl Special {
             Self::Limit(register) => (cpu.core.has_stack_limits(), register),
             Self::Mask(FAULTMASK) => (cpu.core.architecture.is_mainline(), FAULTMASK),
             Self::BasePriority { .. } => (cpu.core.architecture.is_mainline(), BASEPRI),
-            Self::StackPointer(_) | Self::Mask(_) | Self::Control | Self::Status { .. } => return Ok(()),
+            Self::Mask(register) => (true, register),
+            Self::StackPointer(_) | Self::Control | Self::Status { .. } => return Ok(()),
         };
         if is_there {
+            masks::touch(run, register);
             return Ok(());
         }
         Err(Run::stop(

@@ -195,13 +195,17 @@ impl Decoder<'_> {
             "sgtu" => return comparison(to, Relation::LessUnsigned, right, left),
             _ => {}
         }
-        let operation = operation(name.strip_suffix('i').unwrap_or(name))?;
+        let name = name.strip_suffix('i').unwrap_or(name);
+        let operation = operation(name)?;
+        let selects_bits = name == "and";
         meaning(move |run| {
             let left = left.get(run);
             let right = right.get(run);
             let result = if narrow {
                 let low = |value| word.extend(value, 32, false);
                 word.extend(operation(Word { bits: 32, ..word }, low(left), low(right)), 32, true)
+            } else if selects_bits {
+                run.compute(Alu::And, left, right)
             } else {
                 operation(word, left, right)
             };

@@ -6,8 +6,6 @@ mod profile;
 
 pub(super) use profile::FAMILY;
 
-use itertools::Itertools;
-
 use self::profile::{Core, EXACT_FS, MISALIGNED_ACCESS};
 use super::{Abi, Arrival, Cpu, Mask, Meaning, Reference, StatusRegister, numbered};
 use crate::analysis::asm::machine::{Check, Flow, Run};
@@ -79,7 +77,7 @@ impl RiscV {
             caller_saved: (temporary(INTEGER_NAMES, 0, ["t", "a"]).chain(temporary(FLOAT_NAMES, F0, ["ft", "fa"])))
                 .chain([RA])
                 .collect(),
-            masks: vec![Mask { register: MIE, open: Value::number(1), raised: Value::ZERO }],
+            masks: vec![Mask { register: MIE, open: Value::number(1), raised: Value::ZERO, other_level: None }],
         };
         Self {
             abi,
@@ -154,10 +152,7 @@ impl Cpu for RiscV {
     }
 
     fn assumptions(&self, tags: &Tags) -> Vec<String> {
-        let unstated =
-            tags.entries_of(EntryKind::Trap).filter(|entry| entry.masks.is_empty()).unique_by(|entry| entry.target);
-        let mut all: Vec<String> =
-            unstated.map(|entry| format!("tasks trap to {} with interrupts enabled", entry.name)).collect();
+        let mut all = Vec::new();
         if tags.entry(EntryKind::Interrupt).is_some() {
             all.push(format!("one stack holds at most {} interrupted pieces of port code", tags.nesting));
         }
@@ -183,10 +178,6 @@ impl Cpu for RiscV {
             tags.entries_of(EntryKind::Interrupt).map(|entry| Some(entry.index)).collect();
         entries.extend(entries.is_empty().then_some(None));
         entries.into_iter().flat_map(|entry| Arrival::with_each_event(entry, tags)).collect()
-    }
-
-    fn masks_at(&self, _: EntryKind) -> Vec<usize> {
-        vec![0]
     }
 
     /// A handler that enables interrupts can be interrupted by its own again.

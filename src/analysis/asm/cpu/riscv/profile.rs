@@ -6,8 +6,13 @@ use super::RiscV;
 use crate::analysis::asm::cpu::{Cpu, Family, Profile, joined};
 use crate::analysis::asm::program::{Instruction, Program};
 
-pub(in crate::analysis::asm::cpu) const FAMILY: Family =
-    Family { plainest: "rv32", telltales: &["csrr", "csrw", "mret", "riscv", "addi"], named };
+pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
+    title: "RISC-V",
+    names: &["rv32", "rv64"],
+    examples: &["rv32imac"],
+    telltales: &["csrr", "csrw", "mret", "riscv", "addi"],
+    named,
+};
 
 pub(super) const MISALIGNED_ACCESS: &str = "misaligned-access";
 pub(super) const EXACT_FS: &str = "exact-fs";
