@@ -13,6 +13,7 @@ mod job;
 mod model;
 mod passes;
 mod report;
+mod search;
 mod tools;
 
 pub use cli::main;

@@ -51,7 +51,7 @@ pub(super) enum Instruction {
     SkipUnless(Test, u32),
     Skip(u32),
     Invoke(Arc<[Instruction]>),
-    /// With the number of its warning.
+    /// With the number of its mark.
     Warn(Test, u32),
 }
 

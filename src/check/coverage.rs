@@ -1,25 +1,34 @@
 //! Finds the states, values and cells that no run reaches.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::search::Space;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::model::{Domain, Label, Model, Role, Step, VarId};
 
 /// Nobody expects every value of a wider range to occur.
 const MOST_VALUES: u64 = 1 << 16;
 
-/// The warnings, and the places of the expected steps that are never enabled.
-pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<(Place, Label)>) {
+/// Whether a value that the variable never has gets a warning.
+pub(super) fn is_watched(model: &Model, variable: VarId) -> bool {
+    let (low, high) = model.bounds(model[variable].domain);
+    model[variable].every_value && high.abs_diff(low) < MOST_VALUES
+}
+
+/// The warnings, and the places of the expected steps that are never enabled. `fired` says of each step whether it was,
+/// and `has` whether a watched variable takes a value.
+pub(super) fn gaps(
+    model: &Model,
+    fired: &[bool],
+    has: impl Fn(VarId, i64) -> bool,
+) -> (Vec<Diagnostic>, Vec<(Place, Label)>) {
     let mut warnings = Vec::new();
     let mut unreached_states = FxHashSet::default();
-    for (index, variable) in model.variables.iter().enumerate().filter(|(_, variable)| variable.every_value) {
+    for (index, variable) in model.variables.iter().enumerate().filter(|(index, _)| is_watched(model, VarId(*index))) {
         let name = &variable.name;
-        let missing = unreached_values(model, space, VarId(index));
+        let (low, high) = model.bounds(variable.domain);
+        let missing = (low..=high).filter(|&value| !has(VarId(index), value)).collect_vec();
         match variable.domain {
             Domain::Enumeration(id) if variable.role == Role::State => {
                 for (state, place) in missing.iter().map(|&value| &model[id].values[value as usize]) {
@@ -43,12 +52,12 @@ pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<(P
     }
 
     let mut cells = IndexMap::<(Place, Option<&str>, Option<&str>), (bool, &str, &Step), FxBuildHasher>::default();
-    for ((process, step), fired) in model.steps().zip(&space.program.fired).filter(|((_, step), _)| step.expected) {
+    for ((process, step), fired) in model.steps().zip(fired).filter(|((_, step), _)| step.expected) {
         let machine = model[process].name.split('[').next().unwrap_or_default();
         cells
             .entry((step.place, step.label.state.as_deref(), step.label.event.as_deref()))
             .or_insert((false, machine, step))
-            .0 |= fired.load(Relaxed);
+            .0 |= fired;
     }
     cells.retain(|_, (fired, ..)| !*fired);
     for (_, machine, step) in cells.values() {
@@ -60,24 +69,4 @@ pub(super) fn gaps(model: &Model, space: &Space<'_>) -> (Vec<Diagnostic>, Vec<(P
         }
     }
     (warnings, cells.values().map(|(.., step)| (step.place, step.label.clone())).collect())
-}
-
-fn unreached_values(model: &Model, space: &Space<'_>, variable: VarId) -> Vec<i64> {
-    let (low, high) = model.bounds(model[variable].domain);
-    if high.abs_diff(low) >= MOST_VALUES {
-        return Vec::new();
-    }
-    let mut seen = vec![false; high.abs_diff(low) as usize + 1];
-    let fields = space.program.layout.elements(variable);
-    let mut left = seen.len();
-    for index in 0..space.store.len() {
-        left -= fields
-            .iter()
-            .filter(|field| !std::mem::replace(&mut seen[field.bits(space.store.get(index)) as usize], true))
-            .count();
-        if left == 0 {
-            break;
-        }
-    }
-    (low..=high).zip(seen).filter_map(|(value, seen)| (!seen).then_some(value)).collect()
 }

@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::dispatch::Dispatch;
 use super::limits::{Limits, Stop};
-use super::program::Conditions;
-use super::search::Space;
+use super::rules::Scratch;
+use super::space::{BLOCK, Space};
 use crate::model::{Answer, Goal, MOST_SHOWN_STEPS, RunTree};
 
 /// This many tests are made even when time is up, so that a search that was stopped still shows what it met.
 const GRACE: usize = 1 << 28;
+/// The most blocks that are swept before the goals that were met are dropped.
+const BLOCKS_AT_ONCE: usize = 64;
 
 /// By goal, the first state that meets it and fails no claim; and why the sweep ended early, if it did.
 pub(super) fn first_states(
@@ -17,32 +20,41 @@ pub(super) fn first_states(
     space: &Space<'_>,
     limits: &Limits<'_>,
 ) -> (Vec<Option<usize>>, Option<Stop>) {
-    let program = space.program;
+    let program = space.program();
+    let count = space.store().len();
     let mut found = vec![None; goals.len()];
     let mut left = goals.len();
-    let mut states = 0..space.store.len();
+    let mut next = 0;
     let mut tests = 0;
-    while left > 0 && !states.is_empty() {
-        let open = found.iter().positions(Option::is_none).map(|index| (index, &goals[index].condition));
-        let conditions = Conditions::new(open, &program.layout);
+    while left > 0 && next < count {
+        let open = found.iter().positions(Option::is_none).map(|index| (goals[index].condition.conjuncts(), index));
+        let conditions = Dispatch::new(open.collect(), &program.layout, 0);
         let watched = left;
-        while 2 * left > watched
-            && let Some(index) = states.next()
-        {
-            tests += watched;
+        while 2 * left > watched && next < count {
+            let states = next..count.min(next + BLOCK * (BLOCKS_AT_ONCE / watched).max(1));
+            next = states.end;
+            tests += watched * states.len();
+            let met = space.sweep(states, |first, words| {
+                let mut met = FxHashMap::default();
+                for (number, state) in (first..).zip(words.chunks_exact(program.layout.width())) {
+                    conditions.each(state, &mut |&goal| {
+                        if found[goal].is_none() && !met.contains_key(&goal) && !program.is_faulty(state) {
+                            met.insert(goal, number);
+                        }
+                    });
+                }
+                met
+            });
+            for (goal, state) in met.into_iter().flatten() {
+                left -= usize::from(found[goal].is_none());
+                found[goal].get_or_insert(state);
+            }
             if tests > GRACE
-                && index % 256 == 0
+                && next < count
                 && let Err(stop) = limits.allow(0)
             {
                 return (found, Some(stop));
             }
-            let state = space.store.get(index);
-            conditions.each_met(state, |goal| {
-                if found[goal].is_none() && !program.is_faulty(state, |_| {}) {
-                    found[goal] = Some(index);
-                    left -= 1;
-                }
-            });
         }
     }
     (found, None)
@@ -56,39 +68,62 @@ pub(super) fn answers(
     unshown: &mut RunTree,
 ) -> FxHashMap<usize, Result<Answer, Stop>> {
     let (found, stop) = first_states(&goals.iter().map(|(_, goal)| goal).collect_vec(), space, limits);
-    let mut nodes = FxHashMap::from_iter([(0, 0)]);
+    let found: FxHashMap<usize, usize> =
+        goals.iter().zip(found).filter_map(|((claim, _), state)| Some((*claim, state?))).collect();
+    let mut grafter = Grafter { space, nodes: FxHashMap::from_iter([(0, 0)]), scratch: Scratch::default() };
     let mut shown = 0;
     let mut answers = FxHashMap::default();
     // A counterexample matters more than a witness.
-    for ((claim, goal), state) in goals.iter().zip(found).sorted_by_key(|((_, goal), _)| goal.proves) {
-        let run = state.filter(|_| shown < MOST_SHOWN_STEPS).map(|state| space.run_to(state));
+    for (claim, goal) in goals.iter().sorted_by_key(|(_, goal)| goal.proves) {
+        let first = space.first_of_kin(*claim, |claim| found.get(&claim).copied());
+        let run = match &first {
+            Some((state, parts)) if shown < MOST_SHOWN_STEPS => Some(space.run_to(*state, parts.as_deref())),
+            Some((state, parts)) => {
+                let node = grafter.graft(*state, parts.as_deref(), unshown);
+                unshown.ends.insert(*claim, node);
+                None
+            }
+            None => None,
+        };
         shown += run.as_ref().map_or(0, |run| run.steps.len());
-        if let (Some(state), None) = (state, &run) {
-            let node = graft(state, space, &mut nodes, unshown);
-            unshown.ends.insert(*claim, node);
-        }
-        let answer = match (state, &stop) {
+        let answer = match (&first, &stop) {
             (None, Some(stop)) => Err(stop.clone()),
-            _ => Ok(Answer::of(state.is_some() == goal.proves, run)),
+            _ => Ok(Answer::of(first.is_some() == goal.proves, run)),
         };
         answers.insert(*claim, answer);
     }
     answers
 }
 
-/// Adds the run to `state` to the tree, and gives its last node. `nodes` has the node of each state that is there.
-fn graft(mut state: usize, space: &Space<'_>, nodes: &mut FxHashMap<usize, usize>, tree: &mut RunTree) -> usize {
-    let mut missing = Vec::new();
-    while !nodes.contains_key(&state) {
-        let (parent, step) = space.arrival(state);
-        missing.push((state, step));
-        state = parent;
+struct Grafter<'s, 'a> {
+    space: &'s Space<'a>,
+    /// The node of each state that is in the tree.
+    nodes: FxHashMap<usize, usize>,
+    scratch: Scratch,
+}
+
+impl Grafter<'_, '_> {
+    /// Adds the run to `state` to the tree, and gives its last node.
+    fn graft(&mut self, mut state: usize, parts: Option<&[usize]>, tree: &mut RunTree) -> usize {
+        let mut add = |node: usize, step: usize| {
+            tree.edges.push((node, step));
+            tree.edges.len()
+        };
+        // With symmetry, two runs through one stored state need not take the same steps to it.
+        if parts.is_some() {
+            return self.space.run_to(state, parts).steps.into_iter().fold(0, add);
+        }
+        let mut missing = Vec::new();
+        while !self.nodes.contains_key(&state) {
+            let (parent, step) = self.space.arrival(state, &mut self.scratch);
+            missing.push((state, step));
+            state = parent;
+        }
+        let mut node = self.nodes[&state];
+        for (state, step) in missing.into_iter().rev() {
+            node = add(node, step);
+            self.nodes.insert(state, node);
+        }
+        node
     }
-    let mut node = nodes[&state];
-    for (state, step) in missing.into_iter().rev() {
-        tree.edges.push((node, step));
-        node = tree.edges.len();
-        nodes.insert(state, node);
-    }
-    node
 }

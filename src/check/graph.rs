@@ -5,15 +5,16 @@
 
 use std::cell::OnceCell;
 
-use rayon::prelude::*;
-
 use super::cycles::{Edge, Fairness, Graph, NONE};
 use super::limits::{Limits, Stop};
-use super::search::{CHUNK, Space};
+use super::rules::Scratch;
+use super::space::{BLOCK, Space};
 use crate::model::{Expr, Model, Run};
 
 /// Marks an edge that is no move of a fair process.
 const NO_MOVER: u8 = u8::MAX;
+/// The states whose edges are worked out between two looks at the limits.
+const BATCH: usize = 32 * BLOCK;
 
 pub(super) struct StateGraph<'a> {
     space: &'a Space<'a>,
@@ -41,8 +42,9 @@ struct Part {
 
 impl<'a> StateGraph<'a> {
     pub(super) fn build(model: &Model, space: &'a Space<'a>, limits: &Limits<'_>) -> Result<Self, Stop> {
-        let program = space.program;
-        let sink = space.expanded as u32;
+        let program = space.program();
+        let width = program.layout.width();
+        let sink = space.expanded() as u32;
         let mut count = model.justice.len();
         let mut next_mark = || {
             count += 1;
@@ -58,30 +60,29 @@ impl<'a> StateGraph<'a> {
         }
         let required = u64::MAX.unbounded_shr(u64::BITS - count as u32);
         let justice: Vec<_> = model.justice.iter().map(|(condition, _)| program.layout.test(condition)).collect();
-        let is_cut: Vec<bool> =
-            (0..space.expanded).map(|index| program.is_faulty(space.store.get(index), |_| {})).collect();
-        let node = |index: u32| if is_cut.get(index as usize) == Some(&false) { index } else { sink };
+        let is_cut = label(space, |state| program.is_faulty(state));
+        let has_cut = is_cut.contains(&true);
+        let node = |index: u32| if index >= sink || (has_cut && is_cut[index as usize]) { sink } else { index };
 
-        let part = |first: usize| {
+        let part = |first: usize, states: &[u64]| {
             let mut part = Part::default();
+            let mut scratch = Scratch::default();
             let mut successors = Vec::new();
             let mut found = Vec::new();
             let mut waiting = Vec::new();
-            for (index, &is_cut) in is_cut.iter().enumerate().skip(first).take(CHUNK) {
-                let state = space.store.get(index);
+            for (index, state) in (first..).zip(states.chunks_exact(width)) {
                 let before = part.targets.len();
                 let unjust = justice.iter().enumerate().map(|(mark, test)| u64::from(!test.holds(state)) << mark);
                 let mut met = required & !unjust.sum::<u64>();
-                if !is_cut {
-                    program.successors(state, &mut successors, &mut |step, outcome| {
-                        let mover = if step.idle { NO_MOVER } else { marks[step.process as usize] };
-                        if !step.optional {
-                            met &= !1_u64.unbounded_shl(mover.into());
-                        }
-                        waiting.extend(outcome.is_ok().then_some(part.targets.len()));
-                        part.targets.push(sink);
-                        part.movers.push(mover);
-                    });
+                space.rules.successors(state, &mut successors, &mut scratch);
+                waiting.extend(before..before + scratch.outcomes.steps.len());
+                for step in scratch.outcomes.enabled().map(|step| program.numbers.steps[step]) {
+                    let mover = if step.idle { NO_MOVER } else { marks[step.process as usize] };
+                    if !step.optional {
+                        met &= !1_u64.unbounded_shl(mover.into());
+                    }
+                    part.targets.push(sink);
+                    part.movers.push(mover);
                 }
                 if part.targets.len() == before {
                     part.targets.push(node(index as u32));
@@ -90,7 +91,7 @@ impl<'a> StateGraph<'a> {
                 part.degrees.push(part.targets.len() - before);
                 part.marks.push(met);
             }
-            space.store.find_all(&successors, &mut found);
+            space.store().find_all(&successors, &mut found);
             waiting.into_iter().zip(found).for_each(|(edge, index)| part.targets[edge] = node(index));
             part
         };
@@ -109,10 +110,10 @@ impl<'a> StateGraph<'a> {
             reversed,
             fair,
         };
-        for batch in (0..space.expanded).step_by(CHUNK).collect::<Vec<_>>().chunks(64) {
+        for first in (0..space.expanded()).step_by(BATCH) {
             // CTL stores the edges a second time, backwards.
             limits.allow(all.bytes() + all.graph.targets.len() * size_of::<u32>())?;
-            batch.par_iter().map(|&first| part(first)).collect::<Vec<_>>().into_iter().for_each(|part| all.add(part));
+            space.sweep(first..space.expanded().min(first + BATCH), part).into_iter().for_each(|part| all.add(part));
         }
         all.add(Part { degrees: vec![1], targets: vec![sink], movers: vec![NO_MOVER], marks: vec![required] });
         Ok(all)
@@ -141,8 +142,10 @@ impl<'a> StateGraph<'a> {
 
     /// By node: whether `condition` holds; at the sink, `unknown`.
     pub(super) fn label(&self, condition: &Expr, unknown: bool) -> Vec<bool> {
-        let test = self.space.program.layout.test(condition);
-        (0..self.space.expanded).map(|index| test.holds(self.space.store.get(index))).chain([unknown]).collect()
+        let test = self.space.program().layout.test(condition);
+        let mut labels = label(self.space, |state| test.holds(state));
+        labels.push(unknown);
+        labels
     }
 
     /// Adds to `goal` the nodes with a path to it through `allowed` ones.
@@ -176,20 +179,23 @@ impl<'a> StateGraph<'a> {
 
     /// The run along `stem` and then, for ever, `cycle`.
     pub(super) fn run(&self, stem: &[Edge], cycle: &[Edge]) -> Run {
-        let step = |&(node, edge): &Edge| {
-            let mut numbers = Vec::new();
-            if node != self.sink {
-                self.space.program.successors(self.space.store.get(node as usize), &mut Vec::new(), &mut |step, _| {
-                    numbers.push(step.number as usize)
-                });
-            }
-            numbers.get(edge - self.graph.edges(node).start).copied()
+        let mut scratch = Scratch::default();
+        let mut step = |&(node, edge): &Edge| {
+            let state = (node != self.sink).then(|| self.space.store().get(node as usize))?;
+            self.space.rules.successors(&state, &mut Vec::new(), &mut scratch);
+            scratch.outcomes.enabled().nth(edge - self.graph.edges(node).start)
         };
-        let mut steps: Vec<usize> = stem.iter().filter_map(step).collect();
+        let mut steps: Vec<usize> = stem.iter().filter_map(&mut step).collect();
         // Only a run that has ended repeats a state without a step.
         let ends = steps.len() < stem.len() || !cycle.is_empty();
         let cycle_start = ends.then_some(steps.len());
         steps.extend(cycle.iter().filter_map(step));
-        Run { steps, cycle: cycle_start }
+        self.space.rules.lift(Run { steps, cycle: cycle_start }, None)
     }
+}
+
+/// By state that was expanded: whether it passes `test`.
+fn label(space: &Space<'_>, test: impl Fn(&[u64]) -> bool + Sync) -> Vec<bool> {
+    let width = space.store().width();
+    space.sweep(0..space.expanded(), |_, states| states.chunks_exact(width).map(&test).collect::<Vec<_>>()).concat()
 }

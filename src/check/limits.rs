@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
     pub(crate) states: usize,
     pub(crate) deadline: Option<Instant>,

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::manager::{Chain, Manager, Stage, Watch};
 use super::{Context, Settings, asm, back_ends, table};
-use crate::check::{self, Limits};
+use crate::check::{self, Limits, Tuning};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::{Ir, Tag};
 use crate::job::{self, Allowance, Patience, Stop, memory};
@@ -64,6 +64,8 @@ pub(crate) struct Search {
     /// Stop before the search needs more memory than this [default: half of the machine's]
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) max_memory: Option<u32>,
+    #[command(flatten)]
+    tuning: Tuning,
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, String> {
@@ -247,7 +249,7 @@ impl Search {
         let states = self.max_states.map_or(usize::MAX, |most| most as usize);
         let Allowance { deadline, memory } = allowance;
         let limits = Limits { states, deadline, memory, interrupted, progress: &progress };
-        let findings = check::check(lowered.as_ref().unwrap_or(model), &limits);
+        let findings = check::check(model, lowered.as_ref().unwrap_or(model), &self.tuning, &limits);
         if is_long() {
             bar.finish_and_clear();
         }

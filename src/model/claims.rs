@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::verdict::Reduction;
 use super::{Assertion, Expr, Form, Label, Model, Stmt};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::ir::deeper;
@@ -116,6 +117,10 @@ impl Answer {
     pub(crate) fn of(truth: bool, run: Option<Run>) -> Self {
         if truth { Self::True(run) } else { Self::False(run) }
     }
+
+    pub(crate) fn run(&self) -> Option<&Run> {
+        if let Self::True(run) | Self::False(run) = self { run.as_ref() } else { None }
+    }
 }
 
 /// Once the runs of one check have this many steps, those of further claims about one state are replayed but not shown.
@@ -128,7 +133,11 @@ pub(crate) struct Findings {
     pub(crate) answers: Vec<Answer>,
     /// The runs of the claims that one state settles, where they are too many to be shown. Their answers have none.
     pub(crate) unshown: RunTree,
+    /// The claims whose run may not be a shortest one, in order.
+    pub(crate) roundabout: Vec<usize>,
     pub(crate) states: u64,
+    /// What made the states fewer than the model has.
+    pub(crate) reductions: Vec<Reduction>,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,
     pub(crate) warnings: Vec<Diagnostic>,

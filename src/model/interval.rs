@@ -17,6 +17,25 @@ impl From<(i64, i64)> for Interval {
 }
 
 impl Interval {
+    pub(crate) const fn point(value: i128) -> Self {
+        Self { low: value, high: value }
+    }
+
+    /// The value, if it has only one.
+    pub(crate) fn single(self) -> Option<i128> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// The values of both, if there are any.
+    pub(crate) fn meet(self, other: Self) -> Option<Self> {
+        Some(Self { low: self.low.max(other.low), high: self.high.min(other.high) })
+            .filter(|both| both.low <= both.high)
+    }
+
     fn hull(values: impl IntoIterator<Item = i128>) -> Self {
         values.into_iter().fold(Self { low: i128::MAX, high: i128::MIN }, |all, value| Self {
             low: all.low.min(value),
@@ -28,7 +47,7 @@ impl Interval {
         self.low.saturating_abs().max(self.high.saturating_abs())
     }
 
-    fn combine(self, op: Op, right: Self) -> Self {
+    pub(crate) fn combine(self, op: Op, right: Self) -> Self {
         let corners = |op: fn(i128, i128) -> i128| {
             Self::hull([self.low, self.high].into_iter().flat_map(|x| [op(x, right.low), op(x, right.high)]))
         };

@@ -75,6 +75,10 @@ impl Model {
                 result.message =
                     Some(format!("its run is not shown: the others have the limit of {MOST_SHOWN_STEPS} steps"));
             }
+            if findings.roundabout.binary_search(&number).is_ok() {
+                let remark = "there may be a shorter run, which --no-reduction would find";
+                result.reason = Some(result.reason.map_or(remark.to_owned(), |reason| format!("{reason}\n{remark}")));
+            }
             results.push(result);
         }
         let notes = |kind: NoteKind| self.notes.iter().filter(move |note| note.kind == kind);
@@ -88,6 +92,7 @@ impl Model {
             engine,
             read: self.read.clone(),
             states: findings.states,
+            reductions: findings.reductions,
             stopped: findings.stopped,
             results,
             warnings,

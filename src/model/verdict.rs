@@ -28,12 +28,32 @@ impl Verdict {
     }
 }
 
+/// A way to leave out states that cannot change a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub(crate) enum Reduction {
+    /// Steps that do not touch each other are tried in one order
+    PartialOrder,
+    /// Of the states that differ only in which instance or task is which, one is kept
+    Symmetry,
+}
+
+impl Reduction {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::PartialOrder => "partial-order",
+            Self::Symmetry => "symmetry",
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Report {
     pub(crate) engine: &'static str,
     /// What was read, if the source is tables.
     pub(crate) read: Option<String>,
     pub(crate) states: u64,
+    /// What made the states fewer than the model has.
+    pub(crate) reductions: Vec<Reduction>,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,
     pub(crate) results: Vec<ClaimResult>,
@@ -52,6 +72,7 @@ impl Report {
         self.engine = other.engine;
         self.read = self.read.take().or(other.read);
         self.states += other.states;
+        self.reductions = self.reductions.drain(..).chain(other.reductions).unique().collect();
         self.stopped = self.stopped.take().or(other.stopped);
         self.results.extend(other.results);
         self.warnings =

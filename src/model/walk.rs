@@ -2,7 +2,9 @@
 
 use std::slice::from_ref;
 
-use super::{Expr, Model, Stmt};
+use rustc_hash::FxHashSet;
+
+use super::{Expr, Model, Process, Stmt};
 use crate::diagnostic::Place;
 use crate::ir::deeper;
 
@@ -66,6 +68,22 @@ impl Model {
         let bodies =
             self.procedures.iter().map(|procedure| &procedure.body).chain(self.steps().map(|(_, step)| &step.body));
         bodies.flat_map(|body| Stmt::all_in(body))
+    }
+
+    /// Every statement that the steps of `process` can run. Those of a procedure come once.
+    pub(crate) fn statements_of<'a>(&'a self, process: &'a Process) -> Vec<&'a Stmt> {
+        let mut all: Vec<&Stmt> = process.steps.iter().flat_map(|step| Stmt::all_in(&step.body)).collect();
+        let mut invoked = FxHashSet::default();
+        let mut next = 0;
+        while let Some(statement) = all.get(next) {
+            next += 1;
+            if let Stmt::Invoke(id) = **statement
+                && invoked.insert(id)
+            {
+                all.extend(Stmt::all_in(&self[id].body));
+            }
+        }
+        all
     }
 
     /// Every expression that is not part of another, with its place.

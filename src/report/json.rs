@@ -6,15 +6,16 @@ use crate::model::verdict::{ClaimResult, Report, Trace, TraceStep};
 
 pub(crate) fn report(report: &Report) -> Value {
     json!({
-        "engine": report.engine,
-        "verdict": report.verdict().name(),
-        "read": report.read,
-        "states": report.states,
-        "stopped": report.stopped,
-        "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "assumptions": report.assumptions.iter().map(|note| &note.text).collect::<Vec<_>>(),
-        "results": report.results.iter().map(result).collect::<Vec<_>>(),
-    })
+           "engine": report.engine,
+           "verdict": report.verdict().name(),
+           "read": report.read,
+           "states": report.states,
+    "reductions": report.reductions.iter().map(|reduction| reduction.name()).collect::<Vec<_>>(),
+           "stopped": report.stopped,
+           "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+           "assumptions": report.assumptions.iter().map(|note| &note.text).collect::<Vec<_>>(),
+           "results": report.results.iter().map(result).collect::<Vec<_>>(),
+       })
 }
 
 fn result(result: &ClaimResult) -> Value {

@@ -79,7 +79,9 @@ pub(super) fn summary(report: &Report) -> String {
     let counts = headings.dedup_with_count().map(count).join(", ");
     let counts = if counts.is_empty() { "no claim was checked" } else { &counts };
     let plural = if report.states == 1 { "" } else { "s" };
-    format!("{counts}; {} state{plural}, {} engine", report.states, report.engine)
+    let reductions = report.reductions.iter().map(|reduction| reduction.name()).join(" and ");
+    let reduced = if reductions.is_empty() { reductions } else { format!(" with {reductions} reduction") };
+    format!("{counts}; {} state{plural}, {} engine{reduced}", report.states, report.engine)
 }
 
 /// Code has a `reach` claim for each label, and the runs to them all would bury the rest.

@@ -2,8 +2,15 @@
 
 use crate::common::root;
 
-const LAYERS: [&str; 7] =
-    ["diagnostic job", "ir", "front analysis model", "passes emit check invariant", "tools report", "driver", "cli"];
+const LAYERS: [&str; 7] = [
+    "diagnostic job search",
+    "ir",
+    "front analysis model",
+    "passes emit check invariant",
+    "tools report",
+    "driver",
+    "cli",
+];
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.split(' ').any(|name| name == module))

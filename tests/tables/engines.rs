@@ -9,7 +9,7 @@ use crate::design::large_table;
 use crate::random::design;
 
 /// `PIPELINE_SEEDS=100..400` tries other designs.
-fn seeds(count: u64) -> std::ops::Range<u64> {
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
     let chosen = std::env::var("PIPELINE_SEEDS")
         .ok()
         .and_then(|text| text.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()));
