@@ -2,11 +2,10 @@
 
 #[path = "../../tests/tables/design.rs"]
 mod design;
+#[path = "../common/measure.rs"]
+mod measure;
 
-use std::io::Read;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use measure::{Measure, measure, median, states};
 
 const PLAYER: &str = "\
 mtype = { no_disc, playing, stopped };
@@ -21,36 +20,6 @@ end: do
   od
 }
 ";
-
-struct Measure {
-    seconds: f64,
-    megabytes: f64,
-    output: String,
-}
-
-/// Runs a command, with its wall-clock time and its peak resident memory.
-#[expect(clippy::zombie_processes, reason = "wait4 waits for it, and gives its peak memory too")]
-fn measure(folder: &Path, words: &[&str]) -> Measure {
-    let start = Instant::now();
-    let child = Command::new(words[0]).args(&words[1..]).current_dir(folder).stdout(Stdio::piped()).spawn();
-    let mut child = child.unwrap_or_else(|error| panic!("cannot start {}: {error}", words[0]));
-    let mut output = String::new();
-    child.stdout.take().expect("it is piped").read_to_string(&mut output).expect("the output is text");
-    // SAFETY: `rusage` is plain data, and both pointers are to locals that outlive the call.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::wait4(child.id() as libc::pid_t, &mut 0, 0, &mut usage);
-        usage
-    };
-    Measure { seconds: start.elapsed().as_secs_f64(), megabytes: usage.ru_maxrss as f64 / 1024.0, output }
-}
-
-/// The run with the median time.
-fn median(runs: usize, mut run: impl FnMut() -> Measure) -> Measure {
-    let mut all: Vec<Measure> = (0..runs).map(|_| run()).collect();
-    all.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    all.swap_remove(runs / 2)
-}
 
 fn large_promela(states: usize, events: usize) -> String {
     let table = |event: usize, pick: fn((usize, usize)) -> usize| {
@@ -69,31 +38,6 @@ fn large_promela(states: usize, events: usize) -> String {
         .map(|event| format!(":: d_step {{ act(act{event}[state]); state = next{event}[state] }}\n"))
         .collect();
     text + &format!("active proctype m() {{\nend: do\n{steps}od\n}}\n")
-}
-
-fn philosophers_promela(count: usize) -> String {
-    let philosopher = |index: usize| {
-        let (first, second) = if index + 1 == count { (0, index) } else { (index, index + 1) };
-        format!(
-            "active proctype philosopher{index}() {{
-  do
-  :: d_step {{ skip }};
-     d_step {{ fork[{first}] > 0 -> fork[{first}]-- }};
-     d_step {{ fork[{second}] > 0 -> fork[{second}]-- }};
-     d_step {{ skip }};
-     d_step {{ assert(fork[{second}] < 1); fork[{second}]++ }};
-     d_step {{ assert(fork[{first}] < 1); fork[{first}]++ }}
-  od
-}}
-"
-        )
-    };
-    format!("byte fork[{count}] = 1;\n{}", (0..count).map(philosopher).collect::<String>())
-}
-
-fn states(output: &str, words: &str) -> String {
-    let before = output.rsplit_once(words).map_or("", |(before, _)| before);
-    before.split_whitespace().next_back().unwrap_or_default().to_owned()
 }
 
 fn main() {
@@ -128,10 +72,6 @@ fn main() {
         "50 times",
     );
     row("80 × 159", &ours(&design::large_table(80, 159), 11), &spin(&large_promela(80, 159), whole, 3), "20 times");
-    let promela = philosophers_promela(10);
-    spin(&promela, "spin -a model.pml && gcc -w -O2 -DSAFETY -DNOREDUCE -o pan pan.c", 1);
-    let search = median(1, || measure(folder, &["./pan", "-m5000000", "-w24", "-c0", "-n"]));
-    row("ten philosophers", &ours(&design::philosophers(10), 3), &search, "3 times, 0.25");
 
     println!("\n| design | states | pipeline |\n|---|---|---|");
     let growth = [
