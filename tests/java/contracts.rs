@@ -111,7 +111,7 @@ fn cases_ghosts_sums_and_frames_are_read() {
         }
         //@ assignable a; // is proved
         void first() { a = 1; }
-        //@ assignable a; // is unknown
+        //@ assignable a; // is refuted
         void both() { a = b = 1; }
         void ghost(int x) {
             //@ ghost int before = x;
@@ -119,7 +119,53 @@ fn cases_ghosts_sums_and_frames_are_read() {
             //@ set before = before + 1;
             //@ assert before == x; // is proved
         }";
-    assert_verdicts(members, &[], 3);
+    assert_verdicts(members, &[], 1);
+}
+
+#[test]
+fn a_written_equation_is_also_tried_without_its_wrapping() {
+    let members = r"
+        //@ requires n > 0;
+        static void halve(int n) {
+            int rest = n, power = 1;
+            //@ maintaining rest >= 1 && rest * power == n; // is proved
+            //@ maintaining 1 <= power && power <= n; // is proved
+            while (rest % 3 == 0) { rest /= 3; power *= 3; }
+        }";
+    assert_verdicts(members, &[], 0);
+}
+
+#[test]
+fn a_write_outside_an_assignable_is_refuted_if_a_run_shows_it() {
+    let members = r"
+        int a, b;
+        static int total;
+        //@ assignable a; // is refuted
+        void set(int v) { b = v; }
+        //@ assignable \nothing; // is refuted
+        static void count() { total++; }
+        //@ requires 0 <= i && i < v.length && i + 1 < v.length && i < 99;
+        //@ assignable v[i]; // is refuted
+        static void swap(int[] v, int i) { int t = v[i]; v[i] = v[i + 1]; v[i + 1] = t; }
+        //@ requires v.length > 2;
+        //@ assignable v[0 .. 1], this.*; // is refuted
+        void fill(int[] v) { a = v[0] = v[1] = 3; v[2]++; }
+        //@ assignable a; // is unknown
+        void same() { b = b; }
+        //@ assignable this.a, total, v[*]; // is unknown
+        void library(int[] v) { a++; total++; java.util.Arrays.fill(v, 4); java.util.Objects.hashCode(this); }
+        //@ requires n > 0;
+        //@ assignable a; // is unknown
+        //@ also requires n <= 0;
+        //@ assignable b; // is unknown
+        void cases(int n) { if (n > 0) a++; else b++; java.util.Objects.hashCode(this); }";
+    assert_verdicts(members, &[], 1);
+    let grouped = "
+        int a;
+        int b; //@ in a; // is unknown
+        //@ assignable a; // is unknown
+        void set() { b = 1; }";
+    assert_verdicts(grouped, &[], 3);
 }
 
 #[test]
@@ -168,4 +214,76 @@ fn inferred_jml_stands_where_jml_wants_it_and_a_trace_may_be_gzipped() {
     let points =
         |path: &str| pipeline(&["infer", &source, "--trace", path, "--format", "json"]).json()["points"].take();
     assert_eq!(points(&zipped), points(&trace));
+}
+
+#[test]
+fn slow_reals_are_compared_as_in_java() {
+    let members = r"
+        static final double ONE = 1;
+        //@ ensures \result >= 0 && \result <= 1; // is proved
+        static double clamp(double x) { return x > 1 ? 1 : x >= 0 ? x : 0; }
+        //@ ensures \result >= 0 && \result <= 1; // is refuted
+        static double letsNanThrough(double x) { return x > 1 ? 1 : x < 0 ? 0 : x; }
+        //@ ensures \result == x + 0.5; // is refuted
+        static double shifted(double x) { return x + 0.5; }
+        static void constants() {
+            assert 0.0 == -0.0 && -1.5 < -1 && 0.5f == 0.5 && 0.1f != 0.1 && 16777217 == 16777216f; // is proved
+            assert ONE < 0.5; // is not proved
+            assert Double.MAX_VALUE < 0.5 || Float.MIN_VALUE > 0.5; // is not proved
+            assert (int) 1.5 != 1; // is not proved
+        }
+        static void signs(float x) {
+            if (x < 0) assert -x > 0; // is proved
+            assert x != 2.5; // is refuted
+        }
+        static void copied(double[] a) {
+            double[] b = a.clone();
+            if (a.length > 0) assert b[0] == a[0]; // is refuted
+        }";
+    assert_verdicts(members, &[], 1);
+}
+
+#[test]
+fn slow_a_search_stops_at_its_first_witness() {
+    let members = r"
+        //@ requires a.length > 0 && a[0] == 7;
+        //@ ensures (\exists int i; 0 <= i && i <= a.length; a[i] == 7); // is proved
+        static void early(int[] a) {}
+        //@ requires a.length > 0 && a[0] == 7;
+        //@ ensures (\exists int i; -1 <= i && i < a.length; a[i] == 7); // is not proved
+        static void late(int[] a) {}
+        //@ requires a.length == 1 && a[0] == 7;
+        //@ ensures !(\exists int i; 0 <= i && i <= a.length; a[i] != a[i]); // is not proved
+        static void never(int[] a) {}";
+    assert_verdicts(members, &[], 3);
+}
+
+#[test]
+fn slow_what_one_variable_gains_another_may_lose() {
+    let members = r"
+        //@ requires tank >= 0;
+        //@ ensures \result <= \old(tank); // is proved
+        static int drain(int tank) {
+            int sold = 0;
+            while (tank > 7) { sold += tank / 4; tank /= 2; }
+            return sold;
+        }
+        //@ requires 0 <= tank && tank < 1000;
+        //@ ensures \result <= \old(tank); // is refuted
+        static int cheat(int tank) {
+            int sold = 0;
+            while (tank > 7) { sold += tank - 1; tank /= 2; }
+            return sold;
+        }";
+    assert_verdicts(members, &[], 1);
+}
+
+#[test]
+fn a_reason_names_a_model_method_as_it_is_written() {
+    let source = r"class A {
+        //@ model static pure int depth(int n) { return n <= 0 ? 0 : depth(n - 1) + 1; }
+        //@ ensures depth(n) >= 0;
+        static void m(int n) {} }";
+    let said = pipeline(&["prove", &Folder::new().write("A.java", source)]).exits(3);
+    assert_contains(&said, "`depth` is recursive");
 }

@@ -8,6 +8,7 @@ pub(crate) mod lower;
 pub(crate) mod points;
 pub(crate) mod program;
 pub(crate) mod ranges;
+pub(crate) mod real;
 pub(crate) mod resolve;
 pub(crate) mod run;
 pub(crate) mod shape;

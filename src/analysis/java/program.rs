@@ -117,6 +117,8 @@ pub(crate) enum Kind {
     Not,
     /// It evaluates both operands, which have one type. A shift takes its count modulo the width.
     Binary(BinaryOp),
+    /// Compares two floating-point values as Java does. `Binary` would compare their ranks.
+    RealOrder(BinaryOp),
     Cast,
     Choice,
     Length,
@@ -126,6 +128,8 @@ pub(crate) enum Kind {
     Read(usize, Moment),
     /// Over the values of a variable. The operands are the body and, if known, the least and the greatest that matter.
     Quantified(QuantifiedExprOp, usize),
+    /// Its operand, an `\exists`, whose evaluation stops at the least witness. This variable is free to say so with.
+    Search(usize),
     Call(usize, Moment),
     /// Whether that call ends, and does not throw.
     Returns(usize, Moment),
@@ -337,6 +341,7 @@ impl Expr {
                 let of_ends = (1..self.operands.len()).filter(|_| !is_logical).flat_map(of);
                 of_ends.chain(under(0, &everywhere)).collect()
             }
+            Kind::Search(earlier) => self.operands[0].faults_up_to_witness(earlier),
             Kind::Requiring(fault) => [of(0), own(fault, operand(0)), of(1)].concat(),
             Kind::Binary(BinaryOp::Div | BinaryOp::Rem) => {
                 [all(), own(Fault::Division, operand(1).compare(BinaryOp::Ne, 0))].concat()
@@ -347,8 +352,30 @@ impl Expr {
                 [all(), own(Fault::Null, operand(0).is_present()), own(Fault::Bounds, is_inside)].concat()
             }
             Kind::Constant(_) | Kind::Text(_) | Kind::Variable(_) | Kind::Not | Kind::Binary(_) | Kind::Cast => all(),
-            Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) => all(),
+            Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) | Kind::RealOrder(_) => all(),
         }
+    }
+
+    /// The faults of an `\exists`, less those that lie past a witness.
+    fn faults_up_to_witness(&self, earlier: usize) -> Vec<(Fault, Self, Place)> {
+        let Kind::Quantified(_, variable) = self.kind else { return self.faults() };
+        let over = |op: QuantifiedExprOp, variable: usize, body: Self| {
+            Self::new(Ty::Boolean, Kind::Quantified(op, variable), [&[body], &self.operands[1..]].concat())
+        };
+        let [own, before] =
+            [variable, earlier].map(|variable| Self::new(Ty::Big, Kind::Variable(variable), Vec::new()));
+        let is_reached = before.binary(BinaryOp::Le, own);
+        let renamed = |part: &Self| {
+            (part.variable() == Some(variable)).then(|| Self { kind: Kind::Variable(earlier), ..part.clone() })
+        };
+        let weakened = |(fault, safe, place): (Fault, Self, Place)| {
+            let so_far = over(QuantifiedExprOp::Forall, earlier, is_reached.clone().implies(safe.replacing(&renamed)));
+            let stops_in_time = over(QuantifiedExprOp::Exists, variable, self.operands[0].clone().and(so_far));
+            let everywhere = over(QuantifiedExprOp::Forall, variable, safe);
+            // A null seldom depends on the variable, and each quantifier is work for z3.
+            (fault, if fault == Fault::Null { everywhere } else { everywhere.or(stops_in_time) }, place)
+        };
+        self.operands[0].faults().into_iter().map(weakened).collect()
     }
 
     /// That a quantified variable lies between its two ends, if it has them.
@@ -372,6 +399,8 @@ pub(crate) enum Origin {
     Callee,
     /// An invariant that is tried because it may help.
     Guess,
+    /// A guess that says what a written invariant does, in other arithmetic, and so is worth as much work.
+    Variant,
 }
 
 /// A claim at one place of the lowered program.

@@ -61,7 +61,13 @@ impl Runner {
             Kind::Not => 1 - operand(self, 0),
             Kind::Binary(op) => expr.operands[0].ty.apply(op, operand(self, 0), operand(self, 1)),
             Kind::Requiring(_) => operand(self, 1),
-            Kind::Text(_) | Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) => {
+            Kind::Text(_)
+            | Kind::Read(..)
+            | Kind::Call(..)
+            | Kind::Returns(..)
+            | Kind::Extends(_)
+            | Kind::RealOrder(_)
+            | Kind::Search(_) => {
                 unreachable!("a model has only integers and arrays")
             }
             Kind::Cast => expr.ty.wrap(operand(self, 0)),

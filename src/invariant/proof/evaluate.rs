@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::execute::{Execution, Fact, Heap, Moment, State};
 use super::terms::{Bitwise, Bound, Range, Sort, Term};
 use crate::analysis::java::program::{self, Expr, Kind, Region};
+use crate::analysis::java::real;
 use crate::analysis::java::ty::Ty;
 use crate::ir::deeper;
 use crate::ir::view::{BinaryOp, QuantifiedExprOp};
@@ -46,7 +47,7 @@ impl Execution<'_> {
         match ty {
             Ty::Boolean => Sort::Bool,
             Ty::Byte | Ty::Short | Ty::Char | Ty::Int | Ty::Long | Ty::Big => Sort::Int(Range::of(ty)),
-            // These are only told apart, and never computed with.
+            // These are ranks, which are compared and never computed with.
             Ty::Float | Ty::Double => Sort::Int(Range::of(&Ty::Long)),
             Ty::Enum(index) => Sort::Int(Range::new(0, self.program.enums[*index].constants.len() as i128)),
             Ty::Array(_) | Ty::Class(_) | Ty::Object | Ty::Text => {
@@ -119,6 +120,11 @@ impl Execution<'_> {
                 let operands = all(self);
                 self.binary(op, &expr.operands[0].ty, operands[0], operands[1], state)
             }
+            Kind::RealOrder(op) => {
+                let operands = all(self);
+                self.real_order(op, [operands[0], operands[1]], state)
+            }
+            Kind::Search(_) => all(self)[0],
             Kind::Cast => {
                 let operand = all(self)[0];
                 self.cast(operand, &expr.operands[0].ty, &expr.ty)
@@ -213,6 +219,22 @@ impl Execution<'_> {
             }
         };
         self.wrapped(exact, ty)
+    }
+
+    /// The two zeros are equal, and with a NaN only `!=` is true (JLS 15.20.1 and 15.21.1).
+    fn real_order(&mut self, op: BinaryOp, ranks: [Term; 2], state: &mut State) -> Term {
+        let terms = &mut self.terms;
+        let [least, zero, most] = [-1 - real::INFINITY, 0, real::INFINITY].map(|rank| terms.int(rank.into()));
+        let are_numbers = ranks.map(|rank| terms.is_between(rank, least, most));
+        let are_numbers = terms.and(are_numbers);
+        let [left, right] = ranks.map(|rank| {
+            let is_negative = terms.lt(rank, zero);
+            let raised = terms.plus(rank, 1);
+            terms.ite(is_negative, raised, rank)
+        });
+        let otherwise = terms.bool(op == BinaryOp::Ne);
+        let order = self.binary(op, &Ty::Big, left, right, state);
+        self.terms.ite(are_numbers, order, otherwise)
     }
 
     pub(super) fn wrapped(&mut self, exact: Term, ty: &Ty) -> Term {

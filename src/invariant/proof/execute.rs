@@ -46,6 +46,8 @@ pub(super) enum Role {
     Contract(NodeId),
     /// An invariant of a method that is called.
     Callee(NodeId),
+    /// A helper that was made from this claim.
+    Variant(NodeId),
     Helper,
 }
 
@@ -225,6 +227,7 @@ impl<'a> Execution<'a> {
         let role = match check.origin {
             Origin::Own => Role::Own(check.claim),
             Origin::Callee => Role::Callee(check.claim),
+            Origin::Variant => Role::Variant(check.claim),
             Origin::Guess => Role::Helper,
         };
         let known = self.by_check.get(&std::ptr::from_ref(check)).copied();

@@ -22,6 +22,7 @@ struct Guesser<'p> {
     /// The variables that have values at the place in hand.
     known: FxHashSet<usize>,
     snapshots: usize,
+    is_written: &'p dyn Fn(NodeId) -> bool,
 }
 
 /// A variable that the loop assigns, and its value before the loop.
@@ -94,7 +95,8 @@ pub(super) fn with_guesses(program: &Program, is_written: &dyn Fn(NodeId) -> boo
         .copied()
         .chain(Stmt::all_in(&program.setup).filter_map(Stmt::assigned))
         .collect();
-    Guesser { variables: &mut guessed.variables, claims, known, snapshots: usize::MAX }.statements(&mut guessed.body);
+    let variables = &mut guessed.variables;
+    Guesser { variables, claims, known, snapshots: usize::MAX, is_written }.statements(&mut guessed.body);
     guessed
 }
 
@@ -122,6 +124,10 @@ impl Guesser<'_> {
                     deeper(|| self.statements(inner))
                 }
                 Action::Loop(invariants, inner) => {
+                    let written =
+                        invariants.iter().filter(|own| own.origin == Origin::Own && (self.is_written)(own.claim));
+                    let variants = written.flat_map(without_wrapping).collect_vec();
+                    invariants.extend(variants);
                     let mut before = Vec::new();
                     for condition in self.guesses(inner, &mut before) {
                         let calls = condition.faults().into_iter().filter(|(fault, ..)| *fault == Fault::Call);
@@ -205,6 +211,7 @@ impl Guesser<'_> {
         guesses.extend(
             moving.iter().take(MOST_VARIABLES).permutations(2).flat_map(|pair| in_step(pair[0], pair[1], &is_steady)),
         );
+        guesses.extend(moving.iter().take(MOST_VARIABLES).array_combinations().flat_map(conserved));
         let mut distinct = Vec::<Expr>::new();
         for guess in guesses {
             if distinct.len() < MOST_GUESSES
@@ -257,6 +264,27 @@ impl Guesser<'_> {
         }
         guesses
     }
+}
+
+/// A sum or a product as if it could not overflow.
+fn exact(expr: &Expr) -> Expr {
+    match (expr.kind, &expr.operands[..]) {
+        (Kind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)), [left, right]) => {
+            deeper(|| exact(left).binary(op, exact(right)))
+        }
+        _ => big(expr),
+    }
+}
+
+/// The equations of an invariant as its author likely meant them. Unlike ones that wrap, they bound their variables.
+fn without_wrapping(invariant: &Check) -> Vec<Check> {
+    let variant = |part: &Expr| {
+        let (Kind::Binary(BinaryOp::Eq), [left, right]) = (part.kind, &part.operands[..]) else { return None };
+        let wraps = |side: &Expr| side.ty.is_integral() && side.ty != Ty::Big && exact(side) != big(side);
+        let condition = (wraps(left) || wraps(right)).then(|| exact(left).binary(BinaryOp::Eq, exact(right)))?;
+        Some(Check { origin: Origin::Variant, condition, ..invariant.clone() })
+    };
+    invariant.condition.conjuncts().into_iter().filter_map(variant).collect()
 }
 
 /// What an assignment adds to `variable`, if that is all it does.
@@ -338,6 +366,13 @@ fn in_step(one: &Moving, other: &Moving, is_steady: &dyn Fn(&Expr) -> bool) -> V
         );
     }
     guesses
+}
+
+/// That what one variable gains, another loses.
+fn conserved([one, other]: [&Moving; 2]) -> Vec<Expr> {
+    let are_counters = one.direction().is_some() && other.direction().is_some();
+    let gain = one.distance(&Ty::Big).binary(BinaryOp::Add, other.distance(&Ty::Big));
+    [BinaryOp::Le, BinaryOp::Ge].into_iter().filter(|_| !are_counters).map(|op| gain.clone().compare(op, 0)).collect()
 }
 
 /// A claim with its outermost quantifiers cut down to the indices that a counter has not yet to reach; and each of

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::execute::{Candidate, Execution, Moment, Obligation, Role};
-pub(crate) use self::refute::{Argument, refute};
+pub(crate) use self::refute::{Argument, Doubted, refute};
 use self::smt::Tactic;
 use self::terms::{Op, Term};
 use crate::analysis::java::program::{Action, Program, Stmt};
@@ -130,7 +130,10 @@ impl Search<'_> {
     fn queries(&mut self, index: usize) -> Vec<Query> {
         let Execution { terms, obligations, candidates, .. } = &mut self.execution;
         let obligation = &obligations[index];
-        let is_written = matches!(candidates[obligation.candidate].role, Role::Own(claim) | Role::Callee(claim) if (self.claims.is_written)(claim));
+        let is_written = match candidates[obligation.candidate].role {
+            Role::Own(claim) | Role::Callee(claim) | Role::Variant(claim) => (self.claims.is_written)(claim),
+            Role::Contract(_) | Role::Helper => false,
+        };
         let standing = obligation
             .facts
             .iter()

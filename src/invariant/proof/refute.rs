@@ -7,6 +7,7 @@ use super::smt::{self, Tactic};
 use super::terms::{Op, Term};
 use super::{EFFORT_IF_WRITTEN, Solver};
 use crate::analysis::java::program::{Action, Program, Region, Stmt};
+use crate::analysis::java::real;
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::Result;
 use crate::ir::NodeId;
@@ -18,12 +19,22 @@ const LONGEST: i128 = 8;
 /// An argument of a refuting call.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Argument {
-    /// A number, 0 or 1, or the position of an enum constant from 1. For a reference, 0 is null and 1 a new object.
+    /// An integer, a real's rank, 0 or 1, or the position of an enum constant from 1. For a reference, 0 is null and 1 a new object.
     Scalar(i64),
     /// An array, or the characters of a string.
     List(Vec<Argument>),
     /// The same array as an earlier argument.
     Alias(usize),
+}
+
+/// What a claim is, as far as that bears on the choice of an input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Doubted {
+    /// Only the input for Java's `assert` may have a null, which JML rules out by default.
+    Assert,
+    Clause,
+    /// An `assignable`, which a run is seen to break only if its write changes the value.
+    Frame,
 }
 
 /// The constants of a query that stand for an argument.
@@ -39,11 +50,16 @@ impl Shape {
         [self.value].into_iter().chain(self.length).chain(self.elements.iter().flat_map(Self::constants)).collect()
     }
 
+    fn integers(&self) -> Vec<Term> {
+        let own = self.ty.is_integral().then_some(self.value);
+        own.into_iter().chain(self.elements.iter().flat_map(Self::integers)).collect()
+    }
+
     fn read(&self, values: &mut impl Iterator<Item = i64>) -> Option<Argument> {
         let value = values.next()?;
         if self.length.is_none() {
             return Some(Argument::Scalar(match self.ty {
-                Ty::Float | Ty::Double | Ty::Array(_) => 0,
+                Ty::Array(_) => 0,
                 Ty::Object => (value != 0).into(),
                 _ => value,
             }));
@@ -84,6 +100,28 @@ impl Execution<'_> {
         shape
     }
 
+    /// That each real among `reals` which the `facts` compute with is NaN, if there is one. z3 knows nothing of that
+    /// arithmetic, so another choice would be blind, and NaN breaks most claims about it.
+    fn has_nans(&mut self, reals: &[Term], facts: &[Term]) -> Option<Term> {
+        let terms = &mut self.terms;
+        let calls = terms.cone(facts).into_iter().filter(|&term| matches!(terms.op(term), Op::Apply(_)));
+        let operands = calls.flat_map(|call| terms.operands(call).to_vec());
+        let used = operands.filter(|operand| reals.contains(operand)).collect_vec();
+        let nan = terms.int(real::rank(f64::NAN).into());
+        let tests = used.into_iter().map(|real| terms.eq(real, nan)).collect_vec();
+        (!tests.is_empty()).then(|| terms.and(tests))
+    }
+
+    /// That the integers of the arguments differ from each other, and from the 0 that a new field holds.
+    fn are_distinct(&mut self, shapes: &[Shape]) -> Term {
+        let terms = &mut self.terms;
+        let integers = shapes.iter().flat_map(Shape::integers).chain([terms.int(0)]).collect_vec();
+        let equalities = integers.into_iter().array_combinations().map(|[one, other]| terms.eq(one, other));
+        let equalities = equalities.collect_vec();
+        let some_agree = terms.or(equalities);
+        terms.not(some_agree)
+    }
+
     /// That some run breaks the claim.
     fn breach(&mut self, claim: NodeId) -> Term {
         let own =
@@ -113,12 +151,11 @@ fn arguments(shapes: &[Shape], lines: &[String]) -> Option<Vec<Argument>> {
     shapes.iter().map(argument).collect()
 }
 
-/// For each of `claims`, perhaps arguments with which a call on a new object breaks it. Those for a claim that
-/// `is_jml` have no null, which JML rules out by default.
+/// For each of `claims`, perhaps arguments with which a call on a new object breaks it.
 pub(crate) fn refute(
     program: &Program,
     claims: &[NodeId],
-    is_jml: &dyn Fn(NodeId) -> bool,
+    kind_of: &dyn Fn(NodeId) -> Doubted,
     solver: &Solver<'_>,
 ) -> Result<Vec<(NodeId, Vec<Argument>)>> {
     let mut found = Vec::new();
@@ -128,16 +165,26 @@ pub(crate) fn refute(
         let (mut execution, states) = Execution::new(program, Some(rounds), &|_| true);
         let Some(mut start) = states.into_iter().next().filter(|_| !open.is_empty()) else { break };
         let parameters = program.parameters.iter().flatten();
+        let reals = parameters.clone().filter(|&&own| program.variables[own].ty.is_real());
+        let reals = reals.map(|&own| start.values[own]).collect_vec();
         let shapes = parameters
             .map(|&own| execution.shape(&program.variables[own].ty, start.values[own], LONGEST, &mut start))
             .collect_vec();
         let wanted = shapes.iter().flat_map(Shape::constants).collect_vec();
         execution.run(&program.body, vec![start]);
         for claim in std::mem::take(&mut open) {
-            let facts = [execution.breach(claim)]
+            let mut facts = [execution.breach(claim)]
                 .into_iter()
-                .chain(execution.has_no_nulls.filter(|_| is_jml(claim)))
+                .chain(execution.has_no_nulls.filter(|_| kind_of(claim) != Doubted::Assert))
                 .collect_vec();
+            let are_distinct = (kind_of(claim) == Doubted::Frame).then(|| execution.are_distinct(&shapes));
+            for wish in execution.has_nans(&reals, &facts).into_iter().chain(are_distinct) {
+                facts.push(wish);
+                let script = smt::query(&execution.terms, &facts, Tactic::Order, EFFORT_IF_WRITTEN, &[]);
+                if solver(script.as_slice())?.concat() != ["sat"] {
+                    facts.pop();
+                }
+            }
             let terms = &execution.terms;
             let cone = terms.cone(&facts);
             let needs_vectors =

@@ -38,7 +38,7 @@ pub(super) fn statements(ir: &mut Ir, text: &str, holes: &[NodeId], place: Place
 }
 
 /// As [`members`], for one expression.
-pub(super) fn expression(ir: &mut Ir, text: &str, holes: &[NodeId], place: Place) -> Result<NodeId> {
+pub(crate) fn expression(ir: &mut Ir, text: &str, holes: &[NodeId], place: Place) -> Result<NodeId> {
     let made = statements(ir, &format!("return {text};"), holes, place)?[0];
     Ok(ir.node(made).first().map_or(made, Node::id))
 }

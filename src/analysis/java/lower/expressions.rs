@@ -8,7 +8,7 @@ use crate::analysis::java::answer::Answer;
 use crate::analysis::java::program::{Action, Expr, Fault, Kind};
 use crate::analysis::java::resolve::Type;
 use crate::analysis::java::ty::Ty;
-use crate::analysis::java::{literal, shape};
+use crate::analysis::java::{literal, real, shape};
 use crate::ir::javaml::annotation::Builtin;
 use crate::ir::operator::Typing;
 use crate::ir::view::{
@@ -162,7 +162,11 @@ impl<'a, 'r> Lowerer<'a, 'r> {
                 })
             }
             Source::LiteralNumber(number) if literal::number_type(number).is_real() => {
-                self.apply(number.value(), literal::number_type(number), Vec::new(), node, "floating point")
+                let ty = literal::number_type(number);
+                match real::of_literal(number.value(), &ty) {
+                    Some(rank) => self.real(rank, ty, node),
+                    None => self.apply(number.value(), ty, Vec::new(), node, "floating point in hexadecimal"),
+                }
             }
             Source::LiteralNumber(_) | Source::LiteralChar(_) => {
                 unsupported(node, "a literal that does not fit its type")
@@ -291,10 +295,9 @@ impl<'a, 'r> Lowerer<'a, 'r> {
         };
         let operand = self.typed(unary.operand())?;
         match self.resolver.unboxed(&operand.1) {
-            // `-0.0` is not `0 - 0.0`.
             Some(ty) if ty.is_real() => {
                 let value = self.promote(operand, &ty, node)?;
-                self.apply(unary.op().spelling(), ty, vec![value], node, "floating point")
+                if unary.op() == UnaryOp::Minus { self.negated_real(value, node) } else { Ok(value) }
             }
             Some(_) => self.operation(op, (Expr::int(left), Type::INT), operand, node),
             None => self.operation(BinaryOp::Sub, (Expr::int(left), Type::INT), operand, node),

@@ -1,6 +1,6 @@
 //! Lowers JML's quantifiers.
 
-use super::{Lowered, Lowerer, unsupported};
+use super::{Lowered, Lowerer, Purpose, unsupported};
 use crate::analysis::java::program::{Expr, Kind};
 use crate::analysis::java::resolve::Type;
 use crate::analysis::java::ty::Ty;
@@ -93,6 +93,12 @@ impl<'a> Lowerer<'a, '_> {
             }
             let counted = if op == QuantifiedExprOp::NumOf { QuantifiedExprOp::Sum } else { op };
             body = Expr::new(operands[0].ty.clone(), Kind::Quantified(counted, variable), operands).at(node.place());
+            // Only the innermost, as each search doubles what is said of the faults inside it.
+            let has_search = body.parts().any(|part| matches!(part.kind, Kind::Search(_)));
+            if op == QuantifiedExprOp::Exists && ends.is_some() && !has_search && self.purpose != Purpose::Model {
+                let earlier = self.temporary(self.read(variable).ty);
+                body = Expr::new(Ty::Boolean, Kind::Search(earlier), vec![body]);
+            }
         }
         Ok(match self.context.math {
             annotation::Math::Java => body.cast(&result),

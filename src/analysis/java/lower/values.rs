@@ -3,6 +3,7 @@
 use super::{Lowered, Lowerer, Purpose, unsupported};
 use crate::analysis::java::answer::Answer;
 use crate::analysis::java::program::{Action, Enumeration, Expr, Fault, Function, Kind, Region};
+use crate::analysis::java::real;
 use crate::analysis::java::resolve::Type;
 use crate::analysis::java::ty::Ty;
 use crate::ir::Node;
@@ -70,10 +71,25 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn convert_primitive(&mut self, value: Expr, to: &Ty, node: Node<'_>) -> Lowered<Expr> {
-        match value.ty == *to || !value.ty.is_real() && !to.is_real() {
-            true => Ok(value.cast(to)),
-            false => self.apply("cast", to.clone(), vec![value], node, FLOATING_POINT),
+        let is_exact = value.ty == *to || value.ty == Ty::Float && *to == Ty::Double;
+        match value.value() {
+            _ if is_exact || !value.ty.is_real() && !to.is_real() => Ok(value.cast(to)),
+            Some(integer) if value.ty.is_integral() => self.real(real::of_integer(integer, to), to.clone(), node),
+            _ => self.apply("cast", to.clone(), vec![value], node, FLOATING_POINT),
         }
+    }
+
+    /// The floating-point constant of a rank.
+    pub(super) fn real(&mut self, rank: i64, ty: Ty, node: Node<'_>) -> Lowered<Expr> {
+        self.beyond_models(node, FLOATING_POINT)?;
+        Ok(Expr::constant(ty, rank))
+    }
+
+    /// `-0.0` is not `0 - 0.0`: the ranks are mirrored.
+    pub(super) fn negated_real(&mut self, value: Expr, node: Node<'_>) -> Lowered<Expr> {
+        self.beyond_models(node, FLOATING_POINT)?;
+        let ty = value.ty.clone();
+        Ok(Expr::constant(Ty::Long, -1).binary(BinaryOp::Sub, value.cast(&Ty::Long)).cast(&ty))
     }
 
     /// What a box holds. The same function serves every box of an integer.
@@ -192,9 +208,12 @@ impl<'a> Lowerer<'a, '_> {
         };
         let left = self.promote(left, &ty, node)?;
         let right = self.promote(right, &ty, node)?;
-        if ty.is_real() {
+        if ty.is_real() && matches!(op.typing(), Typing::Order | Typing::Equality) {
+            self.beyond_models(node, FLOATING_POINT)?;
+            return Ok(Expr::new(Ty::Boolean, Kind::RealOrder(op), vec![left, right]));
+        } else if ty.is_real() {
             let result = self.ty(&result, node)?;
-            return self.apply(op.spelling(), result, vec![left, right], node, FLOATING_POINT);
+            return self.apply(op.spelling(), result, vec![left, right], node, "floating point arithmetic");
         }
         self.arithmetic(op, left, right, &ty, node)
     }

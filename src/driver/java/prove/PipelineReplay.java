@@ -3,6 +3,7 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -39,7 +40,10 @@ public final class PipelineReplay {
 
     private static void attempt(URL[] classes, String[] words) {
         try (URLClassLoader loader = new URLClassLoader(classes, PipelineReplay.class.getClassLoader())) {
-            call(Class.forName(words[2], true, loader), words[3], Arrays.copyOfRange(words, 4, words.length));
+            Class<?> owner = Class.forName(words[2], true, loader);
+            if (call(owner, words[3], Arrays.copyOfRange(words, 4, words.length), words[0] + ".frame")) {
+                System.out.println("\nbroken " + words[0]);
+            }
         } catch (InvocationTargetException e) {
             if (e.getCause() instanceof AssertionError && String.valueOf(e.getCause().getMessage()).startsWith(words[1])) {
                 System.out.println("\nbroken " + words[0]);
@@ -49,7 +53,8 @@ public final class PipelineReplay {
         }
     }
 
-    private static void call(Class<?> owner, String name, String[] words) throws ReflectiveOperationException {
+    /** Tells whether the call left a list of locations under the property `frame`, and changed another. */
+    private static boolean call(Class<?> owner, String name, String[] words, String frame) throws ReflectiveOperationException {
         for (Executable routine : name.equals("<init>") ? owner.getDeclaredConstructors() : owner.getDeclaredMethods()) {
             Class<?>[] types = routine.getParameterTypes();
             boolean isMeant = (name.equals("<init>") || routine.getName().equals(name)) && 2 * types.length == words.length;
@@ -62,14 +67,21 @@ public final class PipelineReplay {
                 continue;
             }
             routine.setAccessible(true);
+            boolean hasReceiver = routine instanceof Method && !Modifier.isStatic(routine.getModifiers());
+            Object receiver = hasReceiver ? create(owner) : null;
+            PipelineFrame before = new PipelineFrame(owner, Arrays.asList(receiver, values.toArray()));
+            System.getProperties().remove(frame);
             if (routine instanceof Constructor) {
                 ((Constructor<?>) routine).newInstance(values.toArray());
-            } else if (java.lang.reflect.Modifier.isStatic(routine.getModifiers())) {
-                ((Method) routine).invoke(null, values.toArray());
             } else {
-                ((Method) routine).invoke(create(owner), values.toArray());
+                ((Method) routine).invoke(receiver, values.toArray());
+            }
+            Object allowed = System.getProperties().remove(frame);
+            if (allowed instanceof Object[][] && before.hasChangedOutside((Object[][]) allowed)) {
+                return true;
             }
         }
+        return false;
     }
 
     private static Object create(Class<?> type) throws ReflectiveOperationException {
@@ -79,6 +91,11 @@ public final class PipelineReplay {
         Constructor<?> constructor = type.getDeclaredConstructor();
         constructor.setAccessible(true);
         return constructor.newInstance();
+    }
+
+    /** The double of a rank: 0 is 0.0, and -1 is -0.0. */
+    private static double real(long rank) {
+        return rank < 0 ? -Double.longBitsToDouble(~rank) : Double.longBitsToDouble(rank);
     }
 
     /** A number, values between `[` and `]`, or `=` and the position of an earlier argument. */
@@ -109,7 +126,9 @@ public final class PipelineReplay {
             case "short": return (short) number;
             case "char": return (char) number;
             case "int": return (int) number;
-            case "long": case "float": case "double": return number;
+            case "long": return number;
+            case "float": return (float) real(number);
+            case "double": return real(number);
             default: return number == 0 ? null : type.isEnum() ? type.getEnumConstants()[(int) number - 1] : create(type);
         }
     }

@@ -15,7 +15,8 @@ use crate::analysis::java::program::{Action, Origin, Program, Step, Stmt};
 use crate::analysis::java::resolve::{Call, Resolver};
 use crate::analysis::java::shape;
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::invariant::proof::{self, Claims, Doubts};
+use crate::invariant::proof::{self, Claims, Doubted, Doubts};
+use crate::ir::javaml::annotation::words;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
 use crate::ir::view::{self, Callable, View};
@@ -277,10 +278,13 @@ impl<'a> Judge<'a> {
     pub(super) fn refute(&self, claims: &[Judged]) -> Result<Vec<Attempt>> {
         let resolver = Resolver::new(self.ir);
         let effects = Effects::new(&resolver);
+        // These clauses put a field in a data group, which an `assignable` may name for it.
+        let mut unread = self.expansion.unread.iter().flat_map(|unread| words(&unread.text).chain([&*unread.kind]));
+        let has_groups = unread.any(|word| ["in", "maps"].contains(&word));
         let is_doubted = |judged: &&Judged| {
             judged.doubt.is_some()
                 && self.is_users(judged.claim)
-                && Claim::of(self.ir.node(judged.claim)) != Some(Claim::Assignable)
+                && !(has_groups && Claim::of(self.ir.node(judged.claim)) == Some(Claim::Assignable))
         };
         let doubted = claims
             .iter()
@@ -298,9 +302,13 @@ impl<'a> Judge<'a> {
                 .then_some((routine, program, claims))
         };
         let programs = doubted.into_iter().sorted().filter_map(lower).collect_vec();
+        let kind_of = |claim: NodeId| match self.ir.node(claim) {
+            claim if claim.tag() == Tag::Assert => Doubted::Assert,
+            claim if Claim::of(claim) == Some(Claim::Assignable) => Doubted::Frame,
+            _ => Doubted::Clause,
+        };
         let refute = |(routine, program, claims): &(Callable<'a>, Program, Vec<NodeId>)| {
-            let found =
-                proof::refute(program, claims, &|claim| self.ir.node(claim).tag() != Tag::Assert, &self.solver())?;
+            let found = proof::refute(program, claims, &kind_of, &self.solver())?;
             Ok(found
                 .into_iter()
                 .map(|(claim, arguments)| Attempt::new(*routine, program, claim, &arguments))

@@ -1,5 +1,6 @@
 //! `prove`: asks z3 about each method, and the JVM about each input that z3 offers against a claim.
 
+mod frame;
 mod judge;
 mod replay;
 
@@ -128,7 +129,7 @@ fn record(ir: &mut Ir, claims: &[Judged], broken: &FxHashMap<NodeId, String>) {
             others.push(ir.add(
                 Tag::Judgement,
                 judged.place,
-                &[(Attr::Kind, &judged.kind), (Attr::Text, &judged.text)],
+                &[(Attr::Kind, &judged.kind), (Attr::Text, &jml::with_written_names(&judged.text))],
                 [],
             ));
             others[others.len() - 1]
@@ -151,7 +152,7 @@ fn record(ir: &mut Ir, claims: &[Judged], broken: &FxHashMap<NodeId, String>) {
         details
             .into_iter()
             .filter_map(|(name, text)| Some((name, text?)))
-            .for_each(|(name, text)| ir.set(node, name, text));
+            .for_each(|(name, text)| ir.set(node, name, &jml::with_written_names(text)));
     }
     if !others.is_empty() {
         let list = ir.add(Tag::Judgements, Place::NONE, &[], others);

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{SECONDS, is_given};
+use super::{SECONDS, frame, is_given};
 use crate::analysis::java::program::Program;
 use crate::analysis::java::resolve::Resolver;
-use crate::analysis::java::shape;
 use crate::analysis::java::ty::Ty;
+use crate::analysis::java::{real, shape};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::driver::Context;
 use crate::driver::java::infer::compile;
@@ -56,6 +56,7 @@ fn spelled(argument: &Argument, ty: &Ty, program: &Program, names: &[&str]) -> S
             elements.iter().map(|element| spelled(element, ty.element().unwrap_or(ty), program, names)).join(", ")
         ),
         (Argument::Scalar(value), Ty::Boolean) => (*value != 0).to_string(),
+        (Argument::Scalar(rank), Ty::Float | Ty::Double) => real::spelled(*rank, ty),
         (Argument::Scalar(0), _) if ty.is_reference() => "null".to_owned(),
         (Argument::Scalar(value), Ty::Enum(index)) => program.enums[*index].constants[*value as usize - 1].clone(),
         (Argument::Scalar(_), _) if ty.is_reference() => "a new object".to_owned(),
@@ -153,6 +154,9 @@ fn with_checks<'t>(expanded: &Ir, attempts: &'t [Attempt]) -> Result<(Ir, Vec<&'
     for attempt in attempts {
         match expanded.node(attempt.claim) {
             claim if matches!(claim.tag(), Tag::Assertion | Tag::Assert) => {
+                if Claim::of(claim) == Some(Claim::Assignable) {
+                    frame::announce(&mut checked, attempt.claim, &attempt.property())?;
+                }
                 checks::make_optional(&mut checked, attempt.claim, &attempt.property())?
             }
             call => check_call(&mut checked, &resolver, call, &attempt.property())?,
@@ -182,9 +186,11 @@ fn run(
     let (checked, attempts) = with_checks(expanded, attempts)?;
     let build = compile(checked, source, libraries, context)?;
     let harness = Build::new(libraries)?;
-    if let Some(said) = harness
-        .compile(&[harness.scratch.write("PipelineReplay.java", include_str!("PipelineReplay.java"))?], "UTF-8")?
-    {
+    let sources = [
+        harness.scratch.write("PipelineReplay.java", include_str!("PipelineReplay.java"))?,
+        harness.scratch.write("PipelineFrame.java", include_str!("PipelineFrame.java"))?,
+    ];
+    if let Some(said) = harness.compile(&sources, "UTF-8")? {
         return fail(Place::NONE, format!("javac refuses the code that replays inputs:\n{said}"));
     }
     let line = |attempt: &&Attempt| {

@@ -16,6 +16,11 @@ use crate::passes::java::edit::ids;
 /// Ends the name of a ghost, so that it hides nothing from Java.
 const SUFFIX: &str = "$ghost";
 
+/// A message about the expanded program, with each ghost under the name that the user gave it.
+pub(crate) fn with_written_names(message: &str) -> String {
+    message.replace(SUFFIX, "")
+}
+
 /// The names that unread ghost code declares or sets, each with the member in which it does; `None` for a field's.
 #[derive(Default)]
 pub(super) struct UnknownNames(Vec<(String, Option<NodeId>)>);

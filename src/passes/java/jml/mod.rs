@@ -10,6 +10,7 @@ mod ghosts;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::ghosts::with_written_names;
 use super::edit::ids;
 use crate::analysis::java::shape;
 use crate::diagnostic::Place;

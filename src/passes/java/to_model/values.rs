@@ -317,7 +317,13 @@ impl Values<'_> {
                 .map_or(int(self.targets[variable].first().map_or(0, |only| *only as i64)), Expr::Var),
             Kind::Not => operand(0)?.negated(),
             Kind::Requiring(_) => operand(1)?,
-            Kind::Text(_) | Kind::Read(..) | Kind::Call(..) | Kind::Returns(..) | Kind::Extends(_) => {
+            Kind::Text(_)
+            | Kind::Read(..)
+            | Kind::Call(..)
+            | Kind::Returns(..)
+            | Kind::Extends(_)
+            | Kind::RealOrder(_)
+            | Kind::Search(_) => {
                 unreachable!("a model has only integers and arrays")
             }
             Kind::Binary(op) => {
