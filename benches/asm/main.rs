@@ -1,4 +1,5 @@
-//! Times the register level on real ports for two to five tasks, and NuSMV beside it on a corpus dispatcher.
+//! Times the register level on real ports for two to five tasks, with symmetry and without, and NuSMV beside it on a
+//! corpus dispatcher.
 //!
 //! ThreadX is timed if `PIPELINE_THREADX` names its `ports/cortex_m4/gnu/src/tx_thread_schedule.S`.
 
@@ -21,8 +22,9 @@ fn cpu_of_children() -> f64 {
         .sum()
 }
 
-/// Prints the verdict, the states, the median wall time and the mean CPU time of a check. One that is slow is run once.
-fn measure(title: &str, arguments: &[&str]) {
+/// Prints the verdict, the states, the median wall time and the mean CPU time of a check, and gives that CPU time. One
+/// that is slow is run once.
+fn measure(title: &str, arguments: &[&str]) -> f64 {
     let mut times = Vec::new();
     let mut report = serde_json::Value::Null;
     let before = cpu_of_children();
@@ -36,6 +38,7 @@ fn measure(title: &str, arguments: &[&str]) {
     let verdict = report["verdict"].as_str().unwrap_or_default();
     let cpu = (cpu_of_children() - before) / times.len() as f64;
     println!("| {title} | {verdict} | {} | {:.2} s | {cpu:.2} s |", report["states"], times[times.len() / 2]);
+    cpu
 }
 
 fn main() {
@@ -52,12 +55,16 @@ fn main() {
     println!("| input | verdict | states | wall | CPU |\n|---|---|---|---|---|");
     for (name, arguments) in &ports {
         for tasks in ["2", "3", "4", "5"] {
-            measure(&format!("{name}, {tasks} tasks"), &[arguments.as_slice(), &["--tasks", tasks]].concat());
+            let title = format!("{name}, {tasks} tasks");
+            let arguments = [arguments.as_slice(), &["--tasks", tasks]].concat();
+            let whole = measure(&format!("{title}, --no-reduction"), &[&arguments[..], &["--no-reduction"]].concat());
+            let reduced = measure(&title, &arguments);
+            println!("| {title}, gain | | | | {:.1} times |", whole / reduced);
         }
     }
     for source in ["corpus/asm/itron-rv32.S", "corpus/asm/itron-cortex-m.S"] {
         for engine in ["embedded", "nusmv"] {
-            measure(&format!("{source}, {engine}"), &[source, "--engine", engine]);
+            measure(&format!("{source}, {engine}"), &[source, "--engine", engine, "--no-reduction"]);
         }
     }
 

@@ -47,7 +47,9 @@ impl<'a> Explicit<'a> {
 
     pub(super) fn compiled(&'a self, limits: &Limits<'_>) -> Program<'a> {
         let budget = LEAST_OPERATIONS + OPERATIONS_FOR_A_PART * self.size();
-        match self.settled.get_or_init(|| settle(self.model, budget)) {
+        // A renamed state may have values that no run gives its variables.
+        let settled = || self.model.likeness.is_none().then(|| settle(self.model, budget))?;
+        match self.settled.get_or_init(settled) {
             Some((model, layout)) => Program::compiled(model, self.numbers, layout.clone(), limits),
             None => Program::compiled(self.model, self.numbers, Layout::declared(self.model), limits),
         }

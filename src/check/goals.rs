@@ -110,7 +110,7 @@ impl Grafter<'_, '_> {
             tree.edges.len()
         };
         // With symmetry, two runs through one stored state need not take the same steps to it.
-        if parts.is_some() {
+        if self.space.rules.sorts() {
             return self.space.run_to(state, parts).steps.into_iter().fold(0, add);
         }
         let mut missing = Vec::new();

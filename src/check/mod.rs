@@ -19,6 +19,7 @@ mod native;
 mod numbers;
 mod order;
 mod program;
+mod renaming;
 mod rules;
 mod settle;
 mod shorten;
@@ -44,10 +45,13 @@ use crate::model::{Findings, Model};
 pub(crate) fn check(source: &Model, model: &Model, tuning: &Tuning, limits: &Limits<'_>) -> Result<Findings> {
     model.check_width(64, "the embedded engine")?;
     let numbers = Numbers::of(model);
-    let symmetry = tuning.allows(Reduction::Symmetry).then(|| Symmetry::find(model, &numbers)).flatten();
+    // The other reductions know nothing of a likeness, so it stands alone.
+    let likeness = model.likeness.as_ref();
+    let allows = |reduction| likeness.is_none() && tuning.allows(reduction);
+    let symmetry = allows(Reduction::Symmetry).then(|| Symmetry::find(model, &numbers)).flatten();
     let alike = symmetry.as_ref().map(Symmetry::alike).unwrap_or_default();
-    let companies = tuning.allows(Reduction::PartialOrder).then(|| Companies::find(source, &numbers, &alike)).flatten();
-    let reductions = Reductions { symmetry: symmetry.as_ref(), companies: companies.as_ref() };
+    let companies = allows(Reduction::PartialOrder).then(|| Companies::find(source, &numbers, &alike)).flatten();
+    let reductions = Reductions { symmetry: symmetry.as_ref(), companies: companies.as_ref(), likeness };
     let explicit = Explicit::new(model, &numbers, tuning.compile);
     let space = explicit.search(reductions, limits, &mut |_| false);
     let mut findings = answers::findings(&space, limits);

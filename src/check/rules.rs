@@ -4,20 +4,23 @@ use itertools::Itertools;
 
 use super::order::{Chooser, Companies};
 use super::program::{Outcomes, Program};
+use super::renaming::Renamer;
 use super::symmetry::{Sorter, Sorting, Symmetry};
-use crate::model::Run;
 use crate::model::verdict::Reduction;
+use crate::model::{Likeness, Run};
 
 /// The reductions that are sound for a model and its claims.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reductions<'a> {
     pub(super) symmetry: Option<&'a Symmetry>,
     pub(super) companies: Option<&'a Companies>,
+    pub(super) likeness: Option<&'a Likeness>,
 }
 
 impl Reductions<'_> {
     pub(super) fn names(self) -> Vec<Reduction> {
-        let used = [self.companies.and(Some(Reduction::PartialOrder)), self.symmetry.and(Some(Reduction::Symmetry))];
+        let is_symmetric = self.symmetry.is_some() || self.likeness.is_some();
+        let used = [self.companies.and(Some(Reduction::PartialOrder)), is_symmetric.then_some(Reduction::Symmetry)];
         used.into_iter().flatten().collect()
     }
 }
@@ -26,6 +29,7 @@ pub(super) struct Rules<'a> {
     pub(super) program: Program<'a>,
     pub(super) symmetry: Option<&'a Symmetry>,
     sorter: Option<Sorter>,
+    renamer: Option<Renamer<'a>>,
     chooser: Option<Chooser<'a>>,
 }
 
@@ -40,11 +44,12 @@ pub(super) struct Scratch {
 
 impl<'a> Rules<'a> {
     pub(super) fn new(program: Program<'a>, reductions: Reductions<'a>) -> Self {
-        let Reductions { symmetry, companies } = reductions;
+        let Reductions { symmetry, companies, likeness } = reductions;
         let Program { model, numbers, ref layout, .. } = program;
         Self {
             symmetry,
             sorter: symmetry.map(|symmetry| Sorter::new(symmetry, model, layout)),
+            renamer: likeness.map(|likeness| Renamer::new(likeness, &program)),
             chooser: companies.map(|companies| Chooser::new(companies, model, numbers, layout)),
             program,
         }
@@ -61,7 +66,14 @@ impl<'a> Rules<'a> {
                 sorter.sort(successor, &mut scratch.sorting);
                 scratch.moves.iter_mut().for_each(|moves| moves.extend(&scratch.sorting.moves));
             }
+        } else if let Some(renamer) = &self.renamer {
+            next[start..].chunks_exact_mut(state.len()).for_each(|successor| _ = renamer.sort(state, successor));
         }
+    }
+
+    /// Whether a stored state stands for others.
+    pub(super) fn sorts(&self) -> bool {
+        self.sorter.is_some() || self.renamer.is_some()
     }
 
     /// Drops from the end of `next` those successors of `state` that need not be searched, and tells `kept` the
@@ -85,6 +97,9 @@ impl<'a> Rules<'a> {
     /// The run of the model that a run through sorted states stands for. Its last step may fail. `parts` has, for each
     /// process of the last of those states, the process that is to play its part.
     pub(super) fn lift(&self, mut run: Run, parts: Option<&[usize]>) -> Run {
+        if let Some(renamer) = &self.renamer {
+            return renamer.lift(&self.program, run);
+        }
         if self.sorter.is_none() {
             return run;
         }

@@ -17,7 +17,9 @@ use crate::diagnostic::{Place, Result, Source, fail};
 use crate::front::asm::{Host, Unit};
 use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, Tag};
+use crate::model::Model;
 use crate::model::verdict::Report;
+use crate::passes::asm::Tasks;
 use crate::{passes, tools};
 
 /// The flags that `run` and `check` take for assembler.
@@ -50,6 +52,11 @@ pub(crate) struct AsmOptions {
 }
 
 impl AsmOptions {
+    fn level_for(&self, ir: &Ir) -> Level {
+        let recorded = ir.root().views().find_map(view::Assembly::level);
+        self.level.or(recorded).unwrap_or(Level::Register)
+    }
+
     /// Making a model of assembler is a search in itself, which must keep to the limits of the check.
     pub(super) fn limit(&mut self, states: Option<u64>, memory: usize) {
         self.budget = Some(Budget { states: states.map(|states| states as usize), memory: Some(memory) });
@@ -148,8 +155,18 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
 /// Replaces the assembler in `ir` by one `model`.
 pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
     let options = &context.settings.asm;
-    let recorded = ir.root().views().find_map(view::Assembly::level);
-    passes::asm::to_model(ir, options.level.or(recorded).unwrap_or(Level::Register), options.budget)
+    passes::asm::to_model(ir, options.level_for(ir), options.budget)
+}
+
+/// Whether a document holds assembler, and nothing else.
+pub(super) fn is_all_of(ir: &Ir) -> bool {
+    ir.root().children().map(Node::tag).dedup().eq([Tag::Assembly])
+}
+
+/// The model of a document that holds only assembler, for a check that needs no dump of it.
+pub(super) fn model_of(ir: &Ir, context: &Context, tasks: Tasks) -> Result<Model> {
+    let options = &context.settings.asm;
+    passes::asm::lower(&ir.root().views().collect_vec(), options.level_for(ir), options.budget, tasks)
 }
 
 /// Takes assembler to its logic-level model, for the `abstract` pass, which then removes the data that no claim needs.

@@ -15,8 +15,9 @@ use crate::check::{self, Limits, Tuning};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::{Ir, Tag};
 use crate::job::{self, Allowance, Patience, Stop, memory};
-use crate::model::verdict::Report;
+use crate::model::verdict::{Reduction, Report};
 use crate::model::{Findings, Model};
+use crate::passes::asm::Tasks;
 use crate::passes::model::{inboxes, range_checks, the_model};
 use crate::passes::shape::{self, Shaped};
 use crate::tools::interrupt::Guard;
@@ -165,6 +166,11 @@ impl Check<'_> {
         match ir.root().children().exactly_one().ok().and_then(|unit| unit.view()) {
             Some(design) if self.manager.may_bypass(TO_MODEL) => {
                 self.manager.timed(TO_MODEL, || table::model_of(design, self.context))
+            }
+            None if asm::is_all_of(&ir) && self.manager.may_bypass(TO_MODEL) => {
+                let reduces = self.search.engine == Engine::Embedded && self.search.tuning.allows(Reduction::Symmetry);
+                let tasks = if reduces { Tasks::Alike } else { Tasks::Distinct };
+                self.manager.timed(TO_MODEL, || asm::model_of(&ir, self.context, tasks))
             }
             _ => {
                 self.manager.run_all(&[TO_MODEL], &mut ir, self.context)?;

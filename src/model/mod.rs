@@ -7,6 +7,7 @@ mod expr;
 mod formula;
 mod interval;
 mod judge;
+mod likeness;
 mod read;
 mod replay;
 pub(crate) mod shaped;
@@ -18,6 +19,7 @@ pub(crate) use claims::{Answer, Claims, Findings, MOST_SHOWN_STEPS, Run, RunTree
 pub(crate) use expr::{Expr, Op, Temporal};
 pub(crate) use formula::{Goal, both_ways};
 pub(crate) use interval::Interval;
+pub(crate) use likeness::Likeness;
 pub(crate) use read::{LARGEST_ARRAY, Type};
 pub(crate) use replay::Replayer;
 
@@ -66,6 +68,7 @@ pub(crate) struct Model {
     pub(crate) justice: Vec<(Expr, Place)>,
     /// The assertions about states and runs; the others are statements.
     pub(crate) assertions: Vec<Assertion>,
+    pub(crate) likeness: Option<Likeness>,
 }
 
 /// A remark that the report passes on.

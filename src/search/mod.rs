@@ -3,6 +3,7 @@
 //! Threads expand a batch of states and enter the new successors in a shared table; then each writes out those that it
 //! was first to reach. States get the numbers that a sequential search would give them, however many threads there are.
 
+pub(crate) mod orbits;
 mod staging;
 mod store;
 

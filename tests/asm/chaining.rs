@@ -61,8 +61,23 @@ fn an_exclusive_store_fails_after_an_exception() {
 }
 
 #[test]
-fn a_table_branch_is_refused() {
-    let text =
-        "##cpu cortex-m3\n##entry f call\n.syntax unified\nf: tbb [pc, r0]\n1: .byte (2f - 1b) / 2, 0\n2: bx lr\n";
-    assert_contains(&refusal(text), "`tbb [pc, r0]` can be reached, and the model has no meaning for it");
+fn a_table_branch_goes_to_the_entry_of_its_index() {
+    let switch = |most: u8, branch: &str| {
+        format!(
+            "##cpu cortex-m3\n##tasks 1\n##entry f call\n##extern n : 0..{most}\n##event pick : n ← any value\n\
+            .syntax unified\nf: ldr r0, =n; ldr r0, [r0]; {branch}\n2: movs r4, #0\n3: bx lr\n"
+        )
+    };
+    let bytes = "tbb [pc, r0]; 1: .byte (3f - 1b) / 2; .byte (2f - 1b) / 2";
+    for branch in [bytes, "tbh [pc, r0, lsl #1]; 1: .hword (3f - 1b) >> 1, (2f - 1b) >> 1"] {
+        check_text(&switch(0, branch), &[]).assert_holds();
+        check_text(&switch(1, branch), &[]).assert_violates("context", "r4");
+    }
+    let past = check_text(&switch(2, &changed(bytes, "2f", "3f")), &[]);
+    assert_eq!(past.verdict(), "incomplete");
+    assert_contains(&past.summary(), "may lie past the entries of its table");
+    for (right, wrong) in [("1:", ".balign 4; 1:"), ("(3f - 1b) / 2", "3f - 1b"), ("1: .byte", "1: .hword")] {
+        let text = switch(0, &changed(bytes, right, wrong));
+        assert_contains(&refusal(&text), "`tbb [pc, r0]` can be reached, and the model has no meaning for it");
+    }
 }

@@ -20,3 +20,4 @@ mod reading;
 mod register;
 mod state;
 mod support;
+mod symmetry;

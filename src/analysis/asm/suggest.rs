@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::cpu::{Cpu, Reference};
 use super::program::{Instruction, Operand, Program};
-use super::tags::Tags;
+use super::tags::{EntryKind, Tags};
 use super::value::Label;
 
 /// Lines to start from: the global labels as entries, and the C functions and variables that the code names.
@@ -16,7 +16,7 @@ pub(super) fn first_tags(program: &Program, tags: &Tags, cpu: &dyn Cpu) -> Strin
     {
         let has = |words: &[&str]| words.iter().any(|word| name.to_lowercase().contains(word));
         let kinds = [
-            ("pendsv", has(&["pendsv"])),
+            ("pendsv", has(&["pendsv"]) && cpu.takes(EntryKind::Pendsv)),
             ("start", has(&["start", "first"])),
             ("exit", has(&["exit"])),
             ("interrupt", has(&["int_", "interrupt_handler", "irq", "isr", "systick"])),
@@ -28,7 +28,9 @@ pub(super) fn first_tags(program: &Program, tags: &Tags, cpu: &dyn Cpu) -> Strin
         });
     }
     for instruction in &program.instructions {
-        let Some(name) = symbol(instruction, program).filter(|name| tags.variable(name).is_none()) else { continue };
+        let Some(name) = symbol(instruction, program, cpu).filter(|name| tags.variable(name).is_none()) else {
+            continue;
+        };
         let has = |words: &[&str]| words.iter().any(|word| name.to_lowercase().contains(word));
         lines.insert(if matches!(cpu.reference(&instruction.mnemonic), Some(Reference::Call | Reference::Jump)) {
             format!("##call {name}")
@@ -49,13 +51,13 @@ pub(super) fn first_tags(program: &Program, tags: &Tags, cpu: &dyn Cpu) -> Strin
 }
 
 /// The symbol that ends an instruction. Names of three letters or fewer are taken for registers.
-fn symbol<'a>(instruction: &Instruction, program: &'a Program) -> Option<&'a str> {
+fn symbol<'a>(instruction: &Instruction, program: &'a Program, cpu: &dyn Cpu) -> Option<&'a str> {
     let operand = match instruction.operands.last()? {
         Operand::Literal(inner) => inner,
         operand => operand,
     };
     let Operand::Term(term) = operand else { return None };
     let Label::Symbol(index) = term.label? else { return None };
-    let is_system = instruction.mnemonic.starts_with("csr") || instruction.mnemonic == "mrs";
+    let is_system = cpu.names_system_register(&instruction.mnemonic);
     Some(program.symbols[index as usize].as_str()).filter(|name| name.len() > 3 && *name != "zero" && !is_system)
 }

@@ -59,6 +59,17 @@ impl Term {
         Self::binary(BinaryOp::Eq, Self::Line, Self::Constant(Type::Integer, line as i64))
     }
 
+    /// Whether `task` stands in it by name.
+    pub(super) fn names(&self, task: i64) -> bool {
+        deeper(|| match self {
+            Self::Constant(of, value) => *of == Type::Task && *value == task,
+            Self::Member(operand, _) | Self::Not(operand) => operand.names(task),
+            Self::Binary(_, left, right) => left.names(task) || right.names(task),
+            Self::Temporal(_, left, right) => [left].into_iter().chain(right).any(|side| side.names(task)),
+            Self::Variable(_) | Self::Current | Self::Masked | Self::Line => false,
+        })
+    }
+
     /// Whether this is not 0, or not null.
     pub(super) fn truth(self, of: Type) -> Self {
         Self::binary(BinaryOp::Ne, self, Self::Constant(of, if of == Type::Task { NULL } else { 0 }))
@@ -70,6 +81,15 @@ pub(crate) enum Target {
     Variable(usize),
     Member(Term, usize),
     Register(Reg),
+}
+
+impl Target {
+    fn owner(&self) -> Option<&Term> {
+        match self {
+            Self::Member(task, _) => Some(task),
+            Self::Variable(_) | Self::Register(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,6 +114,15 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
+    /// Its terms, but for the choices of an `any`.
+    pub(super) fn terms(&self) -> impl Iterator<Item = &Term> {
+        let parts = self.effect.iter().flat_map(|Assignment { target, source }| match source {
+            Source::Copy(from) => [target.owner(), from.owner()],
+            Source::Terms(_, choices) => [target.owner(), choices.iter().exactly_one().ok()],
+        });
+        self.guard.iter().chain(parts.flatten())
+    }
+
     /// The registers that its effect sets.
     pub(crate) fn assigned_registers(&self) -> impl Iterator<Item = Reg> + '_ {
         self.effect.iter().filter_map(|assignment| match assignment.target {

@@ -84,8 +84,18 @@ impl Builder<'_> {
         self.add(Tag::AsmOpaque, &[(Attr::Text, Some(self.text))], [])
     }
 
+    fn for_the_linker(&mut self, expr: &Expr) -> NodeId {
+        let opaque = self.opaque();
+        if let Some((last, first, size)) = expr.distance() {
+            for (name, value) in [(Attr::First, first), (Attr::Last, last), (Attr::Size, size.to_string())] {
+                self.ir.set(opaque, name, &value);
+            }
+        }
+        opaque
+    }
+
     fn term(&mut self, expr: &Expr) -> NodeId {
-        let Some(linear) = expr.linear() else { return self.opaque() };
+        let Some(linear) = expr.linear() else { return self.for_the_linker(expr) };
         let value = (linear.name.is_none() || linear.value != 0).then(|| linear.value.to_string());
         self.add(
             Tag::AsmTerm,

@@ -134,6 +134,24 @@ impl Expr {
         self.linear().filter(|linear| linear.name.is_none() && linear.part.is_none()).map(|linear| linear.value)
     }
 
+    /// The names and the divisor of `(last - first) / size`, in that order. A shift divides too.
+    pub(super) fn distance(&self) -> Option<(String, String, i64)> {
+        let name = |expr: &Self| expr.linear().filter(|linear| linear.value == 0 && linear.part.is_none())?.name;
+        let divided = |whole: &Self, by: i64| {
+            let (last, first, size) = whole.distance()?;
+            Some((last, first, size.checked_mul(by)?))
+        };
+        match self {
+            Self::Group(inner) => inner.distance(),
+            Self::Binary(BinaryOp::Sub, last, first) => Some((name(last)?, name(first)?, 1)),
+            Self::Binary(BinaryOp::Div, whole, by) => divided(whole, by.constant()?),
+            Self::Binary(op, whole, by) if *op != BinaryOp::Shl && op.typing() == Typing::Shift => {
+                divided(whole, 2_i64.checked_pow(by.constant()?.try_into().ok()?)?)
+            }
+            Self::Number(_) | Self::Name(_) | Self::Binary(..) | Self::Part(..) => None,
+        }
+    }
+
     /// The value, unless it takes a linker or divides by zero.
     pub(super) fn linear(&self) -> Option<Linear> {
         let plain = |expr: &Self| expr.linear().filter(|linear| linear.part.is_none());

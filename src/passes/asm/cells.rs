@@ -4,22 +4,43 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::table::Table;
+use crate::analysis::asm::explore::Symmetry;
 use crate::analysis::asm::machine::{Cell, CellId, Effect, Machine, Store, ValueId};
 use crate::analysis::asm::tags;
 use crate::analysis::asm::term::{NULL, Term, Type};
 use crate::analysis::asm::value::{Task, Value};
 use crate::diagnostic::Place;
 use crate::ir::deeper;
-use crate::model::{Domain, EnumId, Expr, Model, Op, Role, VarId, Variable};
+use crate::model::{Domain, EnumId, Expr, Likeness, Model, Op, Role, VarId, Variable};
+use crate::search::orbits::Renaming;
 
 pub(super) struct Cells<'a> {
     machine: &'a Machine,
     store: &'a Store,
+    symmetry: Option<&'a Symmetry>,
     /// `null`, and then the tasks.
     tasks: EnumId,
     /// What each cell can hold, its initial value first.
     values: Vec<IndexSet<ValueId>>,
     variables: IndexMap<CellId, (VarId, Domain)>,
+}
+
+/// Gives cells that are alike the same values, renamed, though start-up code treats one task apart.
+fn spread(symmetry: &Symmetry, values: &mut [IndexSet<ValueId>], matters: &mut FxHashSet<CellId>) {
+    let generators = Renaming::generators(symmetry.orbits.members);
+    let mut waiting: Vec<CellId> = (0..values.len() as u32).map(CellId).collect();
+    while let Some(cell) = waiting.pop() {
+        for renaming in &generators {
+            let image = symmetry.cell(cell, renaming);
+            let renamed: Vec<ValueId> =
+                values[cell.0 as usize].iter().map(|value| symmetry.value(*value, renaming)).collect();
+            let theirs = &mut values[image.0 as usize];
+            let count = theirs.len();
+            theirs.extend(renamed);
+            let matters_now = matters.contains(&cell) && matters.insert(image);
+            waiting.extend((matters_now || theirs.len() > count).then_some(image));
+        }
+    }
 }
 
 impl<'a> Cells<'a> {
@@ -37,10 +58,14 @@ impl<'a> Cells<'a> {
                 }
             }
         }
+        if let Some(symmetry) = &table.space.symmetry {
+            spread(symmetry, &mut values, &mut matters);
+        }
         let names =
             ["null".to_owned()].into_iter().chain(machine.tags.all_tasks().map(|task| format!("task{}", task.0)));
         let tasks = model.add_enumeration("task", model.place, names.map(|name| (name, model.place)).collect());
-        let mut cells = Self { machine, store, tasks, values, variables: IndexMap::new() };
+        let mut cells =
+            Self { machine, store, symmetry: table.space.symmetry.as_ref(), tasks, values, variables: IndexMap::new() };
 
         let mut order: Vec<(CellId, Cell)> = store.cells().collect();
         order.sort_by_key(|cell| cell.1);
@@ -96,6 +121,22 @@ impl<'a> Cells<'a> {
             );
         }
         cells
+    }
+
+    /// How the model's variables and their values are renamed with the tasks, if the search found those alike.
+    pub(super) fn likeness(&self) -> Option<Likeness> {
+        let symmetry = self.symmetry?;
+        let variable = |(cell, (variable, domain)): (&CellId, &(VarId, Domain))| {
+            let values = match domain {
+                Domain::Enumeration(id) if *id == self.tasks => (NULL..self.machine.tags.tasks as i64)
+                    .map(|task| self.store.find_value(tags::pointer(task)).expect("every task has run").0)
+                    .collect(),
+                Domain::Enumeration(_) => self.values[cell.0 as usize].iter().map(|value| value.0).collect(),
+                Domain::Range(..) | Domain::Boolean => Vec::new(),
+            };
+            (*variable, cell.0, values)
+        };
+        Some(Likeness::new(symmetry.orbits.clone(), self.variables.iter().map(variable)))
     }
 
     fn place(&self, cell: Cell, otherwise: Place) -> Place {

@@ -99,7 +99,7 @@ fn without_interrupts(machine: &Machine, space: &Space) -> Result<Option<FxHashS
     if machine.level == Level::Logic || space.failures.is_empty() {
         return Ok(None);
     }
-    let quiet = Space::explore(machine, Interrupts::OutsidePort, Default::default(), |_| {})?;
+    let quiet = Space::explore(machine, Interrupts::OutsidePort, Default::default(), None)?;
     Ok(quiet.stopped.is_none().then(|| quiet.failures.keys().map(|failure| essence(&quiet, *failure)).collect()))
 }
 

@@ -21,7 +21,7 @@ fn words_of_data(machine: &Machine) -> Result<FxHashSet<Cell>> {
     let mut cells: FxHashSet<Cell> = saved_sp.collect();
     let words = tags.variables.iter().chain(&tags.members).filter(|variable| variable.domain == Domain::Word);
     if words.count() > usize::from(!cells.is_empty()) {
-        let space = Space::explore(machine, Interrupts::OutsidePort, Store::default(), |_| {})?;
+        let space = Space::explore(machine, Interrupts::OutsidePort, Store::default(), None)?;
         for effect in space.rows.iter().flat_map(|row| &row.effects) {
             if let Effect::Write(cell, value) = *effect
                 && tags.all_tasks().any(|task| space.store.belongs_to(value, task))
@@ -65,9 +65,10 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
     let width = visible_cells(machine)?.into_iter().map(|cell| store.cell_id(cell)).count();
     let mut views: Vec<Set<Vec<ValueId>>> = vec![Set::default(); machine.halt_line() + 1];
     let mut outcomes: IndexMap<Outcome, (RowId, BTreeSet<usize>)> = IndexMap::new();
-    let observe = |Edge { before, after, id, row }: Edge<'_>| {
+    let mut observe = |Edge { before, after, id, row }: Edge<'_>| {
         let seen = &mut views[row.line];
         let view = seen.get_index_of(&before[..width]).unwrap_or_else(|| seen.insert_full(before[..width].to_vec()).0);
+        let after = after.unwrap_or(before);
         let is_unseen =
             matches!(row.action, Action::Interrupt(_)) && row.stop.is_none() && before[..width] == after[..width];
         if row.stop == Some(Stop::Disabled) || is_unseen {
@@ -82,7 +83,7 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
         let given = given.map(|index| (CellId(index as u32), after[index])).collect();
         outcomes.entry((row.line, row.action, given, row.stop.clone())).or_insert((id, BTreeSet::new())).1.insert(view);
     };
-    let space = Space::explore(machine, Interrupts::Everywhere, store, observe)?;
+    let space = Space::explore(machine, Interrupts::Everywhere, store, Some(&mut observe))?;
 
     if space.stopped.is_some() {
         return Ok(runs_to_failures(space));

@@ -23,16 +23,41 @@ use crate::ir::view::{self, View};
 use crate::model::Model;
 use crate::model::verdict::{ClaimResult, TraceStep};
 
+/// Whether a search may take one state for all that differ only in the names of their tasks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tasks {
+    Alike,
+    Distinct,
+}
+
 /// Replaces the `assembly` elements of a document by one `model`.
+pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Result<()> {
+    let units: Vec<view::Assembly<'_>> = ir.root().views().collect();
+    if units.is_empty() {
+        return Ok(());
+    }
+    let model = lower(&units, level, budget, Tasks::Distinct)?;
+    let units: Vec<_> = units.iter().map(|unit| unit.node_id()).collect();
+    let model = model.write(ir);
+    ir.insert_before(units[0], model);
+    for unit in units {
+        ir.detach(unit);
+        if level == Level::Register {
+            ir.append(model, unit);
+        }
+    }
+    Ok(())
+}
+
+/// The model of one unit or more.
 ///
 /// With a budget, a search that spends it gives a model of the faults found so far, of which nothing can be said to
 /// hold. Without one, a search that does not finish is an error.
-pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Result<()> {
-    let units: Vec<view::Assembly<'_>> = ir.root().views().collect();
-    let Some(first) = units.first() else { return Ok(()) };
-    let mut machine = Machine::new(&units, level, budget.unwrap_or_default())?;
+pub(crate) fn lower(units: &[view::Assembly<'_>], level: Level, budget: Option<Budget>, tasks: Tasks) -> Result<Model> {
+    let first = units[0];
+    let mut machine = Machine::new(units, level, budget.unwrap_or_default())?;
     let table = loop {
-        let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine)? };
+        let table = if level == Level::Logic { logic::project(&machine)? } else { table::learn(&machine, tasks)? };
         let Some(word) = table.space.store.discovery else { break table };
         machine.learn(word);
     };
@@ -51,17 +76,8 @@ pub(crate) fn to_model(ir: &mut Ir, level: Level, budget: Option<Budget>) -> Res
     steps::write(&machine, &table, &cells, &claims, &mut model);
     claims.write(&mut model);
     model.notes = notes::notes(&machine, &table);
-
-    let units: Vec<_> = units.iter().map(|unit| unit.node_id()).collect();
-    let model = model.write(ir);
-    ir.insert_before(units[0], model);
-    for unit in units {
-        ir.detach(unit);
-        if level == Level::Register {
-            ir.append(model, unit);
-        }
-    }
-    Ok(())
+    model.likeness = cells.likeness();
+    Ok(model)
 }
 
 /// The steps of a run to a fault of the register level that matter: those that its explanation names, each way into

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Tasks;
 use crate::analysis::asm::explore::{Interrupts, RowId, Space};
 use crate::analysis::asm::machine::{Action, CellId, Effect, Machine, Stop, Store, ValueId};
 use crate::diagnostic::Result;
@@ -41,8 +42,9 @@ pub(super) fn runs_to_failures(space: Space) -> Table {
     Table { groups: paths.map(|step| step.1).unique().map(group).collect(), space }
 }
 
-pub(super) fn learn(machine: &Machine) -> Result<Table> {
-    let space = Space::explore(machine, Interrupts::Everywhere, Store::default(), |_| {})?;
+pub(super) fn learn(machine: &Machine, tasks: Tasks) -> Result<Table> {
+    let reduced = (tasks == Tasks::Alike).then(|| Space::explore_orbits(machine)).flatten();
+    let space = reduced.map_or_else(|| Space::explore(machine, Interrupts::Everywhere, Store::default(), None), Ok)?;
     if space.stopped.is_some() {
         return Ok(runs_to_failures(space));
     }
@@ -57,7 +59,9 @@ pub(super) fn learn(machine: &Machine) -> Result<Table> {
     let mut groups: IndexMap<(usize, Action, &[u16]), Vec<Case>> = IndexMap::new();
     let mut is_partial = FxHashSet::default();
     for (index, row) in space.rows.iter().enumerate() {
-        let is_unseen = matches!(row.action, Action::Interrupt(_)) && row.stop.is_none() && !space.changes[index];
+        let is_unseen = matches!(row.action, Action::Interrupt(_))
+            && row.stop.is_none()
+            && !space.felt.contains(&(row.line, row.action));
         if row.stop == Some(Stop::Disabled) || !row.choices.is_empty() {
             is_partial.insert((row.line, row.action));
         }

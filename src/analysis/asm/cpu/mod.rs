@@ -99,9 +99,9 @@ pub(crate) trait Profile {
 }
 
 /// What one instruction does. Both levels of model run the same meanings.
-pub(crate) type Meaning = Box<dyn Fn(&mut Run<'_>) -> Flow>;
+pub(crate) type Meaning = Box<dyn Fn(&mut Run<'_>) -> Flow + Sync>;
 
-fn meaning(run: impl Fn(&mut Run<'_>) -> Flow + 'static) -> Option<Meaning> {
+fn meaning(run: impl Fn(&mut Run<'_>) -> Flow + Sync + 'static) -> Option<Meaning> {
     Some(Box::new(run))
 }
 
@@ -207,7 +207,7 @@ impl Arrival {
 }
 
 /// One CPU: its instructions, its exceptions, and its share of a task's state.
-pub(crate) trait Cpu: Any {
+pub(crate) trait Cpu: Any + Sync {
     fn abi(&self) -> &Abi;
 
     /// The register that source or tags call `name`.
@@ -225,6 +225,14 @@ pub(crate) trait Cpu: Any {
 
     /// The meaning of an instruction, if it has one on any core of the family.
     fn decode(&self, instruction: &Instruction, program: &Program) -> Option<Meaning>;
+
+    /// Whether a name that ends such an instruction is a system register, and no symbol.
+    fn names_system_register(&self, mnemonic: &str) -> bool;
+
+    /// What people call [`Word::function_bit`].
+    fn function_bit_name(&self) -> &'static str {
+        "the bit that marks a function"
+    }
 
     /// What an instruction does with a label that it names.
     fn reference(&self, mnemonic: &str) -> Option<Reference>;

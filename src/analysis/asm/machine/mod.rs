@@ -8,11 +8,12 @@ mod control;
 mod environment;
 mod memory;
 mod names;
+mod renaming;
 mod run;
 mod stacks;
 mod tasks;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -93,6 +94,11 @@ pub(crate) struct ValueId(pub(crate) u32);
 
 impl CellId {
     pub(crate) const LINE: Self = Self(0);
+
+    /// What it holds in a state, which may be from before the cell was met.
+    pub(crate) fn of(self, state: &[ValueId]) -> ValueId {
+        state.get(self.0 as usize).copied().unwrap_or_default()
+    }
 }
 
 impl ValueId {
@@ -162,6 +168,33 @@ impl Store {
 
     pub(crate) fn find(&self, cell: Cell) -> Option<CellId> {
         self.cells.get_index_of(&cell).map(|index| CellId(index as u32))
+    }
+
+    pub(crate) fn find_value(&self, value: Value) -> Option<ValueId> {
+        self.values.get_index_of(&value).map(|index| ValueId(index as u32))
+    }
+
+    pub(crate) fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub(crate) fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether a task with this [`Cell::Status`] has started.
+    pub(crate) fn has_started(&self, status: ValueId) -> bool {
+        ![Status::Unchecked, Status::New].map(Status::value).contains(&self.value(status))
+    }
+
+    /// The words of a stack that have been met below an offset.
+    fn words_below(&self, stack: Stack, below: i64) -> impl Iterator<Item = usize> {
+        self.words_of(stack).iter().take_while(move |(offset, _)| *offset < below).map(|(_, cell)| cell.0 as usize)
+    }
+
+    /// Makes every copy of a task's data in a state undefined.
+    fn forget(&self, task: Task, state: &mut [ValueId]) {
+        state.iter_mut().filter(|value| self.belongs_to(**value, task)).for_each(|value| *value = ValueId::UNDEFINED);
     }
 
     pub(crate) fn sleeps_unchecked(&self) -> bool {
@@ -279,7 +312,7 @@ pub(crate) struct Machine {
     meanings: Vec<Option<Meaning>>,
     /// For each instruction that the core does not have, the core's name.
     lacking: Vec<Option<String>>,
-    taken_addresses: OnceCell<Vec<usize>>,
+    taken_addresses: OnceLock<Vec<usize>>,
 }
 
 /// The `asm_line` while a task's own code runs. Instructions count from 1.
@@ -292,7 +325,7 @@ impl Machine {
         tags.suffice(&program, cpu.as_ref(), units[0].place())?;
         let meanings = program.instructions.iter().map(|instruction| cpu.decode(instruction, &program)).collect();
         let lacking = program.instructions.iter().map(|instruction| cpu.lacks(instruction)).collect();
-        Ok(Self { program, tags, level, budget, cpu, meanings, lacking, taken_addresses: OnceCell::new() })
+        Ok(Self { program, tags, level, budget, cpu, meanings, lacking, taken_addresses: OnceLock::new() })
     }
 
     /// Takes in the [`Store::discovery`] of a search.

@@ -76,7 +76,9 @@ impl Machine {
             Value::Bits { value, known: u64::MAX } => format!("{value:#x}"),
             Value::Bits { value, known } => format!("{value:#x} in bits {:#x}", known & self.cpu.abi().word.mask()),
             Value::Fields(fields) => self.fields_name(fields),
-            Value::At(base, 0) if self.is_function(base) => format!("{} without the Thumb bit", self.base_name(base)),
+            Value::At(base, 0) if self.is_function(base) => {
+                format!("{} without {}", self.base_name(base), self.cpu.function_bit_name())
+            }
             Value::At(base, 1) if self.is_function(base) => self.base_name(base),
             Value::At(base, 0) => self.base_name(base),
             Value::At(base, offset) => format!("{}{offset:+}", self.base_name(base)),

@@ -50,6 +50,24 @@ impl Scratch {
         false
     }
 
+    /// Sets the state after the step to what a row that was learnt earlier makes of `before`.
+    pub(crate) fn repeat(&mut self, row: &Row, store: &Store, before: &[ValueId]) {
+        let after = &mut self.after;
+        after.clear();
+        after.extend_from_slice(before);
+        after.resize(before.len().max(store.cell_count()), ValueId::UNDEFINED);
+        for effect in &row.effects {
+            match *effect {
+                Effect::Write(cell, value) => after[cell.0 as usize] = value,
+                Effect::Wipe(stack, below) => {
+                    store.words_below(stack, below).for_each(|index| after[index] = ValueId::UNDEFINED)
+                }
+                Effect::Forget(task) => store.forget(task, after),
+                Effect::Expect(..) => {}
+            }
+        }
+    }
+
     pub(crate) fn row(&self, line: usize, action: Action, stop: Option<Stop>) -> Row {
         let choices = self.choices().collect();
         let reads = self.reads.clone();
@@ -142,7 +160,7 @@ impl<'a> Run<'a> {
     pub(super) fn read(&mut self, cell: Cell) -> Value {
         let (id, index) = self.locate(cell);
         if !std::mem::replace(&mut self.scratch.settled[index], true) {
-            self.scratch.reads.push((id, self.before.get(index).copied().unwrap_or_default()));
+            self.scratch.reads.push((id, id.of(self.before)));
         }
         self.store.value(self.scratch.after[index])
     }
@@ -177,10 +195,10 @@ impl<'a> Run<'a> {
 
     /// Makes a stack undefined below an offset.
     pub(super) fn wipe(&mut self, stack: Stack, below: i64) {
-        for (_, cell) in self.store.words_of(stack).iter().take_while(|(offset, _)| *offset < below) {
-            if let Some(value) = self.scratch.after.get_mut(cell.0 as usize) {
+        for index in self.store.words_below(stack, below) {
+            if let Some(value) = self.scratch.after.get_mut(index) {
                 *value = ValueId::UNDEFINED;
-                self.scratch.settled[cell.0 as usize] = true;
+                self.scratch.settled[index] = true;
             }
         }
         self.scratch.effects.push(Effect::Wipe(stack, below));
@@ -188,9 +206,7 @@ impl<'a> Run<'a> {
 
     /// Makes every copy of a task's data undefined, so that an old copy cannot pass for a new one.
     pub(super) fn forget(&mut self, task: Task) {
-        for value in self.scratch.after.iter_mut().filter(|value| self.store.belongs_to(**value, task)) {
-            *value = ValueId::UNDEFINED;
-        }
+        self.store.forget(task, &mut self.scratch.after);
         self.scratch.effects.push(Effect::Forget(task));
     }
 

@@ -28,12 +28,23 @@ pub(super) struct Spot {
     offset: i64,
 }
 
+/// A word of data that says how far an instruction lies past a label of data.
+pub(super) struct Distance {
+    pub(super) from: u32,
+    pub(super) instruction: usize,
+    /// In how many bytes it counts.
+    pub(super) unit: i64,
+    /// The bytes of the word itself.
+    pub(super) size: usize,
+}
+
 #[derive(Default)]
 pub(crate) struct Layout {
     fragments: Vec<Fragment>,
     spots: FxHashMap<u32, Spot>,
     /// The words of read-only data, each with its size.
     constants: FxHashMap<Spot, (Term, usize)>,
+    distances: FxHashMap<Spot, Distance>,
 }
 
 /// The end of a section that is being laid out.
@@ -83,6 +94,19 @@ impl Layout {
 
     pub(super) fn put_constant(&mut self, spot: Spot, term: Term, size: usize) {
         self.constants.insert(spot, (term, size));
+    }
+
+    pub(super) fn put_distance(&mut self, spot: Spot, distance: Distance) {
+        self.distances.insert(spot, distance);
+    }
+
+    /// The instructions that the words from `start` on name, as far as each is a distance from `start` in `unit`s.
+    pub(super) fn table(&self, start: Spot, size: usize, unit: i64) -> impl Iterator<Item = usize> {
+        (start.offset..).step_by(size).map_while(move |offset| {
+            let word = self.distances.get(&Spot { offset, ..start })?;
+            let is_entry = word.size == size && word.unit == unit && self.spots.get(&word.from) == Some(&start);
+            is_entry.then_some(word.instruction)
+        })
     }
 
     fn spot(&self, (symbol, offset): Address) -> Option<Spot> {

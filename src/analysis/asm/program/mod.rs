@@ -5,7 +5,7 @@ mod read;
 
 use indexmap::{IndexMap, IndexSet};
 
-use self::layout::Layout;
+use self::layout::{Layout, Spot};
 use super::value::{Base, Label, Value, Word};
 use crate::diagnostic::Place;
 
@@ -102,6 +102,9 @@ pub(crate) struct Instruction {
     /// The instruction from which control falls to it.
     previous: Option<usize>,
     pub(crate) next: Next,
+    /// The byte after its last.
+    end: Spot,
+    index: usize,
     /// Whether Arm's unified syntax is in force.
     pub(crate) unified: bool,
 }
@@ -159,6 +162,11 @@ impl Program {
     pub(crate) fn instruction_at(&self, term: &Term) -> Option<&Instruction> {
         let Label::Code(index) = term.label? else { return None };
         self.instructions.get(index as usize)
+    }
+
+    /// The targets of a table that directly follows an instruction, in words of `size` bytes that count `unit`s forward.
+    pub(crate) fn table_after(&self, instruction: &Instruction, size: usize, unit: i64) -> Vec<usize> {
+        self.layout.table(instruction.end, size, unit).take_while(|target| *target > instruction.index).collect()
     }
 
     /// The address just past an instruction.

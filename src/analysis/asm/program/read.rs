@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::{Cursor, Spot};
+use super::layout::{Cursor, Distance, Spot};
 use super::{CodeLabel, Instruction, Next, Operand, Part, Program, Term};
 use crate::analysis::asm::cpu::Profile;
 use crate::analysis::asm::value::Label;
@@ -40,6 +40,8 @@ impl Program {
             for (spot, size, word) in &scope.words {
                 if let Operand::Term(term) = names.value(*word) {
                     names.program.layout.put_constant(*spot, term, *size);
+                } else if let Some(distance) = names.distance(*word, *size) {
+                    names.program.layout.put_distance(*spot, distance);
                 }
             }
             for instruction in unit.node().views::<view::AsmInstruction<'_>>() {
@@ -166,6 +168,8 @@ impl Program {
             via: instruction.via().map(str::to_owned),
             previous,
             next: Next::End,
+            end: self.layout.here(&mut section.cursor),
+            index,
             unified,
         });
     }
@@ -257,6 +261,17 @@ impl Names<'_> {
         match value {
             AsmValue::AsmTerm(term) => self.term(term),
             AsmValue::AsmOpaque(_) => Operand::Opaque,
+        }
+    }
+
+    /// An assembler takes a distance only between labels of its own unit.
+    fn distance(&self, word: AsmValue<'_>, size: usize) -> Option<Distance> {
+        let AsmValue::AsmOpaque(word) = word else { return None };
+        match [word.first()?, word.last()?].map(|name| self.scope.labels.get(name).copied()) {
+            [Some(Label::Symbol(from)), Some(Label::Code(to))] => {
+                Some(Distance { from, instruction: to as usize, unit: word.size()?, size })
+            }
+            _ => None,
         }
     }
 

@@ -177,6 +177,16 @@ impl Tags {
         (0..self.tasks as u8).map(Task)
     }
 
+    /// The tasks that no condition, effect or formula tells from the others.
+    pub(crate) fn unnamed_tasks(&self) -> Vec<Task> {
+        let rules = (self.entries.iter().map(|entry| &entry.rule))
+            .chain(self.events.iter().map(|event| &event.rule))
+            .chain(self.functions.values().flat_map(|function| &function.rules));
+        let formulas = self.checks.values().map(|check| &check.term).chain(self.justice.iter().map(|(term, _)| term));
+        let terms: Vec<&Term> = rules.flat_map(Rule::terms).chain(formulas).chain(&self.ready).collect();
+        self.all_tasks().filter(|task| !terms.iter().any(|term| term.names(task.0.into()))).collect()
+    }
+
     /// `null`, `task0`, `task1` and so on.
     pub(super) fn task_named(&self, name: &str) -> Option<i64> {
         if name.eq_ignore_ascii_case("null") {

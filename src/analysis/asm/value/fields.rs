@@ -17,6 +17,11 @@ pub(crate) struct Fields {
 }
 
 impl Fields {
+    /// The same bits of another task's token.
+    pub(crate) fn of(self, task: Task) -> Self {
+        Self { task, ..self }
+    }
+
     fn rest(self) -> Value {
         Value::Bits { value: self.value, known: self.known }
     }

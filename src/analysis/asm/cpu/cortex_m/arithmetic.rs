@@ -233,7 +233,7 @@ fn binary(name: &str, sets: bool, to: Option<Reg>, left: Option<Reg>, right: Fle
 /// The instructions that never set flags and take no flexible operand.
 fn special(name: &str, to: Reg, operands: &[Operand]) -> Option<Meaning> {
     (to != PC).then_some(())?;
-    let unary = |from: Reg, operation: Box<dyn Fn(Value) -> Value>| {
+    let unary = |from: Reg, operation: Box<dyn Fn(Value) -> Value + Sync>| {
         meaning(move |run| {
             let value = operation(run.get(from));
             write(run, to, value)

@@ -8,12 +8,12 @@ use super::{
 };
 use crate::analysis::asm::cpu::{Meaning, meaning, numbered};
 use crate::analysis::asm::machine::{Check, Flow, Run};
-use crate::analysis::asm::program::{Instruction, Operand};
+use crate::analysis::asm::program::{Instruction, Operand, Program};
 use crate::analysis::asm::value::{Alu, Reg, Relation, Value};
 
 const UNALIGNED: &str = "so the access faults";
 
-pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
+pub(super) fn decode(instruction: &Instruction, program: &Program) -> Option<Meaning> {
     // What follows a dot only chooses an encoding.
     let mnemonic = instruction.mnemonic.split('.').next()?;
     let unconditional = |name: &str| {
@@ -31,6 +31,7 @@ pub(super) fn decode(instruction: &Instruction) -> Option<Meaning> {
             .or_else(|| single(name, operands))
             .or_else(|| multiple(name, operands))
             .or_else(|| exclusive(name, operands))
+            .or_else(|| table_branch(name, instruction, program))
             .or_else(data)
     };
     unconditional(mnemonic).or_else(|| {
@@ -178,6 +179,32 @@ fn control(name: &str, operands: &[Operand]) -> Option<Meaning> {
         }
         _ => None,
     }
+}
+
+/// `tbb` and `tbh`, with the table of halfword distances that follows them.
+fn table_branch(name: &str, instruction: &Instruction, program: &Program) -> Option<Meaning> {
+    let [Operand::Memory { parts, writeback: false }] = &instruction.operands[..] else { return None };
+    let (base, index, size) = match (name, &parts[..]) {
+        ("tbb", [base, index]) => (base, index, 1),
+        ("tbh", [base, index, Operand::Shift { name, amount }]) if name == "lsl" && amount.number() == Some(1) => {
+            (base, index, 2)
+        }
+        _ => return None,
+    };
+    let index = register(index)?;
+    let targets = program.table_after(instruction, size, 2);
+    (core_register(base.name()?)? == PC && !targets.is_empty()).then_some(())?;
+    meaning(move |run| {
+        let index = run.get(index);
+        if run.test(Relation::LessUnsigned, index, Value::number(targets.len() as u64))? {
+            for (number, target) in (0..).zip(&targets) {
+                if run.test(Relation::Equal, index, Value::number(number))? {
+                    return run.jump(Value::code(*target));
+                }
+            }
+        }
+        Err(run.undecided("the index of this branch may lie past the entries of its table"))
+    })
 }
 
 /// How a load or a store finds its address.

@@ -192,8 +192,16 @@ impl Cpu for CortexM {
         }
     }
 
-    fn decode(&self, instruction: &Instruction, _: &Program) -> Option<Meaning> {
-        instructions::decode(instruction)
+    fn decode(&self, instruction: &Instruction, program: &Program) -> Option<Meaning> {
+        instructions::decode(instruction, program)
+    }
+
+    fn names_system_register(&self, mnemonic: &str) -> bool {
+        mnemonic.starts_with("mrs")
+    }
+
+    fn function_bit_name(&self) -> &'static str {
+        "the Thumb bit"
     }
 
     fn reference(&self, mnemonic: &str) -> Option<Reference> {

@@ -114,6 +114,10 @@ impl Cpu for RiscV {
         instructions::decode(&self.abi, instruction, program)
     }
 
+    fn names_system_register(&self, mnemonic: &str) -> bool {
+        mnemonic.starts_with("csr")
+    }
+
     fn reference(&self, mnemonic: &str) -> Option<Reference> {
         match mnemonic.trim_start_matches("c.") {
             "call" | "jal" => Some(Reference::Call),
