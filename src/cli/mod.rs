@@ -6,6 +6,7 @@ mod kit;
 mod new;
 mod prove;
 mod run;
+mod simulation;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -28,6 +29,8 @@ enum Command {
     Run(Rewriting<run::Arguments>),
     /// Check the claims of state tables, assembler or Java, and show a counterexample to each that fails
     Check(check::Arguments),
+    /// Run one path of a design, with the events given or asked for
+    Simulate(simulation::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
     Infer(Rewriting<infer::Arguments>),
     /// Prove the asserts and the JML of Java with z3, with no run
@@ -105,6 +108,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
     match command {
         Command::Run(arguments) => run::run(arguments.settle(), matches, context).map(done),
         Command::Check(arguments) => check::run(arguments, matches, context),
+        Command::Simulate(arguments) => simulation::run(arguments, context),
         Command::Infer(arguments) => infer::run(arguments.settle(), context),
         Command::Prove(arguments) => prove::run(&arguments, context),
         Command::New(arguments) => new::run(&arguments).map(done),

@@ -9,9 +9,9 @@ use encoding_rs::{Encoding, UTF_8};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Context;
 use super::manager::{admit, verifies_each};
 use super::registry::{FrontEnd, IR, front_ends};
+use super::{Context, table};
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source, fail};
 use crate::ir::Ir;
 use crate::job;
@@ -110,6 +110,7 @@ pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Result<Ir> {
     let mut groups = IndexMap::<&str, (&FrontEnd, Vec<Input>)>::new();
     for path in paths {
         if let Some((front_end, inputs)) = errors.take(classify(path, context.settings.from.as_deref())) {
+            let front_end = &table::family(front_end)[0];
             groups.entry(front_end.name).or_insert((front_end, Vec::new())).1.extend(inputs);
         }
     }
@@ -158,7 +159,7 @@ pub(crate) fn classify(path: &Path, from: Option<&str>) -> Result<(&'static Fron
     let name = from.unwrap_or(if has_java { "java" } else { "table" });
     let front_end =
         named(name).ok_or_else(|| Diagnostic::error(Place::NONE, format!("there is no front end `{name}`")))?;
-    inputs.retain(|input| takes(front_end, input));
+    inputs.retain(|input| table::family(front_end).iter().any(|member| takes(member, input)));
     if inputs.is_empty() {
         return fail(
             Place::file(path),

@@ -84,7 +84,7 @@ pub(crate) fn front_end_names() -> Vec<&'static str> {
 }
 
 pub(crate) fn passes() -> impl Iterator<Item = &'static Pass> {
-    [PASSES, java::PASSES, asm::PASSES].into_iter().flatten()
+    [PASSES, table::PASSES, java::PASSES, asm::PASSES].into_iter().flatten()
 }
 
 fn read_dumps(inputs: &[Input], _: &mut Context) -> Result<Ir> {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::Context;
 use super::input::Input;
-use super::registry::FrontEnd;
+use super::registry::{FrontEnd, Pass};
 use crate::diagnostic::{Errors, Place, Result};
+use crate::front::chart::Format;
 use crate::front::table::{self, Choices, Design, Found};
 use crate::ir::view::{Fairness, Machine, NoteKind, Tables, View};
 use crate::ir::{Attr, Ir, Tag};
@@ -24,17 +25,72 @@ pub(crate) struct TableOptions {
     no_fairness: bool,
 }
 
-pub(super) const FRONT_ENDS: &[FrontEnd] = &[FrontEnd {
-    name: "table",
-    summary: "State tables in Markdown, CSV, TSV or a workbook",
-    extensions: &["md", "markdown", "csv", "tsv", "xlsx", "xlsm", "xls", "ods"],
-    read,
-}];
+pub(super) const FRONT_ENDS: &[FrontEnd] = &[
+    FrontEnd {
+        name: "table",
+        summary: "State tables in Markdown, CSV, TSV or a workbook",
+        extensions: &["md", "markdown", "csv", "tsv", "xlsx", "xlsm", "xls", "ods"],
+        read,
+    },
+    FrontEnd { name: "scxml", summary: "A statechart in SCXML", extensions: &["scxml"], read },
+    FrontEnd {
+        name: "mermaid",
+        summary: "A Mermaid state diagram, alone or in Markdown",
+        extensions: &["mmd", "mermaid"],
+        read,
+    },
+    FrontEnd {
+        name: "plantuml",
+        summary: "A PlantUML state diagram, alone or in Markdown",
+        extensions: &["puml", "plantuml", "pu", "iuml", "wsd"],
+        read,
+    },
+];
+/// What each of [`FRONT_ENDS`] but the first reads.
+const FORMATS: [Format; 3] = [Format::Scxml, Format::Mermaid, Format::PlantUml];
+
+pub(super) const PASSES: &[Pass] = &[
+    Pass {
+        name: "fit-scxml",
+        summary: "Put a design in the form that SCXML can hold, or say what it cannot",
+        options: &[],
+        run: |ir, _, context| tables::fit::scxml(ir).map(|warnings| context.warnings.extend(warnings)),
+    },
+    Pass {
+        name: "fit-mermaid",
+        summary: "Say what a Mermaid diagram cannot hold of a design",
+        options: &[],
+        run: |ir, _, _| tables::fit::mermaid(ir),
+    },
+    Pass {
+        name: "fit-plantuml",
+        summary: "Put each cell in the region where PlantUML must draw it, or say what PlantUML cannot hold",
+        options: &[],
+        run: |ir, _, _| tables::fit::plantuml(ir),
+    },
+];
+
+/// The front ends that read together with this one: a diagram and the tables beside it are one design.
+pub(super) fn family(front_end: &'static FrontEnd) -> &'static [FrontEnd] {
+    if FRONT_ENDS.iter().any(|own| own.name == front_end.name) { FRONT_ENDS } else { std::slice::from_ref(front_end) }
+}
+
+fn format_where(test: impl Fn(&FrontEnd) -> bool) -> Option<Format> {
+    FRONT_ENDS[1..].iter().position(test).map(|at| FORMATS[at])
+}
 
 fn add_tables(found: &mut Found, input: &Input, context: &Context) -> Result<()> {
     let source = input.source();
     let text = || input.text(context.settings.encoding);
-    match input.extension().as_str() {
+    let extension = input.extension();
+    let asked = format_where(|front_end| Some(front_end.name) == context.settings.from.as_deref());
+    found.prefers_diagrams = asked.is_some();
+    let own = format_where(|front_end| front_end.extensions.contains(&extension.as_str()));
+    match extension.as_str() {
+        _ if let Some(format) = own.or(asked).filter(|_| !FRONT_ENDS[0].extensions.contains(&extension.as_str())) => {
+            found.add_diagrams(source, &text()?, format, input.folder.is_none());
+            Ok(())
+        }
         "md" | "markdown" => found.add_markdown(source, &text()?).map(drop),
         "csv" | "tsv" => found.add_delimited(source, &text()?),
         "xlsx" | "xlsm" | "xls" | "ods" => found.add_workbook(source, &input.bytes()?),

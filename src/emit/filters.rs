@@ -18,6 +18,10 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_filter("by", by);
     environment.add_filter("markdown", markdown);
     environment.add_filter("word", word);
+    environment.add_filter("xml", xml);
+    environment.add_filter("mermaid", |text: &str| escaped(text, "#;:%<&\\*", |code| format!("#{code};")));
+    environment.add_filter("plantuml", |text: &str| escaped(text, "#<&\\*%", |code| format!("<U+{code:04X}>")));
+    environment.add_filter("duration", duration);
     environment.add_test("ascii", |text: &str| text.is_ascii());
 }
 
@@ -72,6 +76,38 @@ fn graphviz(text: &str) -> String {
     quoted(&text.replace('&', "&amp;").replace(|c: char| c.is_control() && c != '\n', " "))
 }
 
+/// Text inside the double quotation marks of an attribute.
+fn xml(text: &str) -> String {
+    let spaced = text.replace(char::is_control, " ");
+    [("&", "&amp;"), ("<", "&lt;"), ("\"", "&quot;")]
+        .into_iter()
+        .fold(spaced, |text, (sign, name)| text.replace(sign, name))
+}
+
+/// Text on one line of a diagram. Of the `signs`, those with a space after them start no markup, and stay.
+fn escaped(text: &str, signs: &str, spell: fn(u32) -> String) -> String {
+    let is_safe = |at: usize, c: char| !";:".contains(c) && text[at + c.len_utf8()..].starts_with([' ', '=']);
+    let spelling = |(at, c): (usize, char)| match c {
+        _ if c.is_control() => " ".to_owned(),
+        _ if signs.contains(c) && !is_safe(at, c) => spell(c.into()),
+        _ => c.to_string(),
+    };
+    text.char_indices().map(spelling).collect()
+}
+
+/// Microseconds as `200 ms` or, with `css=true`, as SCXML writes a delay.
+fn duration(microseconds: &Value, options: Kwargs) -> Result<String, Error> {
+    let microseconds: i64 = microseconds
+        .to_string()
+        .parse()
+        .map_err(|_| Error::new(ErrorKind::InvalidOperation, "a duration is an integer"))?;
+    Ok(match options.get::<Option<bool>>("css")? {
+        Some(true) if microseconds % 1_000_000 == 0 => format!("{}s", microseconds / 1_000_000),
+        Some(true) => format!("{}ms", microseconds as f64 / 1000.0),
+        _ => crate::ir::duration::spell(microseconds),
+    })
+}
+
 /// A string literal of C or Java.
 fn quoted(text: &str) -> String {
     let spell = |c: char| match c {
@@ -101,7 +137,7 @@ fn word(name: &str) -> String {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.chars().all(char::is_numeric);
     let is_keyword = [
         "and", "or", "not", "true", "false", "from", "reach", "send", "reply", "any", "never", "always", "until",
-        "before",
+        "before", "raise", "if", "then", "else", "end",
     ]
     .contains(&name.to_lowercase().as_str());
     match name {

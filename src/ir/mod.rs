@@ -1,6 +1,7 @@
 //! The intermediate representation: one tree for every source, its vocabulary, and XML in and out.
 
 mod dom;
+pub(crate) mod duration;
 mod escape;
 pub(crate) mod javaml;
 pub(crate) mod operator;

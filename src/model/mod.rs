@@ -21,7 +21,7 @@ pub(crate) use formula::{Goal, both_ways};
 pub(crate) use interval::Interval;
 pub(crate) use likeness::Likeness;
 pub(crate) use read::{LARGEST_ARRAY, Type};
-pub(crate) use replay::Replayer;
+pub(crate) use replay::{Replayer, Walker};
 
 use crate::diagnostic::Place;
 use crate::ir::view::AssertionStatus;
@@ -140,6 +140,8 @@ pub(crate) struct Procedure {
     pub(crate) name: String,
     pub(crate) place: Place,
     pub(crate) body: Vec<Stmt>,
+    /// The action that a trace shows when it runs.
+    pub(crate) action: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -176,6 +178,16 @@ pub(crate) struct Label {
     pub(crate) next: Option<String>,
     /// The source line, for steps that come from code.
     pub(crate) text: Option<String>,
+    /// Few steps have it, and a model may have millions.
+    pub(crate) elapses: Option<Box<Elapse>>,
+}
+
+/// How far a step moves the clock of a trace.
+#[derive(Clone, Debug)]
+pub(crate) struct Elapse {
+    pub(crate) microseconds: i64,
+    /// The name of the variable by whose value before the step that is multiplied.
+    pub(crate) times: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -266,7 +278,7 @@ impl Model {
     }
 
     pub(crate) fn add_procedure(&mut self, name: impl Into<String>, place: Place, body: Vec<Stmt>) -> ProcedureId {
-        self.procedures.push(Procedure { name: name.into(), place, body });
+        self.procedures.push(Procedure { name: name.into(), place, body, action: None });
         ProcedureId(self.procedures.len() - 1)
     }
 

@@ -13,8 +13,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    Assertion, Domain, EnumId, Expr, Form, Inbox, InboxId, Label, Model, Note, ProcedureId, Process, ProcessId, Role,
-    Step, Stmt, Variable,
+    Assertion, Domain, Elapse, EnumId, Expr, Form, Inbox, InboxId, Label, Model, Note, ProcedureId, Process, ProcessId,
+    Role, Step, Stmt, Variable,
 };
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::ir::view::{
@@ -174,7 +174,8 @@ impl Reader<'_> {
     fn behaviour(&mut self, unit: view::Model<'_>) -> Result<()> {
         for procedure in unit.procedures() {
             self.lengths.push(self.length(procedure.node())?);
-            self.model.add_procedure(procedure.name(), procedure.place(), self.statements(procedure.body())?);
+            let id = self.model.add_procedure(procedure.name(), procedure.place(), self.statements(procedure.body())?);
+            self.model.procedures[id.0].action = procedure.action().map(str::to_owned);
         }
         for process in unit.processes() {
             let steps = process.steps().map(|step| self.step(step)).collect::<Result<_>>()?;
@@ -241,12 +242,15 @@ impl Reader<'_> {
 
     fn step(&self, step: view::Step<'_>) -> Result<Step> {
         self.length(step.node())?;
+        step.elapses_times().map(|name| self.variables.find(name, step.place())).transpose()?;
+        let elapse = |microseconds: i64| Elapse { microseconds, times: step.elapses_times().map(str::to_owned) };
         let label = Label {
             state: step.state().map(str::to_owned),
             event: step.event().map(str::to_owned),
             actions: step.action_refs().map(|action| action.name().to_owned()).collect(),
             next: step.next().map(str::to_owned),
             text: step.text().map(str::to_owned),
+            elapses: step.elapses().map(elapse).map(Box::new),
         };
         Ok(Step {
             place: step.place(),

@@ -146,6 +146,10 @@ pub(crate) struct TraceStep {
     pub(crate) values: Vec<String>,
     /// The inbox and the first field of each message sent.
     pub(crate) sent: Vec<(String, String)>,
+    /// The clock after the step, in microseconds, if the design has time.
+    pub(crate) clock: Option<i64>,
+    /// Whether the step only lets time pass.
+    pub(crate) is_wait: bool,
     /// The word that makes the emitted Java take this step.
     pub(crate) replay: String,
 }

@@ -31,6 +31,7 @@ impl Model {
         }
         for procedure in &self.procedures {
             let id = writer.ir.add_child(root, Tag::Procedure, procedure.place, &[(Attr::Name, &procedure.name)]);
+            writer.optional(id, [(Attr::Action, procedure.action.as_deref())]);
             writer.statements(id, &procedure.body);
         }
         for process in &self.processes {
@@ -157,6 +158,10 @@ impl Writer<'_> {
                 (Attr::Expected, step.expected.then_some("true")),
             ],
         );
+        if let Some(elapses) = &step.label.elapses {
+            self.ir.set(id, Attr::Elapses, &elapses.microseconds.to_string());
+            self.optional(id, [(Attr::ElapsesTimes, elapses.times.as_deref())]);
+        }
         for action in &step.label.actions {
             self.ir.add_child(id, Tag::ActionRef, step.place, &[(Attr::Name, action)]);
         }

@@ -44,8 +44,14 @@ fn step(trace: &Trace, step: &TraceStep) -> Value {
         "at": step.place.to_string(),
         "text": step.text,
         "replay": step.replay,
+        "clock_ms": step.clock.map(milliseconds),
         "values": values(trace, &step.values),
     })
+}
+
+/// A whole number where it is one.
+pub(crate) fn milliseconds(microseconds: i64) -> Value {
+    if microseconds % 1000 == 0 { (microseconds / 1000).into() } else { (microseconds as f64 / 1000.0).into() }
 }
 
 fn values(trace: &Trace, values: &[String]) -> Map<String, Value> {

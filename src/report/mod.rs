@@ -5,3 +5,4 @@ pub(crate) mod infer;
 pub(crate) mod json;
 pub(crate) mod text;
 mod trace;
+pub(crate) mod walk;

@@ -157,6 +157,6 @@ pub(crate) fn aligned(rows: &[Vec<String>], gap: &str) -> Vec<String> {
 }
 
 /// A name from a source must not move the cursor or colour the terminal.
-fn tame(text: &str) -> String {
+pub(super) fn tame(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

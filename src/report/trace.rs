@@ -172,6 +172,7 @@ impl<'a> Table<'a> {
                 let source = step.text.as_deref().unwrap_or(text(&step.event)).split_whitespace().join(" ");
                 self.add(&[&number, &format!("{file}:{}", step.place.line), &source], &step.values, None);
             }
+            Form::OneMachine if step.is_wait => self.add(&[&number, "", event], &step.values, Some(step)),
             Form::OneMachine => {
                 self.add(&[&number, "", event], &step.before_actions, Some(step));
                 step.actions.iter().for_each(|(name, values)| self.add(&["", "", "", name], values, None));
@@ -195,7 +196,8 @@ impl<'a> Table<'a> {
 /// The header, the initial state, and the steps: all of them, or only `key_steps`.
 pub(super) fn rows(trace: &Trace, key_steps: Option<&[usize]>) -> Vec<Row> {
     let machines = trace.columns.iter().positions(|column| column.is_state).collect_vec();
-    let is_alone = machines.len() <= 1 && trace.steps.iter().map(|step| &step.machine).all_equal();
+    let movers = trace.steps.iter().filter(|step| !step.is_wait);
+    let is_alone = machines.len() <= 1 && movers.map(|step| &step.machine).all_equal();
     let form = if is_code(trace) {
         Form::Code
     } else if is_alone {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::process::{self, Program, Scratch};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::model::{Answer, Assertion, Claims, Findings, Form, Model, Replayer, Run};
+use crate::model::{Answer, Assertion, Claims, Findings, Form, Model, Replayer, Role, Run, Variable};
 use crate::passes::shape::nusmv::STEPS_IN_A_GROUP;
 
 const NUSMV: Program = Program {
@@ -75,7 +75,9 @@ fn check_as_printed(
     // Steps interleave, so their relation is a sum: NuSMV's default, a product of parts, takes many times as long.
     let settings = "set on_failure_script_quits\nset traces_show_defines 0\nset partition_method Monolithic\n";
     // Inboxes and arrays need their variables sorted anew. On a register-level model that takes forty times as long.
-    let has_arrays = !model.inboxes.is_empty() || model.variables.iter().any(|variable| variable.is_array);
+    // The queues of a statechart are in a good order already.
+    let is_shared = |variable: &Variable| variable.is_array && variable.role != Role::Internal;
+    let has_arrays = !model.inboxes.is_empty() || model.variables.iter().any(is_shared);
     let reorder = if has_arrays { "set dynamic_reorder\n" } else { "" };
     let start = "read_model -i model.smv\ngo\ncompute_reachable\nprint_reachable_states\n";
     folder.write("script", format!("{settings}{reorder}{start}{commands}echo {MARK}end\nquit\n"))?;

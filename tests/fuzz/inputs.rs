@@ -1,6 +1,7 @@
 //! Gives a parser bytes, and takes what it accepts through the passes and back ends that follow it.
 //!
-//! `PIPELINE_FUZZ` is the kind of input: `md`, `csv`, `xml`, `java` (with JML), `s` (with tags), `dtrace` or `daikon`.
+//! `PIPELINE_FUZZ` is the kind of input: `md`, `csv`, `scxml`, `mmd`, `puml`, `xml`, `java` (with JML), `s` (with tags),
+//! `dtrace` or `daikon`.
 
 #![no_main]
 
@@ -36,7 +37,7 @@ fn try_input(path: &Path) -> Result<()> {
     let back_ends: &[&str] = match () {
         () if has(Tag::JavaSourceProgram) => &["java"],
         () if has(Tag::Assembly) => &["asm-flat"],
-        () if has(Tag::Tables) => &["table", "promela", "nusmv"],
+        () if has(Tag::Tables) => &["table", "plantuml", "promela", "nusmv", "scxml"],
         () => &["promela", "nusmv"],
     };
     back_ends.iter().try_for_each(|back_end| Pipeline::new(ir.clone())?.emit(back_end).map(drop))

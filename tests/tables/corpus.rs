@@ -16,7 +16,7 @@ fn expectation(path: &Path) -> String {
         Err(_) => std::fs::read_to_string(path).unwrap(),
     };
     text.lines()
-        .find_map(|line| line.strip_prefix("Expected: "))
+        .find_map(|line| line.trim_start_matches("%% ").strip_prefix("Expected: "))
         .unwrap_or_else(|| panic!("{path:?} states no verdict"))
         .to_owned()
 }

@@ -301,7 +301,9 @@ fn model(path: &str) -> String {
             .to_owned()
     };
     dump.lines()
-        .filter(|line| !line.contains("<model ") && !line.contains("an empty cell"))
+        .filter(|line| {
+            !line.contains("<model ") && !line.contains("an empty cell") && !line.contains("the machine makes")
+        })
         .map(bare)
         .collect::<Vec<_>>()
         .join("\n")

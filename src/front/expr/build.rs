@@ -88,6 +88,12 @@ impl Builder<'_> {
         self.assign(target, value, span)
     }
 
+    pub(super) fn timer(&mut self, timer: &str, event: &str, delay: i64, adds: bool, span: Span) -> NodeId {
+        let delay = delay.to_string();
+        let attrs = [(Attr::Timer, timer), (Attr::Event, event), (Attr::Delay, &delay), (Attr::Adds, "true")];
+        self.node(Tag::StartTimer, &attrs[..3 + usize::from(adds)], [], span)
+    }
+
     pub(super) fn call_statement(&mut self, name: &str, arguments: Vec<NodeId>, span: Span) -> NodeId {
         match (name.chars().map(narrow).collect::<String>().as_str(), arguments.len()) {
             ("P", 1) => self.node(Tag::Acquire, &[], arguments, span),

@@ -3,6 +3,7 @@
 use super::build::Builder;
 use super::lexer::{Mode, Token};
 use super::plain::{self, Pattern};
+use super::timed::{self, Bound};
 use super::{Text, Tokens};
 use crate::diagnostic::{Result, fail};
 use crate::ir::operator::Logic;
@@ -18,6 +19,9 @@ impl Text<'_> {
     pub(crate) fn formula(self, ir: &mut Ir) -> Result<NodeId> {
         let whole = 0..self.text.len();
         let place = (self.place)(whole.clone());
+        if let Some(bound) = timed::bound(self.text) {
+            return self.in_time(ir, bound);
+        }
         let formula = match plain::pattern(self.text, self.phrases) {
             Some((pattern, operands)) => self.in_words(ir, pattern, operands)?,
             None => match self.tokens(Mode::Formula)?.as_slice() {
@@ -40,6 +44,29 @@ impl Text<'_> {
             }
         };
         Ok(self.assertion(ir, form, formula))
+    }
+
+    fn in_time(self, ir: &mut Ir, Bound { limit, is_stay, claim }: Bound) -> Result<NodeId> {
+        let whole = || 0..self.text.len();
+        let place = (self.place)(whole());
+        let text = Text { text: &claim, place: &|_| place, ..self };
+        let formula = match plain::pattern(&claim, self.phrases) {
+            None if is_stay => {
+                let inside = text.condition(ir)?;
+                let again = ir.duplicate(inside);
+                let mut b = Builder { ir, place: self.place };
+                let outside = b.unary(UnaryOp::Not, again, whole());
+                let later = b.temporal(TemporalOp::Eventually, [outside], whole());
+                let follows = b.binary(BinaryOp::Implies, inside, later, whole());
+                b.temporal(TemporalOp::Always, [follows], whole())
+            }
+            Some((Pattern::LeadsTo, operands)) if !is_stay => text.in_words(ir, Pattern::LeadsTo, operands)?,
+            _ if is_stay => return fail(place, "`at most` takes a state or a condition, as in `at most 2 s in S`"),
+            _ => return fail(place, "`within` goes with `leads to`, as in `P leads to Q within 500 ms`"),
+        };
+        let id = self.assertion(ir, AssertionForm::Ltl, formula);
+        ir.set(id, Attr::Within, &limit.to_string());
+        Ok(id)
     }
 
     fn assertion(self, ir: &mut Ir, form: AssertionForm, formula: NodeId) -> NodeId {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use logos::Logos;
 
 use super::narrow;
+use crate::ir::duration;
 use crate::ir::view::{BinaryOp, TemporalOp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,18 +84,30 @@ pub(super) enum Token {
     Send,
     Reply,
     Any,
+    /// With the word before it, as in `after 200 ms`.
+    Duration(i64),
+    Raise,
+    Start,
+    Stop,
+    As,
+    If,
+    Then,
+    Else,
+    End,
     Reach,
     From,
 }
 
 impl Token {
     fn ends_operand(self) -> bool {
-        matches!(self, Self::Name | Self::Number(_) | Self::Boolean(_) | Self::Close | Self::CloseIndex | Self::Step(_))
+        use Token::*;
+        matches!(self, Name | Number(_) | Boolean(_) | Close | CloseIndex | Step(_) | Duration(_) | End)
     }
 
     fn starts_operand(self) -> bool {
         use Token::*;
         matches!(self, Name | Number(_) | Boolean(_) | Open | Not | Temporal(_) | Path(_) | Send | Reply)
+            || matches!(self, Raise | Start | Stop | If)
     }
 }
 
@@ -112,7 +125,8 @@ pub(super) fn tokens(
     mode: Mode,
     most: usize,
 ) -> Result<Vec<(usize, Token, usize)>, Range<usize>> {
-    let raw = scan(text, phrases, most)?;
+    let raw = scan(text, phrases, mode, most)?;
+    let mut open_ifs = 0;
     let mut out: Vec<(usize, Token, usize)> = Vec::new();
     // For each open bracket, the token before it.
     let mut brackets: Vec<Option<Token>> = Vec::new();
@@ -129,6 +143,13 @@ pub(super) fn tokens(
             Token::Assign if mode != Mode::Effect && span.len() == 2 && text[span.clone()].starts_with('<') => {
                 out.push((span.start, Token::Compare(BinaryOp::Lt), span.end));
                 Token::Minus
+            }
+            Token::Name
+                if mode == Mode::Effect
+                    && let Some(token) = statement_word(word, previous, &raw[index + 1..], open_ifs > 0) =>
+            {
+                open_ifs += i32::from(token == Token::If) - i32::from(token == Token::End);
+                token
             }
             Token::Name if !word.is_empty() => match meaning(word, previous, &raw[index + 1..], mode).unwrap_or(*token)
             {
@@ -156,7 +177,7 @@ pub(super) fn tokens(
 }
 
 /// Lexes a copy of `text` in narrow letters. Spans point into `text`, so names keep their own spelling.
-fn scan(text: &str, phrases: &[String], most: usize) -> Result<Vec<Raw>, Range<usize>> {
+fn scan(text: &str, phrases: &[String], mode: Mode, most: usize) -> Result<Vec<Raw>, Range<usize>> {
     let mut narrowed = String::new();
     let mut origin = Vec::new();
     for (offset, c) in text.char_indices() {
@@ -172,6 +193,15 @@ fn scan(text: &str, phrases: &[String], most: usize) -> Result<Vec<Raw>, Range<u
         let start = at + lexer.span().start;
         let end = at + lexer.span().end;
         let rest = &text[origin[start]..];
+        if let [.., verb, Raw { token: Token::Name, .. }] = &raw[..]
+            && mode == Mode::Effect
+            && ["start", "restart", "send"].iter().any(|word| verb.word.eq_ignore_ascii_case(word))
+            && let Some((delay, length)) = delay_at(&narrowed[start..])
+        {
+            at = start + length;
+            raw.push(Raw { token: Token::Duration(delay), span: origin[start]..origin[at], word: String::new() });
+            continue;
+        }
         let is_whole = |phrase: &&String| {
             rest.strip_prefix(phrase.as_str())
                 .is_some_and(|after| !after.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
@@ -203,6 +233,38 @@ fn scan(text: &str, phrases: &[String], most: usize) -> Result<Vec<Raw>, Range<u
     Ok(raw)
 }
 
+/// `200 ms`, `after 200 ms`, `for 200 ms` or `(200 ms)` at the start of `text`, and its length.
+pub(crate) fn delay_at(text: &str) -> Option<(i64, usize)> {
+    let opening = ["after ", "for ", "(", ""].into_iter().find(|opening| text.starts_with(opening))?;
+    let inner = text[opening.len()..].trim_start();
+    let (delay, length) = duration::leading(inner)?;
+    let rest = &inner[length..];
+    let rest = if opening == "(" { rest.trim_start().strip_prefix(')')? } else { rest };
+    Some((delay, text.len() - rest.len()))
+}
+
+/// What `word` is here, if it is a word of the statements that statecharts have.
+fn statement_word(word: &str, previous: Option<Token>, rest: &[Raw], is_in_if: bool) -> Option<Token> {
+    let begins = previous.is_none_or(|token| token.ends_operand() || matches!(token, Token::Then | Token::Else));
+    let next = |at: usize| rest.get(at).map(|raw| raw.token);
+    let before_name = next(0) == Some(Token::Name);
+    let is_assigned = matches!(next(0), Some(Token::Assign | Token::Equals | Token::Update(_) | Token::Step(_)));
+    Some(match word.to_lowercase().as_str() {
+        _ if !begins || is_assigned => return None,
+        "if" if rest.iter().any(|raw| raw.word == "then") => Token::If,
+        "then" if is_in_if => Token::Then,
+        "else" if is_in_if => Token::Else,
+        "end" if is_in_if => Token::End,
+        "as" if before_name && matches!(previous, Some(Token::Duration(_))) => Token::As,
+        "start" | "restart" if before_name && matches!(next(1), Some(Token::Duration(_))) => Token::Start,
+        "raise" if before_name => Token::Raise,
+        "stop" | "cancel" if before_name => Token::Stop,
+        "send" if before_name => Token::Send,
+        "reply" if before_name => Token::Reply,
+        _ => return None,
+    })
+}
+
 fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
         || word.strip_prefix("0x").is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
@@ -214,7 +276,8 @@ fn number(word: &str) -> Option<i64> {
 
 /// What `word` is here, if it is more than a name.
 fn meaning(word: &str, previous: Option<Token>, rest: &[Raw], mode: Mode) -> Option<Token> {
-    if matches!(previous, Some(Token::Dot | Token::Question | Token::Reply | Token::Send | Token::Any)) {
+    use Token::{Any, As, Dot, Question, Raise, Reply, Send, Start, Stop};
+    if matches!(previous, Some(Dot | Question | Reply | Send | Any | Raise | Start | Stop | As)) {
         return None;
     }
     let after_operand = previous.is_some_and(Token::ends_operand);
@@ -229,8 +292,6 @@ fn meaning(word: &str, previous: Option<Token>, rest: &[Raw], mode: Mode) -> Opt
         (_, "not") if before_operand && !as_value => Token::Not,
         (_, "true") => Token::Boolean(true),
         (_, "false") => Token::Boolean(false),
-        (_, "send") if mode == Mode::Effect && before_name && previous.is_none_or(Token::ends_operand) => Token::Send,
-        (_, "reply") if mode == Mode::Effect && before_name && previous.is_none_or(Token::ends_operand) => Token::Reply,
         (_, "any") if mode == Mode::Effect && before_name && !after_operand => Token::Any,
         (_, "reach") if mode == Mode::Formula && previous.is_none() && before_operand => Token::Reach,
         (_, "from") if mode == Mode::Formula && after_operand => Token::From,

@@ -6,12 +6,14 @@ mod build;
 mod formula;
 mod lexer;
 mod plain;
+mod timed;
 
 use std::ops::Range;
 
 use lalrpop_util::{ParseError, lalrpop_mod};
 
 use build::Builder;
+pub(crate) use lexer::delay_at;
 use lexer::{Mode, Token};
 pub(crate) use plain::holds_keyword;
 
@@ -153,6 +155,9 @@ mod tests {
         let expected =
             "(acquire s) (= (lvalue x) (+ x 1)) (e (array-ref (base m) (offset 0))) (= (lvalue y) (+ y 1)) ok";
         assert_eq!(tree, expected);
+        let text = "if a then raise x.y; stop t else start t(1.5 s) end send e after 2ms as u; send m.e(1, b)";
+        let expected = "(when a (effect x.y t) (effect t)) u (e m 1 b)";
+        assert_eq!(parse(text, |text, ir| text.effect(ir)), expected);
     }
 
     #[test]
@@ -175,6 +180,9 @@ mod tests {
             ("解錠の前に認証", "(ltl (! (U (! 認証) 解錠)))"),
             ("完了まで処理中", "(ltl (U 処理中 完了))"),
             ("いつでも待機に戻れる", "(ctl (AG (EF 待機)))"),
+            ("a leads to b within 0.5 s", "(ltl (G (==> a (F b))))"),
+            ("at most 2 s in Wait Play", "(ltl (G (==> Wait Play (F (! Wait Play)))))"),
+            ("never a within 2 s", "`within` goes with `leads to`, as in `P leads to Q within 500 ms`"),
             ("never = always", "(ltl (G (== never always)))"),
             ("m = before or until", "(ltl (G (|| (== m before) until)))"),
             ("never a before b", "one check has one of `never`, `always`, `leads to`, `before` and `until`"),

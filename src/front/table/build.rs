@@ -2,17 +2,20 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::cell::{Content, Guard, Line};
+use super::cell::{Content, DEFER, Guard, Line};
 use super::constants::Constants;
 use super::grid::Cell;
 use super::label::Label;
 use super::machine::Entry;
+use super::nesting::{Nest, Way};
 use super::properties::is_name;
-use super::title::Kind;
+use super::signals::Signals;
+use super::title::{Kind, Traits};
 use super::words::{Mark, integer, is_nothing, is_one_of};
 use super::{Blank, Lists, Named, statement};
-use crate::diagnostic::{Errors, Place, Result};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::expr::Text;
 use crate::front::names::{Names, Phrases};
 use crate::ir::view::{AssertionStatus, BinaryOp, CellKind, MachineStates, MachineUnlisted, VarRef};
@@ -29,6 +32,11 @@ pub(super) struct Builder {
     /// The names and ids of the events of all machines.
     pub(super) events: Names,
     pub(super) errors: Errors,
+    pub(super) signals: Signals,
+    /// The actions of diagrams that are known to do nothing.
+    pub(super) labels: FxHashSet<String>,
+    /// Whether some machine is from a diagram, whose guards are never prose.
+    pub(super) has_diagram: bool,
     phrases: Phrases,
     actions: Names,
     /// In a design with no variables and no conditions: the names of its machines and states.
@@ -48,7 +56,10 @@ impl Builder {
         self.events = Names::of(events.flat_map(|event| event.aliases.iter().take(1).chain([&event.name])).unique());
         self.has_several_machines =
             machines.len() > 1 || machines.iter().any(|machine| machine.title.instances > Some(1));
-        let is_sketch = has_no_properties && self.conditions.is_empty() && lists.of(Kind::Variables).next().is_none();
+        let is_sketch = !self.has_diagram
+            && has_no_properties
+            && self.conditions.is_empty()
+            && lists.of(Kind::Variables).next().is_none();
         let states = machines
             .iter()
             .flat_map(|machine| machine.table.states.iter().map(|state| &state.name).chain([&machine.name]));
@@ -58,9 +69,28 @@ impl Builder {
     /// Whether an action that has no row must not pass as a label.
     fn is_statement(&self, name: &str) -> bool {
         let message = statement::after("send", name).or(statement::after("reply", name));
-        let names_event = |rest: &str| rest.split(' ').chain([rest]).any(|word| self.events.find(word).is_some());
+        let names_event =
+            |rest: &str| rest.split([' ', '(']).chain([rest]).any(|word| self.events.find(word).is_some());
+        let is_signal = || {
+            let is_raised = statement::after("raise", name)
+                .is_none_or(|event| self.events.exact(event.trim_matches('"')).is_some());
+            is_raised && self.signals.length(name) == Some(name.len())
+        };
         self.actions.exact(name).is_none()
-            && (statement::is_statement(name) || (self.has_several_machines && message.is_some_and(names_event)))
+            && !self.labels.contains(name)
+            && (statement::is_statement(name)
+                || (self.has_several_machines && message.is_some_and(names_event))
+                || is_signal())
+    }
+
+    /// Takes an action of a diagram as a statement, whatever it looks like.
+    pub(super) fn declare_statement(&mut self, text: &str, place: Place) {
+        self.inline.entry(text.to_owned()).or_insert(place);
+    }
+
+    /// Whether it is known that an action is a label, or that it is a statement.
+    pub(super) fn is_settled(&self, action: &str) -> bool {
+        self.labels.contains(action) || self.inline.contains_key(action) || self.signals.length(action).is_some()
     }
 
     /// An action for each statement that stands in a cell. One that does not parse is a call, which `to-model` refuses.
@@ -78,7 +108,11 @@ impl Builder {
 
     /// In a sketch, a guard that does not parse, or is words side by side, is prose: the name of a condition to come.
     fn is_prose(&self, cell: &Cell, parsed: &Result<NodeId>) -> bool {
-        let Some(known) = self.sketch.as_ref().filter(|_| cell.text.len() < LONGEST_PROSE) else { return false };
+        let Some(known) =
+            self.sketch.as_ref().filter(|_| cell.text.len() < LONGEST_PROSE && !cell.text.starts_with("maybe("))
+        else {
+            return false;
+        };
         let is_word =
             |word: &str| word.chars().all(char::is_alphanumeric) && !is_one_of(word, "and or not かつ または");
         let has_unknown =
@@ -93,7 +127,10 @@ impl Builder {
 
     pub(super) fn parse<T>(&mut self, cell: &Cell, how: impl FnOnce(Text<'_>, &mut Ir) -> Result<T>) -> Result<T> {
         let phrases = self.phrases.within(&cell.text);
-        how(Text { text: &cell.text, place: &|_| cell.place, phrases: &phrases }, &mut self.ir)
+        how(
+            Text { text: &self.signals.with_delays(&cell.text), place: &|_| cell.place, phrases: &phrases },
+            &mut self.ir,
+        )
     }
 
     pub(super) fn name(&mut self, cell: &Cell) -> NodeId {
@@ -163,6 +200,8 @@ impl Builder {
 
     fn actions(&mut self, parent: NodeId, actions: &[String], place: Place) {
         for name in actions {
+            let name =
+                &if self.is_statement(name) { self.signals.with_delays(name).into_owned() } else { name.clone() };
             self.ir.add_child(parent, Tag::ActionRef, place, &[(Attr::Name, name)]);
             if self.is_statement(name) {
                 self.inline.entry(name.clone()).or_insert(place);
@@ -186,7 +225,13 @@ impl Builder {
             Attr::States,
             if table.states_across { MachineStates::Across } else { MachineStates::Down }.spelling(),
         );
-        let is_strict = blank == Some(Blank::Impossible);
+        let Traits { is_ordered, loses, repeats, reorders, when_full } = title.traits;
+        let flags =
+            [(Attr::Ordered, is_ordered), (Attr::Loses, loses), (Attr::Repeats, repeats), (Attr::Reorders, reorders)];
+        flags.into_iter().filter(|(_, is_set)| *is_set).for_each(|(attr, _)| self.ir.set(root, attr, "true"));
+        when_full.into_iter().for_each(|what| self.ir.set(root, Attr::WhenFull, what.spelling()));
+        // In a statechart, a blank cell leaves the event to the parent.
+        let is_strict = blank == Some(Blank::Impossible) && table.nests.is_empty();
         if table.cells.len() < table.states.len() * table.events.len() {
             self.ir.set(
                 root,
@@ -194,7 +239,8 @@ impl Builder {
                 if is_strict { MachineUnlisted::Impossible } else { MachineUnlisted::Ignored }.spelling(),
             );
         }
-        for (number, state) in table.states.iter().enumerate() {
+        let rank = |&(number, _): &(usize, &Label)| table.nests.get(number).map(|nest| nest.rank);
+        for (number, state) in table.states.iter().enumerate().sorted_by_key(rank) {
             let id = self.label(root, Tag::State, state);
             if state.waits {
                 self.ir.set(id, Attr::Wait, "true");
@@ -205,10 +251,20 @@ impl Builder {
                     self.actions(hook, actions, cell.place);
                 }
             }
+            if let Some(Nest { parent, kind, by_default, .. }) = table.nests.get(number) {
+                parent.iter().for_each(|&parent| self.ir.set(id, Attr::Parent, &table.states[parent].name));
+                kind.iter().for_each(|kind| self.ir.set(id, Attr::Kind, kind.spelling()));
+                by_default.iter().for_each(|way| self.way(id, way, &table.states));
+            }
         }
+        let first =
+            table.nests.iter().enumerate().filter(|(_, nest)| nest.parent.is_none()).min_by_key(|(_, nest)| nest.rank);
+        let says_more = |way: &&Way| !way.actions.is_empty() || first.is_none_or(|(first, _)| way.targets != [first]);
+        table.start.iter().filter(says_more).for_each(|way| self.way(root, way, &table.states));
         table.events.iter().for_each(|event| _ = self.label(root, Tag::Event, event));
         for Entry { state, event, cell, content } in &table.cells {
             let (kind, lines) = match content {
+                Some(Content::Lines(lines)) if self.is_deferral(lines) => (CellKind::Deferred, &[][..]),
                 Some(Content::Lines(lines)) => (CellKind::Lines, lines.as_slice()),
                 Some(Content::Mark(Mark::Impossible)) => (CellKind::Impossible, &[][..]),
                 Some(Content::Mark(Mark::Blank)) | None if is_strict => (CellKind::Impossible, &[][..]),
@@ -226,6 +282,29 @@ impl Builder {
         root
     }
 
+    fn way(&mut self, parent: NodeId, way: &Way, states: &[Label]) {
+        let id = self.ir.add_child(parent, Tag::ByDefault, way.place, &[]);
+        self.next_states(id, &way.targets, states, way.place);
+        self.actions(id, &way.actions, way.place);
+    }
+
+    fn next_states(&mut self, parent: NodeId, targets: &[usize], states: &[Label], place: Place) {
+        targets
+            .iter()
+            .for_each(|&it| _ = self.ir.add_child(parent, Tag::NextState, place, &[(Attr::Name, &states[it].name)]));
+    }
+
+    /// `defer` cannot be one of several lines, or have a guard.
+    fn is_deferral(&mut self, lines: &[Line]) -> bool {
+        let defers =
+            |line: &&Line| line.next.is_none() && line.actions == [DEFER] && self.actions.exact(DEFER).is_none();
+        let Some(line) = lines.iter().find(defers) else { return false };
+        if lines.len() > 1 || line.guard != Guard::Always {
+            self.errors.push(Diagnostic::error(line.place, "a state defers an event always, or never"));
+        }
+        true
+    }
+
     fn line(&mut self, cell: NodeId, line: &Line, states: &[Label]) {
         let id = self.ir.add_child(cell, Tag::CellLine, line.place, &[]);
         line.next.into_iter().for_each(|next| self.ir.set(id, Attr::Next, &states[next].name));
@@ -241,5 +320,11 @@ impl Builder {
             self.ir.set(id, Attr::Impossible, "true");
         }
         self.actions(id, &line.actions, line.place);
+        if line.next.is_some() {
+            self.next_states(id, &line.further, states, line.place);
+            line.is_local.then(|| self.ir.set(id, Attr::Local, "true"));
+        } else if line.is_local || !line.further.is_empty() {
+            self.errors.push(Diagnostic::error(line.place, "`&` and `(local)` go after an arrow and a next state"));
+        }
     }
 }

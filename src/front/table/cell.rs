@@ -42,8 +42,14 @@ pub(super) struct Line {
     pub(super) guard: Guard,
     pub(super) actions: Vec<String>,
     pub(super) next: Option<usize>,
+    /// The states in other regions that it enters too.
+    pub(super) further: Vec<usize>,
+    pub(super) is_local: bool,
     pub(super) impossible: bool,
 }
+
+/// The one action of a cell that puts its event off.
+pub(super) const DEFER: &str = "defer";
 
 #[derive(Clone)]
 pub(super) enum Content {
@@ -89,6 +95,8 @@ impl Content {
             if joins {
                 before.actions.append(&mut line.actions);
                 before.next = next;
+                before.further.append(&mut line.further);
+                before.is_local |= line.is_local;
             }
             joins
         });
@@ -168,6 +176,13 @@ pub(super) fn read(parts: &[Cell], vocabulary: &Vocabulary<'_>, warnings: &mut V
                 Diagnostic::error(part.place, "`[*]` ends the machine, and no state of this table stands for that");
             return Err(error.hint("give the header a last state, such as `End`, and name it here").into());
         }
+        if vocabulary.is_deferral(&part.text) && parts.len() == 1 {
+            return Ok(Content::Lines(vec![Line {
+                place: part.place,
+                actions: vec![DEFER.to_owned()],
+                ..Line::default()
+            }]));
+        }
         // A guard alone on its line heads the lines after it.
         let mut heading = Guard::Always;
         for mut clause in clauses(part, vocabulary)? {
@@ -179,6 +194,7 @@ pub(super) fn read(parts: &[Cell], vocabulary: &Vocabulary<'_>, warnings: &mut V
             all.push(clause);
         }
     }
+    let extras = all.iter_mut().map(|clause| vocabulary.take_further(&mut clause.rest)).collect_vec();
     let marks = all.iter().map(|clause| vocabulary.mark(&clause.rest.text)).collect_vec();
     let pieces = |(clause, mark): (&Clause, &Option<Mark>)| {
         if mark.is_some() { Vec::new() } else { vocabulary.pieces(&clause.rest.text) }
@@ -190,10 +206,12 @@ pub(super) fn read(parts: &[Cell], vocabulary: &Vocabulary<'_>, warnings: &mut V
     let has_bare = pieces.iter().any(|line| matches!(&line[..], [only] if only.state.is_some() && only.is_exact));
     let mut lines = Vec::new();
     let mut errors = Errors::default();
-    for ((clause, pieces), mark) in all.iter().zip(&pieces).zip(&marks) {
+    for (clause, pieces, mark, (further, is_local)) in itertools::izip!(&all, &pieces, &marks, extras) {
         let line = Line {
             place: clause.rest.place,
             guard: clause.guard.clone(),
+            further,
+            is_local,
             impossible: *mark == Some(Mark::Impossible),
             ..Line::default()
         };

@@ -35,12 +35,14 @@ pub(super) fn headers(kind: Kind) -> &'static [&'static str] {
             "condition conditions guard when 発生条件 条件",
             EFFECT,
             "optional maynevercome mayneveroccur 任意 来ないことがある 発生しないことがある",
+            "outside fromoutside 外部から",
             NUMBER,
         ],
         Kind::Variables => &[
             "name variable variables 名前 名称 変数 変数名",
             "values value range type domain 値 値域 範囲 値の範囲 型 取り得る値 とりうる値",
             "initial init initialvalue 初期値 初期",
+            "per perinstance localto ownedby 所属",
         ],
         Kind::Checks => &[
             "name check checks 名前 名称 検査項目 項目 検査名",
@@ -48,6 +50,14 @@ pub(super) fn headers(kind: Kind) -> &'static [&'static str] {
             "expect expected 期待 期待値 期待結果",
         ],
         Kind::Constants => &["name constant constants 名前 名称 定数 定数名", "value 値"],
+        Kind::States => &[
+            "state states name statename 状態 状態名 名前 名称",
+            "parent parentstate superstate in inside within 親 親状態 上位状態",
+            "kind type 種類 種別 型",
+            "initial initialstate initialchild default 初期 初期状態",
+            "entry onentry entryaction entryactions 入場時 入場動作",
+            "exit onexit exitaction exitactions 退場時 退場動作",
+        ],
         Kind::Properties => &[],
     }
 }
@@ -66,7 +76,7 @@ fn names(kind: Kind) -> String {
 pub(super) struct Columns(pub(super) Vec<Option<usize>>);
 
 impl Columns {
-    fn find(kind: Kind, header: &[Cell]) -> Self {
+    pub(super) fn find(kind: Kind, header: &[Cell]) -> Self {
         // `pre (事前制約)` gives a header twice.
         let word = |cell: &Cell| Word::new(cell.text.split(['(', '（', '\n']).next().unwrap_or_default());
         let header = header.iter().map(word).collect_vec();
@@ -79,6 +89,7 @@ impl Columns {
             (Kind::Machine, [state, event, _, _, next]) => state.and(*event).and(*next).is_some(),
             // An id alone does not make a list one of events.
             (Kind::Events, [_, columns @ .., _]) => columns.iter().any(Option::is_some),
+            (Kind::States, [_, parent, kind, ..]) => parent.or(*kind).is_some(),
             (_, columns) => columns.iter().skip(1).any(Option::is_some),
         }
     }

@@ -1,11 +1,14 @@
 //! The tables that files hold, before their kinds are known.
 
+use super::drawn::Drawn;
 use super::grid::{Cell, Grid};
 use super::ledger::{Ledger, Reason};
-use super::title::Title;
+use super::title::{Kind, Title};
 use super::{delimited, markdown, sections, workbook};
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
+use crate::front::chart::{Drawing, Format};
 
+#[derive(Clone)]
 pub(super) struct Table {
     /// The heading or title row above it.
     pub(super) heading: Option<Cell>,
@@ -26,8 +29,13 @@ impl Table {
 /// Lets `name` stand for the title of the first of `tables` that has none, or name a machine that has no name.
 fn contain(tables: &mut [Table], name: &Cell) {
     let is_alone = tables.len() == 1;
-    let is_untitled =
-        |table: &Table| table.heading.iter().chain(&table.containers).all(|cell| Title::parse(cell).is_none());
+    let is_untitled = |table: &Table| {
+        table
+            .heading
+            .iter()
+            .chain(&table.containers)
+            .all(|cell| Title::parse(cell).is_none_or(|it| it.kind == Kind::States))
+    };
     if let Some(first) = tables.first_mut().filter(|first| is_alone || is_untitled(first)) {
         first.containers.push(name.clone());
     }
@@ -36,6 +44,9 @@ fn contain(tables: &mut [Table], name: &Cell) {
 #[derive(Default)]
 pub(crate) struct Found {
     pub(super) tables: Vec<Table>,
+    pub(super) drawn: Vec<Drawn>,
+    /// Whether diagrams are wanted even where there is a state table.
+    pub(crate) prefers_diagrams: bool,
     pub(super) ledger: Ledger,
     /// The first hidden cell of each sheet that has one.
     pub(super) hidden: Vec<Place>,
@@ -55,10 +66,20 @@ impl Found {
         tables
     }
 
-    /// Says whether the text has a table.
+    /// A file that is one diagram or, in PlantUML, several.
+    pub(crate) fn add_diagrams(&mut self, source: Source, text: &str, format: Format, is_asked: bool) {
+        let all = Drawing::all(source, text, vec![(format, 0..text.len())]);
+        let has_one = all.iter().any(Drawing::shows_states);
+        let kept = all.into_iter().filter(|drawing| drawing.shows_states() || (is_asked && !has_one));
+        self.drawn.extend(kept.map(|drawing| Drawn::new(drawing, None, is_asked)));
+    }
+
+    /// Says whether the text has a table or a state diagram.
     pub(crate) fn add_markdown(&mut self, source: Source, text: &str) -> Result<bool> {
+        let drawn = markdown::diagrams(source, text);
         let tables = markdown::tables(source, text)?;
-        let has_table = !tables.is_empty();
+        let has_table = !tables.is_empty() || !drawn.is_empty();
+        self.drawn.extend(drawn);
         self.add_file(tables, source).map(|()| has_table)
     }
 

@@ -16,6 +16,7 @@ pub(super) enum Reason {
     HiddenSheet,
     NotChosen,
     OtherTable,
+    Diagram,
     Legend,
     HiddenCell,
     Struck,
@@ -29,6 +30,7 @@ impl Reason {
             Self::HiddenSheet => "hidden sheets",
             Self::NotChosen => "state tables that --sheet leaves out",
             Self::OtherTable => "tables that are no part of a design",
+            Self::Diagram => "state diagrams (--sheet LINE reads one)",
             Self::Legend => "legends",
             Self::HiddenCell => "hidden cells",
             Self::Struck => "struck-out text",
@@ -41,6 +43,7 @@ impl Reason {
 #[derive(Default)]
 pub(super) struct Ledger {
     pub(super) warnings: Vec<Diagnostic>,
+    pub(super) assumptions: Vec<(Place, String)>,
     passed: Vec<(Reason, Place)>,
 }
 

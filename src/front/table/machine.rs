@@ -10,11 +10,13 @@ use super::evidence::{Evidence, is_state_by_state, states_across};
 use super::grid::Cell;
 use super::label::{Label, names_of};
 use super::matrix::Matrix;
+use super::nesting::{Nest, Way};
 use super::phrase::{Actions, Piece, Vocabulary};
 use super::reading::Layout;
+use super::signals::Signals;
 use super::words::{Mark, integer, is_one_of, mark};
 use super::{states, transitions};
-use crate::diagnostic::{Diagnostic, Errors, MOST_SHOWN, Result, fail};
+use crate::diagnostic::{Diagnostic, Errors, MOST_SHOWN, Place, Result, fail};
 use crate::front::names::Names;
 
 /// What the other tables of a design tell the reader of a machine.
@@ -23,6 +25,25 @@ pub(super) struct Setting<'a> {
     pub(super) has_variables: bool,
     /// Pairs of an id and a name, from legends.
     pub(super) legend: &'a [(String, String)],
+    pub(super) signals: &'a Signals,
+    /// The states that the machine's `States` table names.
+    pub(super) nested: &'a [Label],
+}
+
+impl<'a> Setting<'a> {
+    pub(super) fn vocabulary(&self, states: &'a [Label]) -> Vocabulary<'a> {
+        Vocabulary {
+            signals: Some(self.signals),
+            is_nested: !self.nested.is_empty(),
+            ..Vocabulary::new(states, self.actions)
+        }
+    }
+
+    /// `states`, and then those that only the `States` table has.
+    pub(super) fn all_states(&self, states: &[Label]) -> Vec<Label> {
+        let names = (!self.nested.is_empty()).then(|| names_of(states)).unwrap_or_default();
+        states.iter().chain(self.nested.iter().filter(|label| names.find(&label.name).is_none())).cloned().collect()
+    }
 }
 
 /// A machine, whichever form its table has.
@@ -36,6 +57,11 @@ pub(super) struct Machine {
     pub(super) exit: Vec<Option<(Cell, Vec<String>)>>,
     /// By state and then by event. A long list leaves out those that it does not list.
     pub(super) cells: Vec<Entry>,
+    /// By state, for a machine with a `States` table or from a diagram.
+    pub(super) nests: Vec<Nest>,
+    pub(super) start: Option<Way>,
+    /// How many of the last states only the `States` table has.
+    pub(super) added: usize,
 }
 
 /// What a table says of one state and one event.
@@ -217,8 +243,10 @@ impl<'a> Oriented<'a> {
         let states = self.state_lanes(setting.legend)?;
         let lanes = self.event_lanes(&states.labels, warnings);
         let style = Evidence::of(self.matrix, &states.labels).style();
-        let vocabulary = Vocabulary { style, ..Vocabulary::new(&states.labels, setting.actions) };
-        let mut machine = Machine::new(states.labels.clone(), self.across);
+        let labels = setting.all_states(&states.labels);
+        let vocabulary = Vocabulary { style, ..setting.vocabulary(&labels) };
+        let mut machine =
+            Machine { added: labels.len() - states.labels.len(), ..Machine::new(labels.clone(), self.across) };
         machine.events = events
             .iter()
             .zip(&lanes)
@@ -252,6 +280,9 @@ impl<'a> Oriented<'a> {
                 Lane::Entry => machine.entry[state] = errors.take(hook(cell, &events[index], &vocabulary)).flatten(),
                 Lane::Exit => machine.exit[state] = errors.take(hook(cell, &events[index], &vocabulary)).flatten(),
             }
+        }
+        for (state, event) in (states.labels.len()..labels.len()).cartesian_product(0..machine.events.len()) {
+            machine.cells.push(Entry { state, event, cell: Cell::at(labels[state].place), content: None });
         }
         Ok(machine)
     }
@@ -302,7 +333,10 @@ impl Machine {
 
     /// Moves a state to the front, which makes it the initial one.
     pub(super) fn start_in(&mut self, first: usize) {
-        if first == 0 {
+        if !self.nests.is_empty() {
+            self.start = Some(Way { place: self.states[first].place, targets: vec![first], actions: Vec::new() });
+            return;
+        } else if first == 0 {
             return;
         }
         let moved = |state: usize| if state == first { 0 } else { state + usize::from(state < first) };
@@ -316,6 +350,13 @@ impl Machine {
             }
         }
         self.cells.sort_by_key(|entry| (entry.state, entry.event));
+    }
+
+    /// Each use of an action.
+    pub(super) fn actions(&self) -> impl Iterator<Item = (Place, &String)> {
+        let hooks = self.entry.iter().chain(&self.exit).flatten().map(|(cell, actions)| (cell.place, actions));
+        let lists = self.lines().map(|line| (line.place, &line.actions)).chain(hooks);
+        lists.flat_map(|(place, actions)| actions.iter().map(move |action| (place, action)))
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = &cell::Line> {

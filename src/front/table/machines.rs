@@ -1,35 +1,54 @@
 //! Reads the machines of a design, refuses those that only look like one, and starts each in its state.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::grid::Grid;
-use super::ledger::Ledger;
+use super::build::Builder;
+use super::columns::Columns;
+use super::grid::{Cell, Grid};
+use super::ledger::{Ledger, Reason};
 use super::machine::{self, Machine, Setting};
 use super::reading::{self, Layout};
+use super::signals::Signals;
 use super::sorting::Sorted;
-use super::title::Kind;
-use super::{Lists, Named, cell, doubts, evidence, label, pass_unlisted, statement};
+use super::title::{Kind, Title};
+use super::{Lists, Named, cell, doubts, evidence, label, nesting, pass_unlisted, statement};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::names::Names;
 
 pub(super) fn read_machines(
     sorted: &Sorted,
     lists: &Lists,
+    signals: &Signals,
     ledger: &mut Ledger,
     errors: &mut Errors,
     faults: &mut Errors,
 ) -> Vec<Named> {
     let actions = lists.names(Kind::Actions);
     let action_names = Names::of(&actions);
-    let setting = Setting {
-        actions: sorted.has(Kind::Actions).then_some((&action_names, &actions)),
-        has_variables: sorted.has(Kind::Variables) || sorted.has(Kind::Conditions),
-        legend: &sorted.legend,
-    };
+    let nestings = errors.take(nestings(sorted, ledger)).unwrap_or_default();
     let mut machines = Vec::new();
-    for (title, layout, grids) in &sorted.machines {
+    for ((title, layout, grids), rows) in sorted.machines.iter().zip(&nestings) {
+        let setting = Setting {
+            actions: sorted.has(Kind::Actions).then_some((&action_names, &actions)),
+            has_variables: sorted.has(Kind::Variables) || sorted.has(Kind::Conditions),
+            legend: &sorted.legend,
+            signals,
+            nested: &nesting::labels(rows),
+        };
         let earlier = faults.diagnostics().len();
-        let Some(table) = errors.take(machine::read(layout, &setting, &mut ledger.warnings, faults)) else { continue };
+        let Some(mut table) = errors.take(machine::read(layout, &setting, &mut ledger.warnings, faults)) else {
+            continue;
+        };
+        if !rows.is_empty() {
+            let states = table.states.clone();
+            errors.take(nesting::apply(&mut table, rows, &setting.vocabulary(&states)));
+        }
+        let unanswered =
+            table.actions().filter(|(_, label)| signals.is_unanswered(label)).unique_by(|(_, label)| *label);
+        ledger.warnings.extend(unanswered.map(|(place, label)| {
+            Diagnostic::warning(place, format!("`{label}` is only a label")).hint("a timer needs an event of its name")
+        }));
         match layout {
             Layout::Matrix(matrix) if matches!(&grids[..], [grid] if reading::is_whole(matrix, grid)) => {}
             Layout::Matrix(matrix) => {
@@ -60,6 +79,35 @@ pub(super) fn read_machines(
     machines
 }
 
+/// By machine: the rows of its `States` tables.
+fn nestings(sorted: &Sorted, ledger: &mut Ledger) -> Result<Vec<Vec<Vec<Cell>>>> {
+    let mut all = vec![Vec::new(); sorted.machines.len()];
+    let names = Names::of(sorted.machines.iter().map(|(title, ..)| title.name.as_deref().unwrap_or("machine")));
+    for (title, grid) in sorted.others.iter().filter(|(title, _)| title.kind == Kind::States) {
+        if all.is_empty() {
+            ledger.pass(Reason::OtherTable, [grid.place()]);
+            continue;
+        }
+        let rows = Columns::rows(Kind::States, grid, &mut ledger.warnings)?;
+        pass_unlisted(grid, rows.iter().flatten(), ledger);
+        let own: FxHashSet<&str> = rows.iter().map(|row| &*row[0].text).collect();
+        let shares = |(.., grids): &(Title, Layout, Vec<Grid>)| {
+            grids.iter().flat_map(Grid::cells).any(|cell| own.contains(&*cell.text))
+        };
+        let machine = match &title.name {
+            _ if all.len() == 1 => Some(0),
+            Some(name) => names.find(name),
+            None => sorted.machines.iter().positions(shares).exactly_one().ok(),
+        };
+        let unclear = || {
+            Diagnostic::error(title.place, "it is not clear whose states these are")
+                .hint("write `States of NAME`, with the name of a machine")
+        };
+        all[machine.ok_or_else(unclear)?].extend(rows);
+    }
+    Ok(all)
+}
+
 fn goes_nowhere(table: &Machine, layout: &Layout) -> bool {
     let may_move =
         |line: &&cell::Line| line.next.is_some() || line.actions.iter().any(|action| statement::is_statement(action));
@@ -67,15 +115,13 @@ fn goes_nowhere(table: &Machine, layout: &Layout) -> bool {
     moves == 0 || matches!(layout, Layout::Matrix(matrix) if evidence::is_description(matrix, &table.states, moves))
 }
 
-pub(super) fn check_effects(machines: &[Named], lists: &Lists, errors: &mut Errors) {
+pub(super) fn check_effects(machines: &[Named], lists: &Lists, builder: &mut Builder) {
     let declared = lists.names(Kind::Variables);
     let variables = Names::of(declared.iter().map(|name| name.split('[').next().unwrap_or(name).trim()));
     for Named { table, .. } in machines.iter().filter(|_| !declared.is_empty()) {
-        let hooks = table.entry.iter().chain(&table.exit).flatten().map(|(cell, actions)| (cell.place, actions));
-        let lists = table.lines().map(|line| (line.place, &line.actions)).chain(hooks);
-        let labels = lists.flat_map(|(place, actions)| actions.iter().map(move |label| (place, label)));
-        for (place, label) in labels.unique_by(|(_, label)| *label) {
-            errors.take(doubts::check_effect(label, &variables, place));
+        let labels = table.actions().unique_by(|(_, label)| *label).filter(|(_, label)| !builder.is_settled(label));
+        for (place, label) in labels.collect_vec() {
+            builder.errors.take(doubts::check_effect(label, &variables, place));
         }
     }
 }
@@ -117,7 +163,8 @@ pub(super) fn choose_initial(machines: &mut [Named], wanted: &[String], whole: P
             }
         }
     }
-    for (machine, chosen) in machines.iter_mut().zip(chosen) {
+    let is_open = |(machine, chosen): &(&mut Named, Option<usize>)| chosen.is_some() || machine.table.nests.is_empty();
+    for (machine, chosen) in machines.iter_mut().zip(chosen).filter(is_open) {
         let states = &machine.table.states;
         let first = match (chosen, &states.iter().positions(|state| state.is_initial).collect_vec()[..]) {
             (Some(state), _) | (None, &[state]) => state,

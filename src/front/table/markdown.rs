@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::Table;
+use super::drawn::Drawn;
 use super::grid::{Cell, Flaw, Grid};
 use super::title::Title;
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source};
+use crate::front::chart::{Drawing, Format};
 
 pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
@@ -77,6 +79,43 @@ pub(super) fn tables(source: Source, text: &str) -> Result<Vec<Table>> {
         }
     }
     errors.or(tables)
+}
+
+/// The blocks of Mermaid and PlantUML that are state diagrams, each with the heading before it.
+pub(super) fn diagrams(source: Source, text: &str) -> Vec<Drawn> {
+    if !text.contains("```") && !text.contains("~~~") {
+        return Vec::new();
+    }
+    let index = LineIndex::new(source, text);
+    let mut heading = None;
+    let mut blocks = Vec::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        let raw = text[range.clone()].trim_end();
+        match event {
+            Event::Start(Tag::Heading { .. }) => {
+                let line = raw.lines().next().unwrap_or_default().trim_matches('#');
+                heading = Cell::new(&plain(line), index.place(range.start..range.start + raw.len())).ok();
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+                let format = match info.to_lowercase().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())
+                {
+                    Some("mermaid") => Format::Mermaid,
+                    Some("plantuml" | "puml" | "uml") => Format::PlantUml,
+                    _ => continue,
+                };
+                let end = range.start + raw.trim_end_matches(['`', '~']).len();
+                let start = raw.find('\n').map_or(end, |length| end.min(range.start + length));
+                blocks.push((heading.clone(), format, start..end));
+            }
+            _ => {}
+        }
+    }
+    let drawings = Drawing::all(source, text, blocks.iter().map(|(_, format, span)| (*format, span.clone())).collect());
+    let drawn = |drawing: Drawing| {
+        let block = blocks.partition_point(|(.., span)| span.start <= drawing.start()) - 1;
+        Drawn::new(drawing, blocks[block].0.clone(), false)
+    };
+    drawings.into_iter().filter(Drawing::shows_states).map(drawn).collect()
 }
 
 /// The offsets of the bars that end cells.

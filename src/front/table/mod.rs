@@ -9,6 +9,7 @@ mod columns;
 mod constants;
 mod delimited;
 mod doubts;
+mod drawn;
 mod evidence;
 mod found;
 mod grid;
@@ -21,11 +22,13 @@ mod machines;
 mod margins;
 mod markdown;
 mod matrix;
+mod nesting;
 mod phrase;
 mod properties;
 mod reading;
 mod rows;
 mod sections;
+mod signals;
 mod sorting;
 mod spelling;
 mod statement;
@@ -52,14 +55,15 @@ use self::ledger::Ledger;
 use self::machine::Machine;
 use self::machines::{check_effects, choose_initial, read_machines};
 use self::properties::Property;
-use self::sorting::Sorted;
+use self::signals::Signals;
+use self::sorting::{Machines, Sorted};
 use self::title::{Kind, Title};
 use self::words::Mark;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::expr::holds_keyword;
 use crate::front::names::{Names, Phrases};
 use crate::ir::view::NoteKind;
-use crate::ir::{Attr, Ir, Tag};
+use crate::ir::{Attr, Ir, Tag, duration};
 
 /// What a dash or an empty cell means.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -114,17 +118,36 @@ impl Lists {
 
 /// Reads the tables of one design, called `name`.
 pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) -> Result<Design> {
-    let Found { tables, mut ledger, hidden } = found;
+    let Found { mut tables, drawn, prefers_diagrams, mut ledger, hidden } = found;
+    let by_sheet = drawn.iter().any(|drawn| drawn.is_named(&choices.sheet));
+    let is_forced = !drawn.is_empty() && (prefers_diagrams || by_sheet);
+    let has_state_table =
+        !drawn.is_empty() && !is_forced && (sorting::has_state_table(&tables) || !choices.sheet.is_empty());
+    let drawn = drawn::choose(drawn, &choices.sheet, has_state_table, &mut ledger)?;
+    for each in &drawn {
+        tables.extend(each.own_tables()?);
+    }
+    let (from, sheets) = match drawn.is_empty() {
+        true => (Machines::Tables, &choices.sheet[..]),
+        false if is_forced => (Machines::Diagrams, &[][..]),
+        false => (Machines::Both, &choices.sheet[..]),
+    };
     let has_one_file = tables.iter().map(|table| table.grid.place().source.path()).all_equal();
-    let sorted = sorting::by_kind(tables, &choices.sheet, whole, &mut ledger)?;
+    let sorted = sorting::by_kind(tables, sheets, from, whole, &mut ledger)?;
     let grids = sorted.others.iter().map(|(_, grid)| grid).chain(sorted.machines.iter().flat_map(|(.., grids)| grids));
     let sheets: FxHashSet<_> = grids.map(|grid| grid.place().source).collect();
     ledger.warnings.extend(hidden.into_iter().filter(|place| sheets.contains(&place.source)).map(found::hidden_cells));
 
     let mut builder = Builder::default();
     let mut errors = Errors::default();
-    let lists = read_lists(&sorted, &mut ledger, &mut errors, &mut builder.errors);
-    let mut machines = read_machines(&sorted, &lists, &mut ledger, &mut errors, &mut builder.errors);
+    let mut lists = read_lists(&sorted, &mut ledger, &mut errors, &mut builder.errors);
+    let is_alone = drawn.len() + sorted.machines.len() == 1;
+    let diagrams = drawn.iter().map(|each| drawn::read(each, is_alone, &mut lists, &mut builder, &mut ledger));
+    let diagrams = diagrams.filter_map(|machine| errors.take(machine)).collect_vec();
+    builder.has_diagram = !drawn.is_empty();
+    builder.signals = signals_in(&sorted, &lists, &diagrams);
+    let mut machines = read_machines(&sorted, &lists, &builder.signals, &mut ledger, &mut errors, &mut builder.errors);
+    machines.splice(0..0, diagrams);
     if errors.diagnostics().is_empty() {
         errors.take(choose_initial(&mut machines, &choices.initial, whole));
     }
@@ -133,7 +156,7 @@ pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) ->
         return Err(errors);
     }
     if !sorted.has(Kind::Actions) {
-        check_effects(&machines, &lists, &mut builder.errors);
+        check_effects(&machines, &lists, &mut builder);
     }
     let variables = LazyCell::new(|| Names::of(lists.names(Kind::Variables)));
     let mut properties = Vec::new();
@@ -149,7 +172,8 @@ pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) ->
     judge_blanks(&machines, choices.blank, &mut ledger.warnings, &mut builder.errors);
 
     let names = names_in(&machines, &lists, &properties);
-    builder.constants = Constants::read(lists.of(Kind::Constants), &machines, &lists, &mut ledger);
+    let numbers = lists.of(Kind::Constants).filter(|row| duration::parse(&row[1].text).is_none());
+    builder.constants = Constants::read(numbers, &machines, &lists, &mut ledger);
     builder.learn(
         &machines,
         &lists,
@@ -161,8 +185,12 @@ pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) ->
     built.extend(lists.0.iter().filter_map(|(kind, row)| builder.row(*kind, row).transpose()));
     members.extend(built.into_iter().filter_map(|member| builder.errors.take(member)));
     members.extend(builder.inline_actions());
+    let unit = builder.ir.add(Tag::Tables, whole, &[(Attr::Name, name)], members);
+    signals::settle(&mut builder, unit, &mut ledger.warnings);
     let Builder { mut ir, errors, .. } = builder;
-    let unit = ir.add(Tag::Tables, whole, &[(Attr::Name, name)], members);
+    for (place, text) in &ledger.assumptions {
+        ir.add_child(unit, Tag::Note, *place, &[(Attr::Kind, NoteKind::Assumption.spelling()), (Attr::Text, text)]);
+    }
     ledger.summary(has_one_file).into_iter().for_each(|summary| ir.set(unit, Attr::PassedOver, &summary));
     for warning in ledger.warnings.into_iter().unique() {
         let text = Diagnostic { place: Place::NONE, ..warning.clone() }.to_string();
@@ -178,14 +206,27 @@ pub(crate) fn read(name: &str, whole: Place, found: Found, choices: &Choices) ->
     Ok(Design { ir, errors })
 }
 
+fn signals_in(sorted: &Sorted, lists: &Lists, diagrams: &[Named]) -> Signals {
+    let grids = sorted.machines.iter().flat_map(|(.., grids)| grids).chain(sorted.others.iter().map(|(_, grid)| grid));
+    let events = diagrams.iter().flat_map(|machine| &machine.table.events).map(|event| event.name.as_str());
+    let actions = diagrams.iter().flat_map(|machine| machine.table.actions()).map(|(_, action)| action.as_str());
+    let texts = grids.flat_map(Grid::cells).map(|cell| &*cell.text).chain(events).chain(actions).collect_vec();
+    Signals::new(&texts, lists.of(Kind::Constants).map(|row| (row[0].name(), row[1].name())))
+}
+
 /// A table that cannot be read at all goes to `errors`, and a faulty cell to `faults`.
 fn read_lists(sorted: &Sorted, ledger: &mut Ledger, errors: &mut Errors, faults: &mut Errors) -> Lists {
     let mut all = Vec::new();
     for kind in [Kind::Constants, Kind::Variables, Kind::Conditions, Kind::Events, Kind::Actions, Kind::Checks] {
         let mut rows = Vec::new();
-        for (_, grid) in sorted.others.iter().filter(|(title, _)| title.kind == kind) {
-            let found = errors.take(Columns::rows(kind, grid, &mut ledger.warnings)).unwrap_or_default();
+        for (title, grid) in sorted.others.iter().filter(|(title, _)| title.kind == kind) {
+            let mut found = errors.take(Columns::rows(kind, grid, &mut ledger.warnings)).unwrap_or_default();
             pass_unlisted(grid, found.iter().flatten(), ledger);
+            // `Variables of m` are those of each instance.
+            for (row, machine) in found.iter_mut().zip(title.name.iter().cycle()).filter(|(row, _)| !row[0].is_empty())
+            {
+                row[3] = Cell::at(title.place).with(machine);
+            }
             rows.extend(found);
         }
         all.extend(join_continued(kind, rows, faults).into_iter().map(|row| (kind, row)));
@@ -256,7 +297,7 @@ fn join_continued(kind: Kind, rows: Vec<Vec<Cell>>, errors: &mut Errors) -> Vec<
 fn judge_blanks(machines: &[Named], blank: Option<Blank>, warnings: &mut Vec<Diagnostic>, errors: &mut Errors) {
     const MOST_LISTED: usize = 20;
     let mut cells = Vec::new();
-    for Named { table, .. } in machines {
+    for Named { table, .. } in machines.iter().filter(|machine| machine.table.nests.is_empty()) {
         for entry in table.cells.iter().filter(|entry| matches!(entry.content, Some(Content::Mark(Mark::Blank)))) {
             let name = format!("`{}` in `{}`", table.events[entry.event].name, table.states[entry.state].name);
             cells.push((entry.cell.place, name));

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::doubts::Style;
 use super::grid::Cell;
 use super::label::{Label, names_of};
+use super::signals::Signals;
 use super::statement;
 use super::words::{ARROWS, Mark, integer, is_footnote, is_one_of, is_stay, mark};
 use crate::diagnostic::{Diagnostic, Errors, Result};
@@ -27,6 +28,9 @@ pub(super) struct Vocabulary<'a> {
     pub(super) state_labels: &'a [Label],
     pub(super) action_names: Actions<'a>,
     pub(super) style: Style,
+    pub(super) signals: Option<&'a Signals>,
+    /// Whether the machine has a `States` table.
+    pub(super) is_nested: bool,
 }
 
 /// A known name, or else one word.
@@ -75,7 +79,32 @@ pub(super) fn arrow(text: &str) -> Option<usize> {
 
 impl<'a> Vocabulary<'a> {
     pub(super) fn new(states: &'a [Label], action_names: Actions<'a>) -> Self {
-        Self { states: names_of(states), state_labels: states, action_names, style: Style::default() }
+        Self {
+            states: names_of(states),
+            state_labels: states,
+            action_names,
+            style: Style::default(),
+            signals: None,
+            is_nested: false,
+        }
+    }
+
+    /// Whether a whole cell puts its event off.
+    pub(super) fn is_deferral(&self, text: &str) -> bool {
+        let word = text.trim_matches(['/', '(', ')', ' ']);
+        is_one_of(word, "defer deferred 保留 遅延")
+            && self.states.find(word).is_none()
+            && self.action_names.is_none_or(|(names, _)| names.find(word).is_none())
+    }
+
+    /// Takes `& B` and `(local)` off the end of a line.
+    pub(super) fn take_further(&self, rest: &mut Cell) -> (Vec<usize>, bool) {
+        if !self.is_nested {
+            return (Vec::new(), false);
+        }
+        let (text, further, is_local) = super::nesting::split_targets(&rest.text, &self.states);
+        *rest = rest.with(&text);
+        (further, is_local)
     }
 
     /// A state or an action may be called `X`.
@@ -176,7 +205,19 @@ impl<'a> Vocabulary<'a> {
             let opens = before.begins_phrase || pieces.last().is_none_or(|last| last.state.or(last.action).is_some());
             let is_markup = |at: usize| text[..at].ends_with(['"', '「', '<']);
             let may_begin = may_state && opens && (is_word(c) || rest.starts_with("++")) && !is_markup(at);
-            if let Some(found) = may_begin.then(|| self.statement_at(rest, name.as_ref())).flatten() {
+            let signal = self
+                .signals
+                .filter(|_| opens && c.is_ascii_alphabetic() && !is_markup(at))
+                .and_then(|it| it.length(rest));
+            let signal = signal.filter(|&length| name.as_ref().is_none_or(|name| name.span.end < length));
+            let signal = signal.map(|length| Piece {
+                span: 0..length,
+                is_statement: true,
+                begins_phrase: true,
+                ..Piece::default()
+            });
+            if let Some(found) = signal.or_else(|| may_begin.then(|| self.statement_at(rest, name.as_ref())).flatten())
+            {
                 pieces.push(Piece { span: at..at + found.span.end, ..found });
                 at += found.span.end;
                 before = Piece { begins_phrase: true, ..Piece::default() };
@@ -301,7 +342,7 @@ impl<'a> Vocabulary<'a> {
 
     /// The actions of a cell that cannot name a next state.
     pub(super) fn only_actions(&self, cell: &Cell) -> Result<Vec<String>> {
-        let stateless = Vocabulary::new(&[], self.action_names);
+        let stateless = Vocabulary { signals: self.signals, ..Vocabulary::new(&[], self.action_names) };
         let lines = cell.text.lines().filter(|line| stateless.mark(line).is_none());
         lines
             .map(|line| stateless.actions(&cell.with(line), stateless.pieces(line).iter().map(Some)))

@@ -9,16 +9,16 @@ use super::title::Kind;
 use super::words::{Mark, has_huge_number, integer, is_nothing, is_one_of, mark};
 use crate::diagnostic::{Diagnostic, Result, fail};
 use crate::front::expr::narrow;
-use crate::ir::view::AssertionExpect;
+use crate::ir::view::{AssertionExpect, DeclarationOpen};
 use crate::ir::{Attr, NodeId, Tag};
 
-fn is_yes(cell: &Cell) -> Result<bool> {
+fn is_yes(column: &str, cell: &Cell) -> Result<bool> {
     if is_one_of(&cell.text, "yes y true optional ○ 〇 ✓ はい あり 任意") {
         Ok(true)
     } else if is_nothing(&cell.text) || is_one_of(&cell.text, "no n false × いいえ") {
         Ok(false)
     } else {
-        fail(cell.place, format!("`optional` is `yes` or `no`, not `{}`", cell.name()))
+        fail(cell.place, format!("`{column}` is `yes` or `no`, not `{}`", cell.name()))
     }
 }
 
@@ -54,11 +54,13 @@ impl Builder {
                     Some(self.effect(&row[2])),
                 ];
                 // The state table may shorten the name, and keep the id.
-                let is_by_id = self.events.find(&name).is_none() && self.events.find(&row[4].name()).is_some();
-                let name = if is_by_id { row[4].name() } else { name };
+                let is_by_id = self.events.find(&name).is_none() && self.events.find(&row[5].name()).is_some();
+                let name = if is_by_id { row[5].name() } else { name };
                 let id = self.ir.add(Tag::EventRule, place, &[(Attr::Name, &name)], children.into_iter().flatten());
-                if is_yes(&row[3])? {
-                    self.ir.set(id, Attr::Optional, "true");
+                for (attr, cell) in [(Attr::Optional, &row[3]), (Attr::Outside, &row[4])] {
+                    if is_yes(attr.name(), cell)? {
+                        self.ir.set(id, attr, "true");
+                    }
                 }
                 id
             }
@@ -69,11 +71,11 @@ impl Builder {
             }
             Kind::Variables => self.declaration(row)?,
             Kind::Checks => self.check(row)?,
-            Kind::Machine | Kind::Properties => unreachable!("these are no lists"),
+            Kind::Machine | Kind::Properties | Kind::States => unreachable!("these are read with their machines"),
         }))
     }
 
-    fn declaration(&mut self, row: &[Cell]) -> Result<NodeId> {
+    pub(super) fn declaration(&mut self, row: &[Cell]) -> Result<NodeId> {
         let whole = row[0].name();
         let values = &row[1];
         let initial = &row[2];
@@ -85,6 +87,12 @@ impl Builder {
             None => (whole.as_str(), None),
         };
         let id = self.ir.add(Tag::Declaration, row[0].place, &[(Attr::Name, name)], []);
+        if !is_nothing(&row[3].text) && !is_one_of(&row[3].text, "all shared global 共有") {
+            self.ir.set(id, Attr::Machine, &row[3].name());
+        }
+        let opens = [("anyinteger", DeclarationOpen::Integer), ("anytext", DeclarationOpen::Text)];
+        let open = opens.into_iter().find(|(words, _)| is_one_of(&values.text, words));
+        open.into_iter().for_each(|(_, open)| self.ir.set(id, Attr::Open, open.spelling()));
         let listed =
             if is_one_of(&values.text, "bool boolean 真偽値") { items("false, true") } else { items(&values.text) };
         let range = self.constants.range(&values.text);
@@ -92,7 +100,7 @@ impl Builder {
         bounds
             .chain(size.map(|size| (Attr::Size, size)))
             .for_each(|(attr, number)| self.ir.set(id, attr, &number.to_string()));
-        if range.is_none() {
+        if range.is_none() && open.is_none() {
             let is_garbled =
                 |item: &String| item.contains("..") || is_one_of(item, "int integer number 整数") && listed.len() == 1;
             if has_huge_number(&values.text) {
@@ -107,6 +115,13 @@ impl Builder {
             listed
                 .iter()
                 .for_each(|value| _ = self.ir.add_child(id, Tag::Enumerator, values.place, &[(Attr::Name, value)]));
+        }
+        let is_call = initial.text.contains('(') && !listed.contains(&initial.name());
+        if size.is_none() && (is_call || open.is_some()) && !initial.is_empty() {
+            let start = self.condition(initial)?;
+            let initial = self.ir.add(Tag::Initial, initial.place, &[], [start]);
+            self.ir.append(id, initial);
+            return Ok(id);
         }
         let starts = items(initial.text.trim_matches(|c: char| "[]".contains(narrow(c))));
         if (mark(&initial.text) != Some(Mark::Blank) || listed.contains(&initial.name())) && !starts.is_empty() {

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, Reason};
 use super::reading::{Layout, Reading};
 use super::title::{Kind, Title};
 use super::words::{is_caption, is_id, is_one_of};
-use super::{Table, halves};
+use super::{Table, halves, nesting};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::names::fold;
 
@@ -53,7 +53,8 @@ impl Candidate {
                 && !table.grid.rows.iter().any(|row| Columns::fits(Kind::Actions, row))
                 && Reading::of(&table.grid).is_likely
         };
-        let title = title_of(&table).filter(|title| !is_caption(title));
+        let is_description = |title: &Title| title.kind == Kind::States && !nesting::is_nesting(&table.grid);
+        let title = title_of(&table, &is_description).filter(|title| !is_caption(title));
         let reading = title.as_ref().is_none_or(|title| title.kind == Kind::Machine).then(|| Reading::of(&table.grid));
         Self { table, title, reading, sequels: Vec::new() }
     }
@@ -80,14 +81,7 @@ impl Candidate {
 
     fn make_machine(&mut self) {
         let place = self.place();
-        self.title.get_or_insert(Title {
-            kind: Kind::Machine,
-            place,
-            name: None,
-            instances: None,
-            inbox: None,
-            is_explicit: false,
-        });
+        self.title.get_or_insert(Title::untitled(place));
     }
 }
 
@@ -99,8 +93,8 @@ fn forbids(heading: &Cell) -> bool {
         || ["禁止遷移", "不正な遷移"].iter().any(|words| heading.text.contains(words))
 }
 
-fn title_of(table: &Table) -> Option<Title> {
-    let mut titles = table.heading.iter().chain(&table.containers).filter_map(Title::parse);
+fn title_of(table: &Table, is_none: &dyn Fn(&Title) -> bool) -> Option<Title> {
+    let mut titles = table.heading.iter().chain(&table.containers).filter_map(Title::parse).filter(|it| !is_none(it));
     let first = titles.next()?;
     let is_better = |other: &Title| {
         other.kind == first.kind
@@ -112,14 +106,39 @@ fn title_of(table: &Table) -> Option<Title> {
     Some(Title { place: if title.place.line == 0 { table.grid.place() } else { title.place }, ..title })
 }
 
+/// Whether one of the tables has what only a state table has.
+pub(super) fn has_state_table(tables: &[Table]) -> bool {
+    tables.iter().filter(|table| !table.is_hidden).any(|table| Candidate::new(table.clone()).is_likely())
+}
+
+/// Where the machines of a design come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Machines {
+    Tables,
+    /// Diagrams, and any table that is titled as a machine.
+    Both,
+    Diagrams,
+}
+
 /// `sheets` are the names that `--sheet` gives.
-pub(super) fn by_kind(tables: Vec<Table>, sheets: &[String], whole: Place, ledger: &mut Ledger) -> Result<Sorted> {
+pub(super) fn by_kind(
+    tables: Vec<Table>,
+    sheets: &[String],
+    from: Machines,
+    whole: Place,
+    ledger: &mut Ledger,
+) -> Result<Sorted> {
     let mut all = tables.into_iter().map(Candidate::new).collect_vec();
+    for each in all.iter_mut().filter(|each| from != Machines::Tables && each.reading.is_some()) {
+        if from == Machines::Diagrams || !(each.is_machine() && each.is_likely()) {
+            (each.title, each.reading) = (None, None);
+        }
+    }
     let has_hidden = all.iter().any(|each| each.table.is_hidden);
     choose_sheets(&mut all, sheets, whole, ledger)?;
     take_back_titles(&mut all);
     let mut all = join_halves(all);
-    if !all.iter().any(Candidate::is_machine) {
+    if from == Machines::Tables && !all.iter().any(Candidate::is_machine) {
         let index = untitled_machine(&all, whole, has_hidden)?;
         all[index].make_machine();
     }
@@ -142,8 +161,8 @@ pub(super) fn by_kind(tables: Vec<Table>, sheets: &[String], whole: Place, ledge
                 let is_legend =
                     pairs.iter().any(|(id, name)| labels.contains(id.as_str()) || labels.contains(name.as_str()));
                 ledger.pass(if is_legend { Reason::Legend } else { Reason::OtherTable }, [each.table.grid.place()]);
-                let explains =
-                    title_of(&each.table).is_some_and(|title| matches!(title.kind, Kind::Events | Kind::Constants));
+                let explains = title_of(&each.table, &|_| false)
+                    .is_some_and(|title| matches!(title.kind, Kind::Events | Kind::Constants));
                 let is_likely = reading.is_some_and(|reading| reading.is_likely);
                 ledger.warnings.extend(passed_over(&each.table, is_likely, &labels).filter(|_| !explains));
                 sorted.legend.extend(pairs);
@@ -202,7 +221,7 @@ fn take_back_titles(all: &mut [Candidate]) {
         let has_header = |kind: Kind| each.table.grid.rows.iter().any(|row| Columns::fits(kind, row));
         let is_other = match title.kind {
             Kind::Machine => (is_shared || !title.is_explicit) && !each.is_likely() && likely > 0,
-            Kind::Properties => false,
+            Kind::Properties | Kind::States => false,
             // A list of events with no condition and no effect only explains them.
             kind @ (Kind::Events | Kind::Constants) => !has_header(kind) && !has_near_header(kind, &each.table.grid),
             kind @ (Kind::Actions | Kind::Conditions | Kind::Variables | Kind::Checks) => {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::front::names::Names;
-use crate::ir::view::{Declaration, Element};
-use crate::ir::{Attr, Ir, NodeId};
+use crate::ir::view::{Declaration, Element, Send};
+use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
 /// The two kinds of name, which never stand in each other's places.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,14 @@ pub(super) fn settle(ir: &mut Ir, unit: NodeId) {
         of_kind.map(|(_, name)| *name).unique().collect_vec()
     });
     let names = [Names::of(&known[0]), Names::of(&known[1])];
-    let changes = unit.subtree().filter_map(|node| {
+    // The name in `text("a")` is no name of the design.
+    let is_text = |node: &Node<'_>| {
+        node.ancestors()
+            .nth(1)
+            .and_then(|call| call.view())
+            .is_some_and(|call: Send<'_>| matches!(call.message(), "text" | "maybe"))
+    };
+    let changes = unit.subtree().filter(|node| node.tag() != Tag::VarRef || !is_text(node)).filter_map(|node| {
         let (kind, attr, written) = used(node.element())?;
         let name = known[kind as usize][names[kind as usize].find(written)?];
         (name != written).then(|| (node.id(), attr, name.to_owned()))

@@ -29,7 +29,7 @@ pub(super) fn is_statement(phrase: &str) -> bool {
 
 /// `reply e`, which is a label where nothing could have been sent.
 pub(super) fn is_reply(phrase: &str) -> bool {
-    after("reply", phrase).is_some_and(|event| !event.contains(' '))
+    after("reply", phrase).is_some_and(|event| !event.split('(').next().unwrap_or(event).contains(' '))
 }
 
 /// What follows the first word, if that is `word`.

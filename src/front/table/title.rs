@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use super::grid::Cell;
-use super::words::is_one_of;
+use super::words::{Word, is_one_of};
 use crate::diagnostic::Place;
 use crate::front::expr::narrow;
 use crate::front::names::fold;
+use crate::ir::view::MachineWhenFull;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -18,10 +19,11 @@ pub(super) enum Kind {
     Variables,
     Checks,
     Constants,
+    States,
 }
 
 /// The titles of each kind; the first is the one that messages give.
-const TITLES: [(Kind, &[&str]); 8] = [
+const TITLES: [(Kind, &[&str]); 9] = [
     (
         Kind::Machine,
         &[
@@ -44,6 +46,7 @@ const TITLES: [(Kind, &[&str]); 8] = [
     (Kind::Variables, &["Variables", "variable table", "変数表", "変数"]),
     (Kind::Checks, &["Checks", "check table", "検査項目表", "検査項目"]),
     (Kind::Constants, &["Constants", "constant table", "定数表", "定数"]),
+    (Kind::States, &["States", "state hierarchy", "state list", "状態表", "状態一覧"]),
 ];
 
 /// Each title in lower case, and folded.
@@ -61,7 +64,8 @@ impl Kind {
     pub(super) fn nearly(text: &str) -> Option<Self> {
         let text = fold(unnumbered(text));
         let is_near = |title: &str, folded: &str| strsim::osa_distance(&text, folded) <= title.chars().count() / 5;
-        SPELLINGS.iter().find(|(_, title, folded)| text.len() < 80 && is_near(title, folded)).map(|(kind, ..)| *kind)
+        let mut titles = SPELLINGS.iter().filter(|(kind, ..)| *kind != Self::States);
+        titles.find(|(_, title, folded)| text.len() < 80 && is_near(title, folded)).map(|(kind, ..)| *kind)
     }
 }
 
@@ -73,18 +77,86 @@ pub(super) struct Title {
     pub(super) name: Option<String>,
     pub(super) instances: Option<u64>,
     pub(super) inbox: Option<u64>,
+    pub(super) traits: Traits,
     /// Whether it begins `Machine`, as the title of a whole document would not.
     pub(super) is_explicit: bool,
 }
 
+/// What a title may say of a machine after its name.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Traits {
+    pub(super) is_ordered: bool,
+    pub(super) loses: bool,
+    pub(super) repeats: bool,
+    pub(super) reorders: bool,
+    pub(super) when_full: Option<MachineWhenFull>,
+}
+
+impl Traits {
+    /// Takes in the words of one trait, and says whether they are one.
+    fn take(&mut self, words: &str) -> bool {
+        let word = Word::new(words.trim_start_matches("may ").trim_start_matches("can "));
+        let is_full = |verbs: &str| {
+            ["whenfull", "iffull", "onoverflow", "onfull"]
+                .iter()
+                .any(|end| is_one_of(&fold(words).replace(end, ""), verbs) && fold(words).ends_with(end))
+        };
+        match () {
+            () if word.is_in("inorder ordered 順番") => self.is_ordered = true,
+            () if word.is_in("lossy lose loses losing loss 消失 損失") => self.loses = true,
+            () if word.is_in("repeat repeats repeating duplicate duplicates duplicating 重複") => self.repeats = true,
+            () if word.is_in("reorder reorders reordering unordered 順序入替 順不同") => self.reorders = true,
+            () if is_full("fail fails error") || word.is_in("満杯で失敗") => {
+                self.when_full = Some(MachineWhenFull::Fails)
+            }
+            () if is_full("drop drops") || word.is_in("満杯で破棄") => {
+                self.when_full = Some(MachineWhenFull::Drops)
+            }
+            () => return false,
+        }
+        true
+    }
+
+    /// The title without the traits at its end. They follow a comma, a parenthesis or the size of the inbox.
+    fn split(text: &str) -> (String, Self) {
+        let mut traits = Self::default();
+        let Some(start) = text.find([',', '、', '(']).into_iter().chain(text.to_ascii_lowercase().find(" inbox")).min()
+        else {
+            return (text.to_owned(), traits);
+        };
+        let mut kept = vec![text[..start].trim_end().to_owned()];
+        let tail = text[start..].to_ascii_lowercase().replace(" and ", ",").replace(" or ", ",");
+        for part in tail.split([',', '、', '(', ')', ';']).map(str::trim).filter(|part| !part.is_empty()) {
+            let (before, after) = part.split_once("inbox").unwrap_or((part, ""));
+            let rest = after.trim_start_matches(|c: char| c.is_ascii_digit() || " =:".contains(c));
+            let size = &after[..after.len() - rest.len()];
+            let mut all =
+                |words: &str| words.is_empty() || traits.take(words) || words.split(' ').all(|word| traits.take(word));
+            if !(all(before.trim()) && all(rest.trim())) {
+                kept.push(part.to_owned());
+            } else if size.contains(|c: char| c.is_ascii_digit()) {
+                kept.push(format!("inbox{}", size.trim_end()));
+            }
+        }
+        (if traits == Self::default() { text.to_owned() } else { kept.join(", ") }, traits)
+    }
+}
+
 impl Title {
+    /// That of a machine that has none.
+    pub(super) fn untitled(place: Place) -> Self {
+        let traits = Traits::default();
+        Self { kind: Kind::Machine, place, name: None, instances: None, inbox: None, traits, is_explicit: false }
+    }
+
     pub(super) fn parse(cell: &Cell) -> Option<Self> {
         if cell.text.len() > 200 || cell.text.ends_with('。') {
             return None;
         }
         let narrowed: String = cell.name().chars().map(narrow).collect();
         let text = unnumbered(narrowed.trim_matches(|c: char| "■□●◆【】<>*: ".contains(c)));
-        let (text, inbox) = counted(text, &["inbox", "受信箱"]);
+        let (text, traits) = Traits::split(text);
+        let (text, inbox) = counted(&text, &["inbox", "受信箱"]);
         let (text, instances) = counted(text, &["×", "✕", "*", " x", "_x", "-x"]);
         // Titles are ASCII or have no case, so offsets in the two texts agree.
         let spaced = text.to_ascii_lowercase().replace(['_', '-'], " ");
@@ -93,7 +165,13 @@ impl Title {
         for (kind, title, folded_title) in SPELLINGS.iter() {
             let kind = *kind;
             let title = title.as_str();
-            let has_name = matches!(kind, Kind::Machine | Kind::Properties);
+            // `States` and `Variables` begin and end many other headings.
+            let says_whose = || {
+                spaced.strip_prefix(title).is_some_and(|rest| rest.starts_with(" of "))
+                    || spaced.ends_with(&format!("の{title}"))
+            };
+            let has_name = matches!(kind, Kind::Machine | Kind::Properties)
+                || (matches!(kind, Kind::States | Kind::Variables) && says_whose());
             let is_table = title.ends_with('表');
             let after =
                 spaced.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(is_gap) || is_table);
@@ -116,7 +194,15 @@ impl Title {
                 .find_map(|word| name.strip_prefix(word)?.strip_prefix([' ', '_', '-']))
                 .unwrap_or(name);
             let name = (has_name && !name.is_empty() && !is_one_of(name, "table")).then(|| name.to_owned());
-            return Some(Self { kind, place: cell.place, name, instances, inbox, is_explicit: title == "machine" });
+            return Some(Self {
+                kind,
+                place: cell.place,
+                name,
+                instances,
+                inbox,
+                traits,
+                is_explicit: title == "machine",
+            });
         }
         None
     }

@@ -2,17 +2,21 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::cell::{Clause, Content, Guard, Line, clauses};
+use super::cell::{Clause, Content, DEFER, Guard, Line, clauses};
 use super::grid::{Cell, check_size};
-use super::label::Label;
+use super::label::{Label, names_of};
 use super::list::{List, Role};
 use super::machine::{Entry, Machine, Setting, unguarded_actions};
 use super::matrix::Matrix;
+use super::nesting::split_targets;
 use super::phrase::Vocabulary;
+use super::signals::is_eventless;
 use super::states::{Met, Origin, States, is_dead_end, parts};
 use super::words::{Caption, Mark, is_nothing, is_one_of, is_transition, mark};
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
+use crate::front::chart::ALWAYS;
 
 /// A list with more pairs of a state and an event gets cells only for those that it lists.
 const MOST_FILLED: usize = 20_000;
@@ -20,9 +24,9 @@ const MOST_FILLED: usize = 20_000;
 const NO_EVENT: &str = "(no event)";
 
 /// The lines of each pair of a state and an event, with their text.
-type Listed = IndexMap<(usize, usize), Vec<(String, Line)>>;
+pub(super) type Listed = IndexMap<(usize, usize), Vec<(String, Line)>>;
 
-fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut Errors) -> Result<Machine> {
+pub(super) fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut Errors) -> Result<Machine> {
     if machine.states.is_empty() {
         return fail(whole, "this table has no state");
     }
@@ -45,8 +49,10 @@ fn finish(mut machine: Machine, mut listed: Listed, whole: Place, errors: &mut E
     Ok(machine)
 }
 
-fn spelled(line: Line, states: &[Label]) -> (String, Line) {
-    let next = line.next.map(|next| format!("→ {}", states[next].name));
+pub(super) fn spelled(line: Line, states: &[Label]) -> (String, Line) {
+    let next = line
+        .next
+        .map(|next| format!("→ {}", [next].iter().chain(&line.further).map(|&it| &states[it].name).join(" & ")));
     let sign = (line.actions.is_empty() && next.is_none()).then_some(if line.impossible { "×" } else { "/" });
     let parts = [line.guard.text(), line.actions.join(", "), next.or(sign.map(str::to_owned)).unwrap_or_default()];
     (parts.iter().filter(|part| !part.is_empty()).join(" "), line)
@@ -97,6 +103,8 @@ fn rows_of(list: &List, setting: &Setting<'_>, warnings: &mut Vec<Diagnostic>) -
         {
             event = above.event.clone();
         }
+        // `defer` may stand where the next state would.
+        let (action, next) = if action.is_empty() && &*next.text == DEFER { (next, action) } else { (action, next) };
         let row = Row { state, event, guard, action, next, is_refused: is_no(&allowed.text) };
         match parts(&row.next.text).as_slice() {
             // With no column of events, each next state is a transition of its own.
@@ -152,15 +160,34 @@ pub(super) fn from_list(
     errors: &mut Errors,
 ) -> Result<Machine> {
     let mut rows = rows_of(list, setting, warnings)?;
+    let nested = names_of(setting.nested);
+    let mut further = Vec::new();
+    for row in rows.iter_mut().filter(|_| !setting.nested.is_empty()) {
+        let (next, others, is_local) = split_targets(&row.next.text, &nested);
+        row.next = row.next.with(&next);
+        further.push((row.next.place, others, is_local));
+    }
     let mut states = States::new(rows.iter().map(|row| &row.state), rows.iter().map(|row| &row.next));
     rows.retain(|row| !row.is_bare() || states.is_target(&row.state) || !row.event.is_empty());
     let origins = rows.iter().map(|row| errors.take(states.origin(&row.state))).collect_vec();
+    let own = states.met.labels.len();
+    let numbers = setting
+        .nested
+        .iter()
+        .map(|label| states.met.number(Label { is_initial: false, ..label.clone() }, false))
+        .collect_vec();
     let targets = rows.iter().map(|row| errors.take(states.targets(&row.next))).collect_vec();
-    states.check_sources(errors);
+    if setting.nested.is_empty() {
+        states.check_sources(errors);
+    }
+    let further: FxHashMap<Place, (Vec<usize>, bool)> = further
+        .into_iter()
+        .map(|(place, others, is_local)| (place, (others.iter().map(|&it| numbers[it]).collect(), is_local)))
+        .collect();
     warnings.append(&mut states.warnings);
     let Met { labels, names } = states.met;
-    let vocabulary = Vocabulary::new(&labels, setting.actions);
-    let mut machine = Machine::new(labels.clone(), false);
+    let vocabulary = setting.vocabulary(&labels);
+    let mut machine = Machine { added: labels.len() - own, ..Machine::new(labels.clone(), false) };
     let mut events = Met::default();
     let mut listed = Listed::new();
     let mut everywhere = Vec::new();
@@ -168,7 +195,16 @@ pub(super) fn from_list(
         let Some((origin, targets)) = origin.zip(targets) else { continue };
         let remark = if let Origin::States(_, remark) = &origin { remark.as_deref() } else { None };
         let Some((mut event, guard)) = errors.take(row.trigger(remark, &vocabulary)) else { continue };
-        let Some(actions) = errors.take(unguarded_actions(&row.action, &targets, &vocabulary)) else { continue };
+        if vocabulary.is_nested && is_eventless(&event.name) {
+            ALWAYS.clone_into(&mut event.name);
+        }
+        let is_deferred = targets.is_empty() && vocabulary.is_deferral(&row.action.text);
+        let actions = if is_deferred {
+            Ok(vec![DEFER.to_owned()])
+        } else {
+            unguarded_actions(&row.action, &targets, &vocabulary)
+        };
+        let Some(actions) = errors.take(actions) else { continue };
         if let (is_entry, is_exit) = event.is_entry_or_exit()
             && (is_entry || (is_exit && targets.is_empty()))
             && let Origin::States(states, _) = &origin
@@ -190,8 +226,9 @@ pub(super) fn from_list(
             .into_iter()
             .find(|cell| !cell.is_empty())
             .map_or(event.place, |cell| cell.place);
-        let line =
-            Line { place, guard, actions: if row.is_refused { Vec::new() } else { actions }, next: None, impossible };
+        let actions = if row.is_refused { Vec::new() } else { actions };
+        let (further, is_local) = further.get(&row.next.place).filter(|_| !impossible).cloned().unwrap_or_default();
+        let line = Line { place, guard, actions, next: None, further, is_local, impossible };
         let nexts = if targets.is_empty() || impossible { vec![None] } else { targets.into_iter().map(Some).collect() };
         let lines = nexts.into_iter().map(|next| spelled(Line { next, ..line.clone() }, &labels)).collect_vec();
         let event = events.number(event, false);
@@ -248,7 +285,7 @@ pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors
     let mut listed = Listed::new();
     let origins = origins.labels.iter().map(|label| states.number(label.clone(), true)).collect_vec();
     let targets = targets.labels.iter().map(|label| states.number(label.clone(), false)).collect_vec();
-    let vocabulary = Vocabulary::new(&[], setting.actions);
+    let vocabulary = Vocabulary { signals: Some(setting.signals), ..Vocabulary::new(&[], setting.actions) };
     // With a number in every cell, the table says how often or whether, and not on what event.
     let number = |text: &str| text.parse::<f64>().ok();
     let is_numbers = targets.len() > 2 && matrix.cells().all(|parts| number(&parts[0].text).is_some());
@@ -281,7 +318,7 @@ pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors
             }
             let actions = errors.take(vocabulary.only_actions(&clause.rest.with(action))).unwrap_or_default();
             let line =
-                Line { place: clause.rest.place, guard: clause.guard, actions, next: Some(next), impossible: false };
+                Line { place: clause.rest.place, guard: clause.guard, actions, next: Some(next), ..Line::default() };
             for name in names.split([',', '、', '，']).filter(|name| !name.trim().is_empty()) {
                 let event = events.number(Label::new(&clause.rest.with(name)), false);
                 listed.entry((state, event)).or_default().push(spelled(line.clone(), &states.labels));
@@ -289,5 +326,7 @@ pub(super) fn from_state_by_state(matrix: &Matrix, setting: &Setting<'_>, errors
         }
     }
 
-    finish(Machine { events: events.labels, ..Machine::new(states.labels, false) }, listed, matrix.place, errors)
+    let labels = setting.all_states(&states.labels);
+    let added = labels.len() - states.labels.len();
+    finish(Machine { events: events.labels, added, ..Machine::new(labels, false) }, listed, matrix.place, errors)
 }

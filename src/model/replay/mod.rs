@@ -5,10 +5,12 @@
 mod rivals;
 mod simulate;
 mod trace;
+mod walker;
 
 use std::cell::OnceCell;
 
 use self::simulate::{Halt, State, operate};
+pub(crate) use self::walker::Walker;
 use super::{Assertion, Expr, Form, Model, Op, ProcessId, Run, RunTree, Step, Temporal};
 
 /// Replays the runs of one model.

@@ -9,7 +9,7 @@ use crate::model::{Expr, Model, ProcessId, Step, Stmt, VarId};
 /// A variable, and the value that a step waits for it to have.
 type Need = (VarId, i64);
 /// A step, and its number in the model.
-type Numbered<'a> = (usize, &'a Step);
+pub(super) type Numbered<'a> = (usize, &'a Step);
 
 pub(super) struct Rivals<'a> {
     model: &'a Model,
@@ -40,11 +40,16 @@ impl<'a> Rivals<'a> {
         Self { model, variables, steps }
     }
 
+    /// The steps of `process` that may be enabled in `state`, in order.
+    pub(super) fn open(&self, process: ProcessId, state: &State) -> impl Iterator<Item = &Numbered<'a>> {
+        let met = self.variables.iter().map(|id| Some((*id, state.values[id.0][0])));
+        met.chain([None]).filter_map(|need| self.steps.get(&(process, need))).kmerge_by(|a, b| a.0 < b.0)
+    }
+
     /// How many steps of `process` come before `step`, answer the same event, and are enabled in `state`.
     pub(super) fn before(&self, process: ProcessId, step: &Step, state: &State) -> usize {
-        let met = self.variables.iter().map(|id| Some((*id, state.values[id.0][0])));
-        let open = met.chain([None]).filter_map(|need| self.steps.get(&(process, need))).kmerge_by(|a, b| a.0 < b.0);
-        let earlier = open.map(|(_, other)| *other).take_while(|other| !std::ptr::eq(*other, step));
+        let earlier =
+            self.open(process, state).map(|(_, other)| *other).take_while(|other| !std::ptr::eq(*other, step));
         earlier.filter(|other| other.label.event == step.label.event && state.enables(self.model, &other.body)).count()
     }
 }

@@ -3,7 +3,7 @@
 //! The operators are written out again on purpose: a slip in their one definition would mislead every search alike.
 
 use crate::ir::deeper;
-use crate::model::{Assertion, Expr, InboxId, Model, Op, Stmt, VarId};
+use crate::model::{Assertion, Expr, InboxId, Model, Op, ProcedureId, Stmt, VarId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct State {
@@ -110,6 +110,28 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// As [`Self::run`]. `seen` is told of each procedure before it runs and, with `true`, when it has ended.
+    pub(super) fn follow<'a>(
+        &mut self,
+        model: &'a Model,
+        body: &'a [Stmt],
+        sent: &mut Vec<(InboxId, i64)>,
+        seen: &mut dyn FnMut(ProcedureId, bool, &Self),
+    ) -> Result<(), Halt<'a>> {
+        body.iter().try_for_each(|statement| match statement {
+            Stmt::If(condition, then, otherwise, _) => {
+                deeper(|| self.follow(model, if self.holds(model, condition) { then } else { otherwise }, sent, seen))
+            }
+            Stmt::Invoke(id) => {
+                seen(*id, false, self);
+                let ended = deeper(|| self.follow(model, &model[*id].body, sent, seen));
+                seen(*id, true, self);
+                ended
+            }
+            _ => self.run(model, std::slice::from_ref(statement), sent),
+        })
     }
 
     fn set(&mut self, variable: VarId, index: i64, value: i64) {

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::Replay;
 use super::rivals::Rivals;
 use super::simulate::State;
+use crate::ir::duration;
 use crate::model::verdict::{Column, Trace, TraceStep};
-use crate::model::{Assertion, Domain, Expr, Model, ProcessId, Role, Step, Stmt};
+use crate::model::{Assertion, Domain, Expr, InboxId, Model, ProcedureId, ProcessId, Role, Step, Stmt};
 
 /// What all the traces of one model have in common.
 pub(super) struct Layout<'a> {
@@ -16,6 +17,18 @@ pub(super) struct Layout<'a> {
     /// By process: the column that holds its state.
     own: Vec<Option<usize>>,
     rivals: Rivals<'a>,
+    /// Whether procedures say which actions they are.
+    has_actions: bool,
+    /// Whether the last column is the clock.
+    has_clock: bool,
+}
+
+/// What a step did.
+struct Course {
+    state: State,
+    sent: Vec<(InboxId, i64)>,
+    actions: Vec<(String, Vec<String>)>,
+    before_actions: Option<Vec<String>>,
 }
 
 impl<'a> Layout<'a> {
@@ -33,7 +46,16 @@ impl<'a> Layout<'a> {
         }
         let own = |name: &str| columns.iter().position(|column| column.is_state && column.name == name);
         let own = model.processes.iter().map(|process| own(&process.name)).collect();
-        Self { columns: columns.into(), spans, own, rivals: Rivals::new(model) }
+        let has_actions = model.procedures.iter().any(|procedure| procedure.action.is_some());
+        let has_clock = model.steps().any(|(_, step)| step.label.elapses.is_some());
+        if has_clock {
+            let mut name = "clock".to_owned();
+            while columns.iter().any(|column| column.name == name) {
+                name.push('\'');
+            }
+            columns.push(Column { name, is_state: false });
+        }
+        Self { columns: columns.into(), spans, own, rivals: Rivals::new(model), has_actions, has_clock }
     }
 }
 
@@ -71,48 +93,71 @@ impl Replay<'_, '_> {
         let relevant = read.unique().flat_map(|id| layout.spans[id.0].clone()).sorted().collect();
         let mut steps: Vec<TraceStep> = Vec::new();
         let mut latest: Vec<Option<usize>> = vec![None; model.processes.len()];
+        let mut initial = self.values(&self.states[0]);
+        initial.extend(layout.has_clock.then(|| duration::spell(0)));
+        let mut clock = 0_i64;
         for (index, (&(process, step), before)) in self.steps.iter().zip(&self.states).enumerate() {
             let mut shown = self.show(process, step, before, layout);
             if let Some(earlier) = latest[process.0].replace(index).filter(|_| step.continues) {
                 (shown.event, shown.place) = (steps[earlier].event.clone(), steps[earlier].place);
             }
+            if layout.has_clock {
+                let elapsed = before.elapsed(model, step);
+                clock = clock.saturating_add(elapsed);
+                shown.clock = Some(clock);
+                shown.event.iter_mut().filter(|_| shown.is_wait).for_each(|event| {
+                    *event = format!("({} pass)", duration::spell(elapsed));
+                });
+                let moments = shown.actions.iter_mut().map(|(_, values)| values);
+                let moments = moments.chain([&mut shown.before_actions, &mut shown.values]);
+                moments.for_each(|values| values.push(duration::spell(clock)));
+            }
             steps.push(shown);
         }
-        Trace {
-            initial: self.values(&self.states[0]),
-            columns: layout.columns.clone(),
-            relevant,
-            steps,
-            cycle: self.cycle,
+        Trace { initial, columns: layout.columns.clone(), relevant, steps, cycle: self.cycle }
+    }
+
+    fn course(&self, step: &Step, before: &State) -> Course {
+        let model = self.model;
+        let mut course = Course { state: before.clone(), sent: Vec::new(), actions: Vec::new(), before_actions: None };
+        let mut seen = |id: ProcedureId, has_ended: bool, state: &State| match &model[id].action {
+            Some(name) if has_ended => course.actions.push((name.clone(), self.values(state))),
+            Some(_) => _ = course.before_actions.get_or_insert_with(|| self.values(state)),
+            None => {}
+        };
+        _ = course.state.follow(model, &step.body, &mut course.sent, &mut seen);
+        course
+    }
+
+    /// An action is one of the last procedures that the step invokes.
+    fn labelled_course(&self, step: &Step, before: &State) -> Course {
+        let label = &step.label;
+        let invokes = step.body.iter().filter(|statement| matches!(statement, Stmt::Invoke(_))).count();
+        let mut names = std::iter::repeat_n(None, invokes.saturating_sub(label.actions.len()))
+            .chain(label.actions.iter().map(Some));
+        let mut course = Course { state: before.clone(), sent: Vec::new(), actions: Vec::new(), before_actions: None };
+        for statement in &step.body {
+            let action = matches!(statement, Stmt::Invoke(_)).then(|| names.next()).flatten().flatten();
+            if action.is_some() {
+                course.before_actions.get_or_insert_with(|| self.values(&course.state));
+            }
+            let finished = course.state.run(self.model, std::slice::from_ref(statement), &mut course.sent).is_ok();
+            course.actions.extend(action.map(|name| (name.clone(), self.values(&course.state))));
+            if !finished {
+                return course;
+            }
         }
+        course.actions.extend(names.flatten().map(|name| (name.clone(), self.values(&course.state))));
+        course
     }
 
     fn show(&self, process: ProcessId, step: &Step, before: &State, layout: &Layout<'_>) -> TraceStep {
         let model = self.model;
         let label = &step.label;
         let machine = &self.model[process].name;
-        // An action is one of the last procedures that the step invokes.
-        let invokes = step.body.iter().filter(|statement| matches!(statement, Stmt::Invoke(_))).count();
-        let mut names = std::iter::repeat_n(None, invokes.saturating_sub(label.actions.len()))
-            .chain(label.actions.iter().map(Some));
-        let mut state = before.clone();
-        let mut sent = Vec::new();
-        let mut actions = Vec::new();
-        let mut before_actions = None;
-        let mut finished = true;
-        for statement in &step.body {
-            let action = matches!(statement, Stmt::Invoke(_)).then(|| names.next()).flatten().flatten();
-            if action.is_some() {
-                before_actions.get_or_insert_with(|| self.values(&state));
-            }
-            finished = state.run(model, std::slice::from_ref(statement), &mut sent).is_ok();
-            actions.extend(action.map(|name| (name.clone(), self.values(&state))));
-            if !finished {
-                break;
-            }
-        }
+        let Course { state, sent, actions, before_actions } =
+            if layout.has_actions { self.course(step, before) } else { self.labelled_course(step, before) };
         let values = self.values(&state);
-        actions.extend(names.flatten().filter(|_| finished).map(|name| (name.clone(), values.clone())));
         let own = layout.own[process.0];
         let choice = layout.rivals.before(process, step, before);
         TraceStep {
@@ -132,6 +177,8 @@ impl Replay<'_, '_> {
                 .iter()
                 .map(|&(inbox, value)| (model[inbox].name.clone(), model.spell(model[inbox].fields[0].domain, value)))
                 .collect(),
+            clock: None,
+            is_wait: label.elapses.is_some(),
             replay: model.trigger(process, step) + &if choice > 0 { format!("#{}", choice + 1) } else { String::new() },
             values,
         }
@@ -146,6 +193,15 @@ impl Replay<'_, '_> {
 
     fn values(&self, state: &State) -> Vec<String> {
         self.shown(state).map(|(domain, value)| self.model.spell(domain, value)).collect()
+    }
+}
+
+impl State {
+    /// How many microseconds pass if `step` is taken from here.
+    pub(super) fn elapsed(&self, model: &Model, step: &Step) -> i64 {
+        let Some(elapses) = &step.label.elapses else { return 0 };
+        let factor = model.variables.iter().position(|variable| Some(&variable.name) == elapses.times.as_ref());
+        elapses.microseconds.saturating_mul(factor.map_or(1, |factor| self.values[factor][0]))
     }
 }
 

@@ -56,7 +56,7 @@ struct Checker<'a> {
     pins: bool,
     /// What the claims are named after; their place, if nothing.
     within: Option<&'a str>,
-    /// What the conditions passed so far say about variables and elements that have not changed since.
+    /// What the conditions passed so far say about values that have not changed since.
     known: Vec<(Expr, Interval)>,
 }
 
@@ -120,7 +120,8 @@ impl Checker<'_> {
     fn learn(&mut self, condition: &Expr) {
         for conjunct in condition.conjuncts() {
             if let Expr::Binary(op, left, right) = conjunct
-                && let (Expr::Var(_) | Expr::Element(..), Expr::Int(bound)) = (&**left, &**right)
+                && let (Expr::Var(_) | Expr::Element(..) | Expr::Binary(..) | Expr::Choice(..), Expr::Int(bound)) =
+                    (&**left, &**right)
             {
                 let Interval { low, high } = self.interval(left);
                 let bound = i128::from(*bound);

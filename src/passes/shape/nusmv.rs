@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shaped::Shaped;
 use super::symbolic::{Execution, Test, slot};
@@ -120,6 +120,7 @@ impl Shaper<'_> {
         let mut idle_guards = Vec::new();
         let mut taken = vec![count];
         let mut loops = FxHashSet::default();
+        let mut named = FxHashMap::<Expr, Expr>::default();
         let mut steps = model.steps().zip(0..);
         let next_failed = self.failed.map(|failed| next(Expr::Var(failed)));
         let succeeds = next_failed.clone().map_or(Expr::TRUE, |failed| failed.equals(Expr::Int(0)));
@@ -133,7 +134,8 @@ impl Shaper<'_> {
                 let shaped = &mut self.shaped;
                 let mut name = |value: Expr| {
                     if value.parts().nth(LARGEST_INLINE).is_some() {
-                        shaped.define(&format!("value.{}", shaped.definitions.len()), value)
+                        let name = format!("value.{}", shaped.definitions.len());
+                        named.entry(value).or_insert_with_key(|value| shaped.define(&name, value.clone())).clone()
                     } else {
                         value
                     }

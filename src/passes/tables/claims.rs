@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::chart::Progress;
+use super::chart::tree::Kind;
 use super::design::{Design, Machine, target_name};
 use super::expr::Scope;
 use super::spell::spell;
@@ -13,12 +15,14 @@ use crate::model::{Assertion, Expr, Form, Note, NoteKind, ProcessId};
 /// A result names this many of the events that it assumes; the report's remark names them all.
 const MOST_NAMED: usize = 6;
 
-/// `busy` has, for each instance, the condition that it is inside a cell.
-pub(super) fn add(design: &mut Design<'_>, busy: &[Expr], errors: &mut Errors) {
+/// A check with a limit of time is left to the clock.
+pub(super) fn add(design: &mut Design<'_>, progress: &[Progress], errors: &mut Errors) {
     let unit = design.unit.node();
-    let mut claims = unit.views().filter_map(|cell| errors.take(property(design, busy, cell))).flatten().collect_vec();
-    claims.extend(busy.iter().enumerate().filter_map(|(instance, busy)| stuck(design, instance, busy)));
-    claims.extend(unit.views().filter_map(|row| errors.take(check(design, row))));
+    let mut claims =
+        unit.views().filter_map(|cell| errors.take(property(design, progress, cell))).flatten().collect_vec();
+    claims.extend(progress.iter().enumerate().filter_map(|(instance, own)| stuck(design, instance, &own.is_busy)));
+    let checks = unit.views().filter(|row: &view::Assertion<'_>| row.within().is_none());
+    claims.extend(checks.filter_map(|row| errors.take(check(design, row))));
     design.model.assertions = claims;
     let warnings = design.machines.iter().flat_map(|machine| dead_ends(design, machine)).collect_vec();
     design.model.notes.extend(warnings);
@@ -34,7 +38,7 @@ fn stuck(design: &Design<'_>, instance: usize, busy: &Expr) -> Option<Assertion>
     Some(Assertion { message: Some(format!("after this run, {name} can never move again")), ..claim })
 }
 
-fn property(design: &Design<'_>, busy: &[Expr], cell: view::Property<'_>) -> Result<Vec<Assertion>> {
+fn property(design: &Design<'_>, progress: &[Progress], cell: view::Property<'_>) -> Result<Vec<Assertion>> {
     let place = cell.place();
     let machine = &design.machines[design.machine_rows.find(cell.machine(), place)?];
     let state = machine.states.find(cell.state(), place)?;
@@ -43,13 +47,13 @@ fn property(design: &Design<'_>, busy: &[Expr], cell: view::Property<'_>) -> Res
         let owner =
             if design.instances.len() > 1 { format!("{}: ", design.instances[instance].name) } else { String::new() };
         let name = format!("{owner}{} in {}", spell(&design.model, &test), machine.states.name(state));
-        let applies = busy[instance].clone().negated().and(design.is_in(instance, state));
+        let applies = progress[instance].is_unsettled.clone().negated().and(design.is_in(instance, state));
         Ok(Assertion::new("property", name, place, Form::Always, applies.implies(test)))
     };
     machine.instances.clone().map(claim).collect()
 }
 
-fn check(design: &Design<'_>, row: view::Assertion<'_>) -> Result<Assertion> {
+pub(super) fn check(design: &Design<'_>, row: view::Assertion<'_>) -> Result<Assertion> {
     let place = row.place();
     let form = match row.form() {
         None | Some(AssertionForm::Always) => Form::Always,
@@ -74,7 +78,7 @@ pub(super) fn state_fairness(design: &mut Design<'_>) {
     let events = forced.filter_map(|(process, step)| Some((process.0, step.label.event.as_deref()?))).unique();
     let from_outside = events.filter(|&(instance, name)| {
         let event = design.machine_of(instance).events.names.exact(name);
-        event.is_some_and(|event| design.message(instance, event).is_none())
+        event.is_some_and(|event| design.machine_of(instance).is_from_outside(event))
     });
     let names = from_outside.map(|(_, name)| format!("`{name}`")).unique().collect_vec();
     if names.is_empty() {
@@ -118,6 +122,15 @@ fn dead_ends(design: &Design<'_>, machine: &Machine<'_>) -> Vec<Note> {
             || (is_assigned && may_occur && machine.events.names.find(cell.event()).is_some_and(event_assigns))
     };
     let left: FxHashSet<&str> = machine.table.cells().filter(leaves).map(view::Cell::state).collect();
+    let tree = &machine.tree;
+    // A region may well stay as it is, and a parent's way out is its children's.
+    let must_leave = |state: usize| {
+        let has_way = |outer: usize| {
+            tree[outer].kind == Kind::Parallel
+                || machine.states.all.get(outer).is_some_and(|it| left.contains(it.name()))
+        };
+        tree[state].kind == Kind::Simple && !tree.ancestors(state).any(has_way)
+    };
     let is_dead_end = |state: &&view::State<'_>| {
         !left.contains(state.name()) && !state.on_entry().is_some_and(|entry| entry.action_refs().any(action_assigns))
     };
@@ -126,5 +139,7 @@ fn dead_ends(design: &Design<'_>, machine: &Machine<'_>) -> Vec<Note> {
         text: format!("the state `{}` has no way out", state.name()),
         place: state.place(),
     };
-    machine.states.all.iter().filter(is_dead_end).map(note).collect()
+    let states =
+        machine.states.all.iter().enumerate().filter_map(|(number, state)| must_leave(number).then_some(state));
+    states.filter(is_dead_end).map(note).collect()
 }

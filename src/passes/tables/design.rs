@@ -6,7 +6,12 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::chart::parts::Parts;
+use super::chart::tree::Tree;
+use super::chart::{self, Cause, Purpose};
 use super::dispatcher::Dispatcher;
+use super::open::Join;
+use super::routines::Routines;
 use super::rows::Rows;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::Names;
@@ -15,6 +20,9 @@ use crate::model::{Domain, EnumId, Expr, Inbox, InboxId, Model, Note, NoteKind, 
 
 const MOST_INSTANCES: usize = 250;
 const LARGEST_INBOX: usize = 250;
+
+/// [`Names::exact`] or [`Names::find`].
+pub(super) type Look = fn(&Names, &str) -> Option<usize>;
 
 pub(super) struct Machine<'a> {
     pub(super) table: view::Machine<'a>,
@@ -25,6 +33,13 @@ pub(super) struct Machine<'a> {
     pub(super) rules: Vec<Option<view::EventRule<'a>>>,
     /// The events that come through its inbox. The message for the one at `i` is the value `i + 1`.
     pub(super) messages: Vec<usize>,
+    /// The events that it raises, or has timers for.
+    pub(super) made: Vec<usize>,
+    /// By event: the field of the inbox that has its first value.
+    pub(super) first_field: Vec<usize>,
+    pub(super) tree: Tree<'a>,
+    /// The variables that each instance has for itself, each standing for its position in [`Instance::own`].
+    pub(super) own: Names,
     pub(super) variable: VarId,
     pub(super) state_type: EnumId,
     /// Its part of [`Design::instances`].
@@ -37,8 +52,19 @@ impl Machine<'_> {
     pub(super) fn event(&self, name: &str, place: Place) -> Result<usize> {
         self.events.find_or(name, place, &|| format!("`{}` has no event `{name}`", self.name))
     }
+
+    /// Whether assigning its variable would leave its regions or its timers behind.
+    pub(super) fn has_more_than_its_variable(&self) -> bool {
+        self.tree.is_nested() || self.events.all.iter().any(|event| event.delay().is_some())
+    }
+
+    pub(super) fn is_from_outside(&self, event: usize) -> bool {
+        let is_own = self.messages.binary_search(&event).is_ok() || self.made.contains(&event);
+        self.events.all[event].trigger().is_none() && (!is_own || self.rules[event].is_some_and(|rule| rule.outside()))
+    }
 }
 
+#[derive(Default)]
 pub(super) struct Instance {
     pub(super) name: String,
     pub(super) machine: usize,
@@ -46,11 +72,22 @@ pub(super) struct Instance {
     pub(super) inbox: Option<InboxId>,
     /// Holds the sender of the message being handled, while a reply is still to come.
     pub(super) sender: Option<VarId>,
+    pub(super) own: Vec<VarId>,
+    /// By event: the variables that get its values.
+    pub(super) parameters: Vec<Vec<VarId>>,
+    /// The parameters that are not declared. They keep a value only while its message is handled.
+    pub(super) passing: Vec<VarId>,
+    pub(super) parts: Parts,
 }
 
 pub(super) struct Design<'a> {
     pub(super) unit: view::Tables<'a>,
+    pub(super) purpose: Purpose,
+    pub(super) is_chart: bool,
     pub(super) model: Model,
+    /// For a statechart: by process and step, why it is taken.
+    pub(super) causes: Vec<Vec<Cause>>,
+    pub(super) routines: Routines<'a>,
     pub(super) machines: Vec<Machine<'a>>,
     pub(super) machine_rows: Rows<view::Machine<'a>>,
     pub(super) instances: Vec<Instance>,
@@ -65,6 +102,11 @@ pub(super) struct Design<'a> {
     pub(super) values: FxHashMap<EnumId, Names>,
     /// The values of the integer variables whose lists have gaps.
     pub(super) listed: FxHashMap<VarId, Vec<i64>>,
+    /// The integer variables whose ranges are only assumed.
+    pub(super) open: FxHashSet<VarId>,
+    /// The type of the variables that hold any text.
+    pub(super) texts: Option<EnumId>,
+    pub(super) joins: RefCell<Vec<Join>>,
     /// Variables whose declarations are faulty; their uses need no errors of their own.
     pub(super) faulty: Names,
     pub(super) dispatcher: Dispatcher,
@@ -101,6 +143,13 @@ impl<'a> Design<'a> {
         let notes = unit.node().views().map(Note::read).collect();
         let mut design = Self {
             unit,
+            purpose: Purpose::Check,
+            is_chart: chart::is_chart(unit),
+            causes: Vec::new(),
+            routines: Routines::default(),
+            open: FxHashSet::default(),
+            texts: None,
+            joins: RefCell::default(),
             model: Model { name: unit.name().to_owned(), place: unit.place(), unfair, notes, ..Model::default() },
             machines: Vec::new(),
             machine_rows: Rows::of(unit, errors),
@@ -160,7 +209,11 @@ impl<'a> Design<'a> {
         let first = self.instances.len();
         let states: Rows<view::State<'a>> = Rows::of(table, errors);
         let events: Rows<view::Event<'a>> = Rows::of(table, errors);
-        let values = states.all.iter().map(|state| (state.name().to_owned(), state.place())).collect();
+        let tree = Tree::new(table, &states)?;
+        let leaves = &tree.regions[0].leaves;
+        let values = leaves.iter().map(|&leaf| (states.name(leaf).to_owned(), states.all[leaf].place())).collect();
+        let first_states = tree.first_states();
+        let initial = leaves.iter().position(|leaf| first_states.contains(leaf)).unwrap_or_default();
         let state_type = self.model.add_enumeration(name, place, values);
         let number = count(table.instances(), "instances", MOST_INSTANCES, place)?;
         let is_array = table.instances().is_some();
@@ -169,16 +222,17 @@ impl<'a> Design<'a> {
         }
         let variable = self.model.add_variable(Variable {
             is_array,
-            initial: vec![0; number],
+            initial: vec![initial as i64; number],
             role: Role::State,
             every_value: true,
             ..Variable::new(name, place, Domain::Enumeration(state_type), 0)
         });
         self.variables.add(name, variable.0);
-        self.values.insert(state_type, states.names.clone());
+        let of_leaves = || Names::of(leaves.iter().map(|&leaf| states.name(leaf)));
+        self.values.insert(state_type, if tree.is_nested() { of_leaves() } else { states.names.clone() });
         let instance = |index: usize| {
             let name = if is_array { format!("{name}[{index}]") } else { name.to_owned() };
-            Instance { name, machine: self.machines.len(), index, inbox: None, sender: None }
+            Instance { name, machine: self.machines.len(), index, ..Instance::default() }
         };
         self.instances.extend((0..number).map(instance));
         self.machines.push(Machine {
@@ -188,6 +242,10 @@ impl<'a> Design<'a> {
             rules: vec![None; events.all.len()],
             events,
             messages: Vec::new(),
+            made: Vec::new(),
+            first_field: Vec::new(),
+            tree,
+            own: Names::default(),
             variable,
             state_type,
             instances: first..first + number,
@@ -205,7 +263,7 @@ impl<'a> Design<'a> {
         let used = machine.table.node().descendants().map(view::ActionRef::name).unique();
         let of_actions = used.filter_map(|name| self.actions.get(name)).map(view::Action::effect);
         let of_events = machine.rules.iter().flatten().map(|rule| rule.effect());
-        of_actions.chain(of_events).flat_map(view::Effect::statements).collect()
+        of_actions.chain(of_events).flat_map(|effect| effect.node().descendants()).collect()
     }
 
     /// The machine that `m` or `m[i]` names.
@@ -216,8 +274,14 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// The machine that `m` or `m[i]` names, unless that is a variable.
+    pub(super) fn machine_named_exactly(&self, expr: view::Expr<'_>) -> Option<&Machine<'a>> {
+        let id = self.variables.find(name_in(expr)?)?;
+        self.machines.iter().find(|machine| machine.variable.0 == id)
+    }
+
     /// The machines, and their events, that a `send` or a `reply` may reach.
-    fn receivers(&self, statement: EffectStmt<'_>) -> Result<Vec<(usize, usize)>> {
+    pub(super) fn receivers(&self, statement: EffectStmt<'_>) -> Result<Vec<(usize, usize)>> {
         match statement {
             EffectStmt::Post(post) => {
                 let number = self.machine_named(post.machine())?;
@@ -231,6 +295,10 @@ impl<'a> Design<'a> {
             EffectStmt::AssignmentExpr(_)
             | EffectStmt::Acquire(_)
             | EffectStmt::Release(_)
+            | EffectStmt::Raise(_)
+            | EffectStmt::StartTimer(_)
+            | EffectStmt::StopTimer(_)
+            | EffectStmt::When(_)
             | EffectStmt::EffectCall(_) => Ok(Vec::new()),
         }
     }
@@ -241,14 +309,14 @@ impl<'a> Design<'a> {
             .unit
             .members()
             .filter(|row| matches!(row, view::TablesMember::Action(_) | view::TablesMember::EventRule(_)));
-        rows.flat_map(|row| row.node().views()).flat_map(view::Effect::statements)
+        rows.flat_map(|row| row.node().views()).flat_map(|effect: view::Effect<'a>| effect.node().descendants())
     }
 
     /// Finds which events are messages, and gives the machines that have some their inboxes.
     pub(super) fn connect(&mut self, errors: &mut Errors) {
         let messages: FxHashSet<(usize, usize)> =
             self.statements().filter_map(|statement| errors.take(self.receivers(statement))).flatten().collect();
-        let used = if messages.is_empty() {
+        let used = if messages.is_empty() && !self.is_chart {
             vec![Vec::new(); self.machines.len()]
         } else {
             self.machines.iter().map(|machine| self.statements_of(machine)).collect_vec()
@@ -261,6 +329,12 @@ impl<'a> Design<'a> {
             let machine = &mut self.machines[number];
             machine.messages =
                 (0..machine.events.all.len()).filter(|&event| messages.contains(&(number, event))).collect();
+            let made = statements.iter().filter_map(|statement| match statement {
+                EffectStmt::Raise(raise) => machine.events.names.find(raise.event()),
+                EffectStmt::StartTimer(start) => machine.events.names.find(start.event()),
+                _ => None,
+            });
+            machine.made = made.unique().collect();
             if statements.iter().any(|statement| matches!(statement, EffectStmt::Reply(_))) {
                 machine.senders =
                     self.instances.iter().positions(|instance| reached[instance.machine].contains(&number)).collect();
@@ -295,13 +369,40 @@ impl<'a> Design<'a> {
                 machine.senders.iter().map(|&sender| self.instances[sender].name.as_str()).collect(),
             ));
         }
+        let has_sender = fields.len() > 1;
+        let mut first_field = vec![0; machine.events.all.len()];
+        for &event in &machine.messages {
+            first_field[event] = fields.len();
+            for &id in self.instances[machine.instances.start].parameters.get(event).into_iter().flatten() {
+                let Variable { domain, initial, .. } = &self.model[id];
+                fields.push(Variable::internal(format!("value {}", fields.len()), place, *domain, initial[0]));
+            }
+        }
         for instance in &mut self.instances[machine.instances.clone()] {
             instance.inbox = Some(InboxId(self.model.inboxes.len()));
             self.model.inboxes.push(Inbox { name: instance.name.clone(), place, capacity, fields: fields.clone() });
-            let sender =
-                fields.get(1).map(|field| Variable { name: format!("{}.sender", instance.name), ..field.clone() });
+            let sender = fields
+                .get(1)
+                .filter(|_| has_sender)
+                .map(|field| Variable { name: format!("{}.sender", instance.name), ..field.clone() });
             instance.sender = sender.map(|sender| self.model.add_variable(sender));
         }
+        self.machines[number].first_field = first_field;
+    }
+
+    /// The variable that a name stands for in the cells of an instance, or in a check. Outside its machine, a variable
+    /// of a lone instance is known by its name too.
+    pub(super) fn variable_for(&self, instance: Option<usize>, name: &str, look: Look) -> Option<VarId> {
+        let own =
+            |instance: usize| look(&self.machine_of(instance).own, name).map(|at| self.instances[instance].own[at]);
+        let only = || (0..self.instances.len()).filter(|_| instance.is_none()).filter_map(own).exactly_one().ok();
+        instance.and_then(own).or_else(|| look(&self.variables, name).map(VarId)).or_else(only)
+    }
+
+    /// What a deferred event may bring: its sender, and the values of any event.
+    pub(super) fn carried(&self, instance: usize) -> Vec<VarId> {
+        let Instance { sender, parameters, .. } = &self.instances[instance];
+        sender.iter().chain(parameters.iter().flatten()).copied().unique().collect()
     }
 
     /// The variable, or the element, that holds the state of an instance.
@@ -313,10 +414,6 @@ impl<'a> Design<'a> {
         } else {
             Expr::Var(variable)
         }
-    }
-
-    pub(super) fn is_in(&self, instance: usize, state: usize) -> Expr {
-        self.state_of(instance).equals(Expr::Enum(self.machine_of(instance).state_type, state))
     }
 
     /// The inbox of an instance and the value that stands for `event` in it, if the event is a message.

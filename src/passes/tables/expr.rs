@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::design::Design;
 use crate::diagnostic::{Errors, Place, Result, fail};
+use crate::front::names::Names;
 use crate::ir::deeper;
 use crate::ir::operator::Typing;
-use crate::ir::view::{self, ArgumentsItem, BinaryOp, FieldAccessOwner, UnaryOp, View, expr_of_java, expr_of_model};
+use crate::ir::view::{self, BinaryOp, FieldAccessOwner, UnaryOp, View, expr_of_java, expr_of_model};
 use crate::model::{EnumId, Expr, Op, Type};
 
 /// Conditions that each use the next twice would grow without bound when written out.
@@ -21,6 +22,8 @@ pub(super) struct Scope<'d, 'a> {
     pub(super) design: &'d Design<'a>,
     /// The instance that `self` is; none in the checks table.
     pub(super) instance: Option<usize>,
+    /// Whether it is in an action.
+    pub(super) is_acting: bool,
     /// How many named conditions are being written out.
     depth: usize,
 }
@@ -31,7 +34,11 @@ pub(super) fn foreign<T>(what: impl std::fmt::Display, place: Place) -> Result<T
 
 impl<'d, 'a> Scope<'d, 'a> {
     pub(super) fn new(design: &'d Design<'a>, instance: Option<usize>) -> Self {
-        Self { design, instance, depth: 0 }
+        Self { design, instance, is_acting: false, depth: 0 }
+    }
+
+    pub(super) fn acting(self) -> Self {
+        Self { is_acting: true, ..self }
     }
 
     pub(super) fn test(self, expr: view::Expr<'_>) -> Result<Expr> {
@@ -70,7 +77,7 @@ impl<'d, 'a> Scope<'d, 'a> {
         deeper(|| self.expr_here(expr, hint))
     }
 
-    fn spend(self, nodes: usize) -> Result<()> {
+    pub(super) fn spend(self, nodes: usize) -> Result<()> {
         let spent = &self.design.spent;
         if spent.replace(spent.get() + nodes) > MOST_NODES {
             let message = format!("written out, the expressions are past the limit of {MOST_NODES} words and signs");
@@ -109,7 +116,7 @@ impl<'d, 'a> Scope<'d, 'a> {
                 let right = temporal.right().map(|right| self.test(right)).transpose()?;
                 Ok((Expr::Temporal(temporal.op(), left.into(), right.map(Into::into)), Type::Boolean))
             }
-            view::Expr::Send(call) => Ok((self.call(call)?, Type::Integer)),
+            view::Expr::Send(call) => self.call(call, hint),
             view::Expr::TemporalExpr(_)
             | view::Expr::ConditionalExpr(_)
             | view::Expr::AssignmentExpr(_)
@@ -128,10 +135,26 @@ impl<'d, 'a> Scope<'d, 'a> {
         Ok((Expr::element(id, self.number(element.offset().expr())?), array.domain.into()))
     }
 
-    /// `m.Idle`: the state itself where a value is wanted, and otherwise that the machine is in it.
+    /// `m.Idle`: the state itself where a value is wanted, and otherwise that the machine is in it. Or `m.count`.
     fn member(self, member: view::FieldAccess<'_>, wants_value: bool) -> Result<Typed> {
         let FieldAccessOwner::Expr(owner) = member.owner() else { return foreign("type", member.place()) };
         let machine = &self.design.machines[self.design.machine_named(owner)?];
+        if machine.states.names.exact(member.field()).is_none()
+            && let Some(at) = machine.own.find(member.field())
+        {
+            let first = &self.design.model[self.design.instances[machine.instances.start].own[at]];
+            if first.is_array {
+                return fail(member.place(), format!("only its own cells can use the array `{}`", member.field()));
+            }
+            return Ok((
+                self.of_instance(owner, |it| Expr::Var(self.design.instances[it].own[at]))?,
+                first.domain.into(),
+            ));
+        }
+        if machine.tree.is_nested() && !wants_value {
+            let state = machine.states.find(member.field(), member.place())?;
+            return Ok((self.of_instance(owner, |instance| self.design.is_in(instance, state))?, Type::Boolean));
+        }
         let state = self.value_of(machine.state_type, member.field(), member.place())?;
         if wants_value {
             return Ok(state);
@@ -142,32 +165,14 @@ impl<'d, 'a> Scope<'d, 'a> {
         }
     }
 
-    /// `min` and `max`, the only functions.
-    fn call(self, call: view::Send<'_>) -> Result<Expr> {
-        let name = call.message();
-        let keeps_left = match name.to_lowercase().as_str() {
-            "min" if call.target().is_none() => Op::Le,
-            "max" if call.target().is_none() => Op::Ge,
-            _ => {
-                return fail(
-                    call.place(),
-                    format!("`{name}(...)` is a call, and the only functions are `min` and `max`"),
-                );
-            }
-        };
-        let argument = |item: ArgumentsItem<'_>| match item {
-            ArgumentsItem::Expr(argument) => self.number(argument),
-            ArgumentsItem::Comment(comment) => foreign("comment", comment.place()),
-        };
-        let arguments: Vec<Expr> = call.arguments().items().map(argument).try_collect()?;
-        let [first, rest @ ..] = arguments.as_slice() else {
-            return fail(call.place(), format!("`{name}` needs numbers"));
-        };
-        rest.iter().try_fold(first.clone(), |left, right| {
-            // Each operand is written twice.
-            self.spend(16 * (left.parts().count() + right.parts().count()))?;
-            Ok(left.clone().binary(keeps_left, right.clone()).choose(left, right.clone()))
-        })
+    /// `value` of the instance that `m` or `m[i]` is.
+    fn of_instance(self, named: view::Expr<'_>, value: impl Fn(usize) -> Expr) -> Result<Expr> {
+        let mut cases = self.instances(named)?.into_iter().rev();
+        let Some((last, is_last)) = cases.next() else { return fail(named.place(), "there is no such instance") };
+        let chosen = cases.fold(value(last), |rest, (instance, is_it)| is_it.choose(value(instance), rest));
+        // Reading the machine's own variable has an index out of range reported.
+        let (state, _) = self.expr(named, None)?;
+        Ok(if is_last == Expr::TRUE { chosen } else { state.clone().equals(state).choose(chosen.clone(), chosen) })
     }
 
     fn binary(self, binary: view::BinaryExpr<'_>) -> Result<Typed> {
@@ -229,13 +234,19 @@ impl<'d, 'a> Scope<'d, 'a> {
 
     fn equality(self, binary: view::BinaryExpr<'_>) -> Result<Expr> {
         let is_variable = |side: view::Expr<'_>| {
-            matches!(side, view::Expr::ArrayRef(_))
-                || matches!(side, view::Expr::VarRef(name) if self.design.variables.find(name.name()).is_some())
+            let is_known = |name: &str| self.design.variable_for(self.instance, name, Names::find).is_some();
+            matches!(side, view::Expr::ArrayRef(_)) || matches!(side, view::Expr::VarRef(name) if is_known(name.name()))
         };
         let mut subject = binary.left();
         let mut other = binary.right();
         if !is_variable(subject) && is_variable(other) {
             std::mem::swap(&mut subject, &mut other);
+        }
+        if let Some(machine) = self.design.machine_named_exactly(subject).filter(|machine| machine.tree.is_nested())
+            && let Some(state) =
+                other.node().view().and_then(|it: view::VarRef<'_>| machine.states.names.find(it.name()))
+        {
+            return self.of_instance(subject, |instance| self.design.is_in(instance, state));
         }
         let (left, wanted) = self.expr(subject, None)?;
         let right = match (wanted, self.expr(other, Some(wanted))?) {

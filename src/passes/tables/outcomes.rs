@@ -8,7 +8,7 @@ use super::expr::Scope;
 use super::facts::Facts;
 use super::spell::spell;
 use crate::diagnostic::{Errors, Result, fail};
-use crate::ir::view::{Cell, CellLine, View};
+use crate::ir::view::{self, Cell, CellLine, View};
 use crate::model::{Expr, Model, Op, Stmt};
 
 /// Ten lines that name no state, and whose guards are independent of each other, come to this.
@@ -52,26 +52,16 @@ pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Cell<'a>) -> Result<Vec<Outcome
     if is_plain(cell) {
         return Ok(vec![Outcome { condition: Expr::TRUE, lines: cell.lines().collect(), warnings: Vec::new() }]);
     }
-    let all = Lines::new(scope, cell)?;
-    let overlaps = overlaps(&scope.design.model, cell, &all.written);
-    let no_guard = Expr::any(all.guards.iter().map(|[holds, _]| holds).unique().cloned()).negated();
-    let ignored =
-        (no_guard, format!("no guard holds for `{}` in `{}`, so the event is ignored", cell.event(), cell.state()));
-    let has_otherwise = all.lines.iter().any(|line| line.otherwise());
-    let mut outcomes = Vec::new();
-    all.each(&mut |facts, running| {
-        let warnings = overlaps.iter().chain((running.is_empty() && !has_otherwise).then_some(&ignored));
-        let possible = warnings.filter(|(condition, _)| facts.decide(condition) != Some(false));
-        outcomes.push(Outcome {
-            condition: Expr::all(facts.assumed.iter().cloned()),
-            lines: running.iter().sorted().map(|&line| all.lines[line]).collect(),
-            warnings: possible
-                .map(|(condition, text)| Stmt::Warn(condition.clone(), text.clone(), cell.place()))
-                .collect(),
-        });
-        Ok(())
-    })?;
-    Ok(outcomes)
+    Lines::new(scope, cell)?.outcomes(&scope.design.model)
+}
+
+fn is_idle(line: CellLine<'_>) -> bool {
+    line.next().is_none() && line.action_refs().next().is_none() && !line.impossible()
+}
+
+/// Whether the guard is `maybe(...)`, which may be true or false at any time.
+fn is_prose(line: CellLine<'_>) -> bool {
+    line.guard().is_some_and(|guard| matches!(guard.expr(), view::Expr::Send(call) if call.message() == "maybe"))
 }
 
 impl<'a> Lines<'a> {
@@ -80,7 +70,10 @@ impl<'a> Lines<'a> {
         if lines.len() > MOST_LINES {
             return fail(cell.place(), format!("this cell is past the limit of {MOST_LINES} lines"));
         }
-        let written = lines.iter().map(|line| line.guard().map(|guard| scope.test(guard.expr())).transpose());
+        let written = lines
+            .iter()
+            .map(|line| line.guard().filter(|_| !is_prose(*line)).map(|guard| scope.test(guard.expr())).transpose());
+        let has_prose = lines.iter().copied().any(is_prose);
         let (written, errors): (Vec<Option<Expr>>, Vec<Errors>) = written.partition_result();
         if !errors.is_empty() {
             return Err(Errors(errors.into_iter().flat_map(|errors| errors.0).collect()));
@@ -88,10 +81,83 @@ impl<'a> Lines<'a> {
         let otherwise = Expr::any(written.iter().flatten().unique().cloned()).negated();
         let guard = |(line, written): (&CellLine<'_>, &Option<Expr>)| {
             let holds = written.clone().unwrap_or(if line.otherwise() { otherwise.clone() } else { Expr::TRUE });
-            [holds.clone(), holds.negated()]
+            let is_free = is_prose(*line) || (has_prose && line.otherwise());
+            [holds.clone(), if is_free { Expr::TRUE } else { holds.negated() }]
         };
         let guards = lines.iter().zip(&written).map(guard).collect();
         Ok(Self { cell, lines, written, guards })
+    }
+
+    pub(super) fn outcomes(&self, model: &Model) -> Result<Vec<Outcome<'a>>> {
+        let cell = self.cell;
+        let overlaps = overlaps(model, cell, &self.written);
+        let no_guard = Expr::any(self.guards.iter().map(|[holds, _]| holds).unique().cloned()).negated();
+        let ignored =
+            (no_guard, format!("no guard holds for `{}` in `{}`, so the event is ignored", cell.event(), cell.state()));
+        let has_otherwise = self.lines.iter().any(|line| line.otherwise());
+        let always_acts = self.has_prose() && self.lines.iter().any(|&line| line.otherwise() && !is_idle(line));
+        let mut outcomes = Vec::new();
+        self.each(&mut |facts, running| {
+            let warnings = overlaps.iter().chain((running.is_empty() && !has_otherwise).then_some(&ignored));
+            let possible = warnings.filter(|(condition, _)| facts.decide(condition) != Some(false));
+            outcomes.extend((!running.is_empty() || !always_acts).then(|| {
+                Outcome {
+                    condition: Expr::all(facts.assumed.iter().cloned()),
+                    lines: running.iter().sorted().map(|&line| self.lines[line]).collect(),
+                    warnings: possible
+                        .map(|(condition, text)| Stmt::Warn(condition.clone(), text.clone(), cell.place()))
+                        .collect(),
+                }
+            }));
+            Ok(())
+        })?;
+        Ok(outcomes)
+    }
+
+    /// The outcomes where only the first line that holds is taken.
+    pub(super) fn in_order(&self) -> Vec<Outcome<'a>> {
+        let mut outcomes = Vec::new();
+        let mut none_yet = Expr::TRUE;
+        for (&line, [holds, fails]) in self.lines.iter().zip(&self.guards) {
+            outcomes.push(Outcome {
+                condition: none_yet.clone().and(holds.clone()),
+                lines: vec![line],
+                warnings: Vec::new(),
+            });
+            none_yet = none_yet.and(fails.clone());
+        }
+        let has_otherwise = self.lines.iter().any(|line| line.otherwise());
+        outcomes.extend((!has_otherwise).then(|| Outcome {
+            condition: none_yet,
+            lines: Vec::new(),
+            warnings: Vec::new(),
+        }));
+        outcomes
+    }
+
+    pub(super) fn has_prose(&self) -> bool {
+        self.lines.iter().copied().any(is_prose)
+    }
+
+    pub(super) fn some_idle_line_holds(&self) -> Expr {
+        let idle = self.lines.iter().zip(&self.guards).filter(|(line, _)| is_idle(**line));
+        Expr::any(idle.map(|(_, [holds, _])| holds.clone()))
+    }
+
+    /// Whether two of the lines that pass `test` may hold together, as far as their guards show.
+    pub(super) fn may_overlap(&self, test: impl Fn(CellLine<'a>) -> bool) -> bool {
+        let chosen = self.lines.iter().zip(&self.guards).filter(|(line, _)| test(**line)).collect_vec();
+        chosen.into_iter().array_combinations().any(|[(one, [first, _]), (other, [second, _])]| {
+            let is_else = |a: &CellLine<'_>, b: &CellLine<'_>| a.otherwise() && b.guard().is_some();
+            !is_else(one, other)
+                && !is_else(other, one)
+                && Facts::default().assuming(first, |facts| facts.decide(second) != Some(false)) == Some(true)
+        })
+    }
+
+    /// Whether several outcomes may hold at once.
+    pub(super) fn is_open(&self) -> bool {
+        self.may_overlap(|line| line.next().is_some()) || self.lines.iter().filter(|line| line.impossible()).count() > 1
     }
 
     /// Visits each outcome.

@@ -21,8 +21,9 @@ impl Scope<'_, '_> {
 
     /// The variable, or the machine, that a name stands for.
     pub(super) fn variable(self, name: &str, place: Place) -> Result<VarId> {
-        let variables = &self.design.variables;
-        variables.find(name).map(VarId).ok_or_else(|| self.unknown(name, place, "variable", variables.all()))
+        let found =
+            [Names::exact, Names::find].into_iter().find_map(|it| self.design.variable_for(self.instance, name, it));
+        found.ok_or_else(|| self.unknown(name, place, "variable", self.design.variables.all()))
     }
 
     pub(super) fn variable_named(self, expr: view::Expr<'_>) -> Result<VarId> {
@@ -33,6 +34,11 @@ impl Scope<'_, '_> {
     fn unknown(self, name: &str, place: Place, what: &str, known: Vec<&str>) -> Errors {
         if self.design.faulty.find(name).is_some() {
             return Errors::default();
+        }
+        if let Some(owner) = self.design.machines.iter().find(|machine| machine.own.exact(name).is_some()) {
+            let example = &self.design.instances[owner.instances.start].name;
+            let error = Diagnostic::error(place, format!("each instance of `{}` has its own `{name}`", owner.name));
+            return error.hint(format!("say whose, as in `{example}.{name}`")).into();
         }
         let hint = if name.contains(' ') {
             "say what it tests in a `Conditions` table, or make it a part of the event's name"
@@ -49,14 +55,14 @@ impl Scope<'_, '_> {
         for look in [Names::exact, Names::find] {
             let states = design.machines.iter().map(|machine| look(&machine.states.names, name));
             let mut states = states.enumerate().filter_map(|(number, state)| Some((number, state?))).peekable();
-            let variable = look(&design.variables, name).map(VarId);
+            let variable = design.variable_for(self.instance, name, look);
             let condition = look(&design.conditions.names, name).filter(|_| wants_condition || variable.is_none());
             if let Some(id) = values.filter(|id| look(&design.values[id], name).is_some()) {
                 if variable.is_some_and(|variable| Type::from(design.model[variable].domain) == Type::Enumeration(id)) {
                     design.warn(place, format!("`{name}` is both a value and a variable; here it is the value"));
                 }
                 return self.value_of(id, name, place);
-            } else if name == "self" && design.variables.exact(name).is_none() {
+            } else if name == "self" && variable.is_none() {
                 let Some(instance) = self.instance else {
                     return fail(place, "a check belongs to no machine, so it has no `self`");
                 };
@@ -103,7 +109,7 @@ impl Scope<'_, '_> {
     }
 
     /// A state's name alone: this instance is in it or, elsewhere, some instance of its machine is.
-    fn in_state(self, name: &str, place: Place, found: &[(usize, usize)]) -> Result<Expr> {
+    pub(super) fn in_state(self, name: &str, place: Place, found: &[(usize, usize)]) -> Result<Expr> {
         let design = self.design;
         let own = self.instance.and_then(|instance| {
             let (_, state) = found.iter().find(|(machine, _)| *machine == design.instances[instance].machine)?;

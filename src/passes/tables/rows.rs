@@ -5,7 +5,7 @@ use crate::front::names::Names;
 use crate::ir::view::{self, View};
 
 /// Something of a design that has a name.
-pub(super) trait Row<'a>: View<'a> {
+pub(crate) trait Row<'a>: View<'a> {
     /// What messages call it.
     const KIND: &'static str;
 
@@ -40,11 +40,10 @@ rows! {
     Condition is "condition";
     Constant is "constant";
     EventRule is "event";
-    Declaration is "variable";
 }
 
 /// The rows of one kind, by name.
-pub(super) struct Rows<T> {
+pub(crate) struct Rows<T> {
     pub(super) all: Vec<T>,
     pub(super) names: Names,
 }

@@ -2,47 +2,27 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
+use super::chart::Progress;
 use super::design::Design;
-use super::effect::{self, Effect, Row};
+use super::effect::Row;
 use super::expr::Scope;
 use super::outcomes::{self, Lines, Outcome};
+use super::routines::{Assumed, Routine};
 use crate::diagnostic::{Errors, MOST_SHOWN, Place, Result, fail};
 use crate::ir::NodeId;
-use crate::ir::view::{self, ActionRef, CellKind, CellLine, MachineUnlisted, TablesMember, View};
+use crate::ir::view::{self, ActionRef, CellKind, CellLine, MachineUnlisted, View};
 use crate::job;
-use crate::model::{
-    Assertion, Domain, Expr, Form, Label, Note, NoteKind, ProcedureId, Process, Step, Stmt, VarId, Variable,
-};
+use crate::model::{Assertion, Domain, Expr, Form, Label, Process, Step, Stmt, VarId, Variable};
 
-const MOST_STEPS: usize = 2_000_000;
-
-/// An action or an event's effect, as one instance runs it.
-#[derive(Clone)]
-struct Routine {
-    procedure: ProcedureId,
-    ready: Expr,
-    replies: bool,
-}
+pub(super) const MOST_STEPS: usize = 2_000_000;
 
 /// What is left of a cell: its actions, and the state that takes effect with the last.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Rest<'a> {
     actions: Vec<&'a str>,
     next: Option<usize>,
-}
-
-/// What the instances have in common.
-#[derive(Default)]
-struct Shared<'a> {
-    /// Instances share a procedure unless it depends on which of them runs it.
-    procedures: FxHashMap<(&'a str, Effect), ProcedureId>,
-    names: FxHashSet<String>,
-    used: FxHashSet<NodeId>,
-    /// The `×` cells that are assumptions, each with how many pairs of a state and an event it stands for.
-    assumed: FxHashMap<NodeId, usize>,
-    steps: usize,
 }
 
 /// Where an event meets the machine: one cell, or all the states in which a long list leaves the event out.
@@ -59,16 +39,16 @@ struct Meeting<'a> {
 
 struct Builder<'d, 'a> {
     design: &'d mut Design<'a>,
-    shared: &'d mut Shared<'a>,
+    /// How many steps the earlier instances have.
+    earlier: usize,
     instance: usize,
-    routines: FxHashMap<(bool, &'a str), Routine>,
     /// The instance is idle at 0, and otherwise has the entry before that number left to do.
     counter: Option<VarId>,
     rests: IndexSet<Rest<'a>, FxBuildHasher>,
     steps: Vec<Step>,
 }
 
-fn too_many<T>(design: &Design<'_>) -> Result<T> {
+pub(super) fn too_many<T>(design: &Design<'_>) -> Result<T> {
     fail(design.unit.place(), format!("this design is past the limit of {MOST_STEPS} steps"))
 }
 
@@ -99,50 +79,18 @@ pub(super) fn check_size(design: &Design<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Adds the processes, and gives for each the condition that it is inside a cell.
-pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Result<Vec<Expr>> {
-    let mut shared = Shared::default();
-    let mut busy = Vec::new();
+/// Adds the processes of plain state tables.
+pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Result<Vec<Progress>> {
+    let mut all = Vec::new();
+    let mut earlier = 0;
     for instance in 0..design.instances.len() {
-        let builder = Builder {
-            design,
-            shared: &mut shared,
-            instance,
-            routines: FxHashMap::default(),
-            counter: None,
-            rests: IndexSet::default(),
-            steps: Vec::new(),
-        };
-        busy.push(builder.process(errors)?);
+        let builder =
+            Builder { design, earlier, instance, counter: None, rests: IndexSet::default(), steps: Vec::new() };
+        let is_busy = builder.process(errors)?;
+        earlier += design.model.processes[instance].steps.len();
+        all.push(Progress { is_unsettled: is_busy.clone(), is_busy, is_urgent: Expr::FALSE, may_loop: false });
     }
-    check_unused_rows(design, &shared.used, errors);
-    if let count @ 1.. = shared.assumed.values().sum::<usize>() {
-        let cells = if count == 1 { "cell is" } else { "cells are" };
-        let text = format!("{count} `×` {cells} never met, since no condition says when the event can occur");
-        design.model.notes.push(Note { kind: NoteKind::Assumption, text, place: design.unit.place() });
-    }
-    Ok(busy)
-}
-
-/// Rows that nothing uses can still be wrong.
-fn check_unused_rows(design: &Design<'_>, used: &FxHashSet<NodeId>, errors: &mut Errors) {
-    let scope = Scope::new(design, Some(0));
-    // The name of a machine may mean the instance that uses the row.
-    let names_machine = |row: view::Condition<'_>| {
-        row.node().descendants().any(|name: view::VarRef<'_>| design.machine_rows.get(name.name()).is_some())
-    };
-    for row in design.unit.members().filter(|row| !used.contains(&row.node_id())) {
-        match row {
-            TablesMember::Action(action) => _ = errors.take(effect::lower(scope, 0, Row::Action(action))),
-            TablesMember::EventRule(rule) => _ = errors.take(effect::lower(scope, 0, Row::Event(rule))),
-            TablesMember::Condition(row) if !names_machine(row) => _ = errors.take(scope.condition(row)),
-            TablesMember::Condition(_) | TablesMember::Machine(_) | TablesMember::Property(_) => {}
-            TablesMember::Declaration(_)
-            | TablesMember::Constant(_)
-            | TablesMember::Assertion(_)
-            | TablesMember::Note(_) => {}
-        }
-    }
+    Ok(all)
 }
 
 impl<'a> Builder<'_, 'a> {
@@ -154,7 +102,7 @@ impl<'a> Builder<'_, 'a> {
         for cell in table.cells() {
             errors.take(self.listed(cell).and_then(|meeting| self.meet(meeting)));
             job::go_on()?;
-            if self.shared.steps + self.steps.len() + self.rests.len() > MOST_STEPS {
+            if self.earlier + self.steps.len() + self.rests.len() > MOST_STEPS {
                 return too_many(self.design);
             } else if errors.diagnostics().len() > MOST_SHOWN {
                 // Each suggestion searches all the names, and no more errors would be shown.
@@ -186,41 +134,13 @@ impl<'a> Builder<'_, 'a> {
                 *condition = is_idle.clone().and(std::mem::replace(condition, Expr::TRUE));
             }
         }
-        self.shared.steps += self.steps.len();
         let name = self.design.instances[self.instance].name.clone();
         self.design.model.processes.push(Process { name, place: table.place(), fair: true, steps: self.steps });
         Ok(is_idle.negated())
     }
 
-    fn routine(&mut self, name: &'a str, row: Option<Row<'a>>, place: Place) -> Result<Routine> {
-        let is_event = matches!(row, Some(Row::Event(_)));
-        if let Some(routine) = self.routines.get(&(is_event, name)) {
-            return Ok(routine.clone());
-        }
-        self.shared.used.extend(row.map(|row| row.node().id()));
-        let scope = Scope::new(self.design, Some(self.instance));
-        let effect = row.map_or(Ok(Effect::NOTHING), |row| effect::lower(scope, self.instance, row))?;
-        let procedure = *self.shared.procedures.entry((name, effect.clone())).or_insert_with(|| {
-            let plain = if is_event { format!("on {name}") } else { name.to_owned() };
-            let owner = &self.design.instances[self.instance].name;
-            let mut candidates = [plain.clone(), format!("{plain} of {owner}")]
-                .into_iter()
-                .chain((2..).map(|number| format!("{plain} {number}")));
-            let unique =
-                candidates.find(|name| self.shared.names.insert(name.clone())).expect("the numbers never run out");
-            self.design.model.add_procedure(unique, row.map_or(place, |row| row.node().place()), effect.body.clone())
-        });
-        let routine = Routine { procedure, ready: effect.ready, replies: effect.replies };
-        self.routines.insert((is_event, name), routine.clone());
-        Ok(routine)
-    }
-
-    /// With no row in an action table, an action is a label.
     fn action(&mut self, name: &'a str, place: Place) -> Result<Routine> {
-        match self.design.actions.get(name) {
-            None if self.design.has_action_table => fail(place, format!("there is no action `{name}`")),
-            row => self.routine(name, row.map(Row::Action), place),
-        }
+        self.design.action(self.instance, name, place)
     }
 
     fn replies(&mut self, actions: &[&'a str], place: Place) -> Result<bool> {
@@ -321,7 +241,9 @@ impl<'a> Builder<'_, 'a> {
         let ignored = || Ok(vec![Outcome { condition: Expr::TRUE, lines: Vec::new(), warnings: Vec::new() }]);
         let outcomes = cell.map_or_else(ignored, |cell| outcomes::of(scope, cell))?;
         let rule = rule.filter(|rule| rule.effect().statements().next().is_some());
-        let effect = rule.map(|rule| self.routine(rule.name(), Some(Row::Event(rule)), place)).transpose()?;
+        let effect = rule
+            .map(|rule| self.design.routine(self.instance, rule.name(), Some(Row::Event(rule)), place))
+            .transpose()?;
         let inbox = message.map(|(inbox, _)| inbox);
         let expected = cell.is_some_and(|cell| cell.lines().next().is_some());
         let starts = std::iter::repeat_n(start, outcomes.len());
@@ -364,7 +286,7 @@ impl<'a> Builder<'_, 'a> {
     fn impossible(&mut self, origin: NodeId, states: usize, step: Option<Step>) {
         match step {
             Some(step) => self.steps.push(step),
-            None => _ = self.shared.assumed.insert(origin, states),
+            None => _ = self.design.routines.assumed.insert(Assumed::Node(origin), states),
         }
     }
 

@@ -29,7 +29,14 @@ pub(super) fn of(design: &Design<'_>) -> String {
             counted(machine.states.all.len(), "state"),
             counted(machine.events.all.len(), "event"),
             counted(transitions, "transition"),
-            machine.states.name(0),
+            machine
+                .tree
+                .first_states()
+                .into_iter()
+                .filter(|&it| machine.tree[it].children.is_empty())
+                .take(MOST_MACHINES)
+                .map(|it| machine.states.name(it))
+                .join("`, `"),
         )
     };
     let shown = design.machines.iter().take(MOST_MACHINES).map(describe);

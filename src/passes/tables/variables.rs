@@ -2,15 +2,16 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::design::Design;
+use super::chart::{add_variable, fresh};
+use super::design::{Design, Machine};
 use super::expr::Scope;
-use super::rows::Rows;
+use super::open;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::names::{Names, fold};
 use crate::ir::operator::Typing;
-use crate::ir::view::{self, BinaryOp, Expr, LvalueTarget, UnaryOp, View};
+use crate::ir::view::{self, BinaryOp, DeclarationOpen, Expr, LvalueTarget, UnaryOp, View};
 use crate::model::{Domain, EnumId, LARGEST_ARRAY, VarId, Variable};
 
 /// A variable, before its values have numbers.
@@ -22,6 +23,8 @@ struct Draft<'a> {
     values: Vec<(String, Place)>,
     initial: Vec<Expr<'a>>,
     is_declared: bool,
+    machine: Option<&'a str>,
+    open: Option<DeclarationOpen>,
 }
 
 /// What the declarations of one design share.
@@ -30,17 +33,52 @@ struct Declared<'a> {
     types: FxHashMap<Vec<String>, EnumId>,
     /// By folded name: the single values that property tables give a variable in their machines' first states.
     starts: FxHashMap<String, Vec<Expr<'a>>>,
+    /// The names of the types so far.
+    names: FxHashSet<String>,
+    /// The greatest magnitude of an integer with no range.
+    widest: Option<i64>,
 }
 
 pub(super) fn declare(design: &mut Design<'_>, errors: &mut Errors) {
-    let rows: Vec<view::Declaration<'_>> = Rows::of(design.unit, errors).all;
-    let drafts = if rows.is_empty() { mentioned(design) } else { rows.into_iter().map(declared).collect() };
-    let mut shared = Declared { types: FxHashMap::default(), starts: in_first_states(design) };
+    let rows = rows(design.unit, errors);
+    // Shared variables come first, so that they keep their names.
+    let rows = rows.into_iter().sorted_by_key(|row| row.machine().is_some()).collect_vec();
+    let drafts = if rows.is_empty() {
+        mentioned(design).into_iter().collect()
+    } else {
+        rows.into_iter().map(declared).collect_vec()
+    };
+    let names = design.machines.iter().map(|machine| machine.name.to_owned()).collect();
+    let mut shared = Declared { types: FxHashMap::default(), names, starts: in_first_states(design), widest: None };
+    let texts = open::texts(design);
+    if !texts.is_empty() {
+        let place = design.unit.place();
+        design.texts = Some(enumeration(
+            design,
+            &mut shared,
+            "text",
+            place,
+            texts.into_iter().map(|text| (text, place)).collect(),
+        ));
+    }
     for (name, draft) in drafts {
         if errors.take(add(design, &mut shared, name, draft)).is_none() {
             design.faulty.add(name, 0);
         }
     }
+}
+
+/// The rows of the variable table. Two machines may each have their own variable of one name.
+pub(super) fn rows<'a>(unit: view::Tables<'a>, errors: &mut Errors) -> Vec<view::Declaration<'a>> {
+    let mut rows = IndexMap::new();
+    for row in unit.node().views::<view::Declaration<'a>>() {
+        let first: view::Declaration<'a> = *rows.entry((row.machine(), row.name())).or_insert(row);
+        if first.node_id() != row.node_id() {
+            let error = Diagnostic::error(row.place(), format!("a second variable is named `{}`", row.name()));
+            errors.push(error.hint(format!("the first is at {}", first.place())));
+        }
+    }
+    rows.into_values().collect()
 }
 
 fn declared(row: view::Declaration<'_>) -> (&str, Draft<'_>) {
@@ -51,6 +89,8 @@ fn declared(row: view::Declaration<'_>) -> (&str, Draft<'_>) {
         values: row.enumerators().map(|value| (value.name().to_owned(), value.place())).collect(),
         initial: row.initial().into_iter().flat_map(view::Initial::values).collect(),
         is_declared: true,
+        machine: row.machine(),
+        open: row.open(),
     };
     (row.name(), draft)
 }
@@ -134,7 +174,7 @@ fn mentioned<'a>(design: &Design<'a>) -> IndexMap<&'a str, Draft<'a>> {
 
 fn add<'a>(design: &mut Design<'a>, shared: &mut Declared<'a>, name: &str, mut draft: Draft<'a>) -> Result<()> {
     let place = draft.place;
-    if design.variables.exact(name).is_some() {
+    if design.machine_rows.names.exact(name).is_some() {
         return fail(place, format!("`{name}` is a machine, and so a variable already"));
     }
     if design.constants.names.exact(name).is_some() {
@@ -147,10 +187,17 @@ fn add<'a>(design: &mut Design<'a>, shared: &mut Declared<'a>, name: &str, mut d
     if let Some((value, place)) = draft.values.iter().duplicates_by(|(value, _)| value).next() {
         return fail(*place, format!("`{name}` lists `{value}` twice"));
     }
+    if draft.open == Some(DeclarationOpen::Integer) {
+        let widest = *shared.widest.get_or_insert_with(|| open::widest(design));
+        draft.range = Some((-widest, widest));
+    }
     let numbers: Option<Vec<i64>> =
         draft.values.iter().map(|(value, _)| fold(value).replace('−', "-").parse().ok()).collect();
     let hull = draft.range.or(numbers.as_ref().and_then(|numbers| numbers.iter().copied().minmax().into_option()));
     let domain = match hull {
+        _ if let Some(texts) = design.texts.filter(|_| draft.open == Some(DeclarationOpen::Text)) => {
+            Domain::Enumeration(texts)
+        }
         Some((low, high)) if low <= high && high.checked_sub(low).is_some() => Domain::Range(low, high),
         Some(_) => {
             return fail(place, format!("the range of `{name}` must run from low to high, and be narrower than 2^63"));
@@ -184,16 +231,38 @@ fn add<'a>(design: &mut Design<'a>, shared: &mut Declared<'a>, name: &str, mut d
     } else if initial.len() != size {
         return fail(place, format!("`{name}` needs one initial value, or one for each of its {size} elements"));
     }
-    let id = VarId(design.model.variables.len());
-    design.model.add_variable(Variable {
+    let variable = Variable {
         is_array: draft.size.is_some(),
         initial,
-        every_value: gapped.is_none(),
+        every_value: gapped.is_none() && draft.open.is_none(),
         ..Variable::new(name, place, domain, 0)
-    });
-    design.variables.add(name, id.0);
-    design.listed.extend(gapped.filter(|_| draft.is_declared).map(|listed| (id, listed)));
+    };
+    let ids = match draft.machine {
+        Some(machine) => add_own(design, design.machine_rows.find(machine, place)?, &variable),
+        None => {
+            let id = design.model.add_variable(variable);
+            design.variables.add(name, id.0);
+            vec![id]
+        }
+    };
+    design.listed.extend(
+        gapped.filter(|_| draft.is_declared).into_iter().cartesian_product(&ids).map(|(listed, &id)| (id, listed)),
+    );
+    design.open.extend(ids.into_iter().filter(|_| draft.open == Some(DeclarationOpen::Integer)));
     Ok(())
+}
+
+/// Gives each instance of the machine a variable like this one.
+fn add_own(design: &mut Design<'_>, machine: usize, like: &Variable) -> Vec<VarId> {
+    let instances = design.machines[machine].instances.clone();
+    let own = |instance: usize| {
+        let variable = Variable { name: design.own_name(instance, &like.name), ..like.clone() };
+        let id = add_variable(&mut design.model, variable);
+        design.machines[machine].own.add(&like.name, design.instances[instance].own.len());
+        design.instances[instance].own.push(id);
+        id
+    };
+    instances.map(own).collect()
 }
 
 fn enumeration(
@@ -206,15 +275,21 @@ fn enumeration(
     let names = values.iter().map(|(value, _)| value.clone()).collect();
     *shared.types.entry(names).or_insert_with_key(|names| {
         design.values.insert(EnumId(design.model.enumerations.len()), Names::of(names));
+        let name = fresh(name, |name| shared.names.contains(name));
+        shared.names.insert(name.clone());
         design.model.add_enumeration(name, place, values)
     })
+}
+
+fn starts_in(machine: &Machine<'_>, state: &str) -> bool {
+    machine.states.names.exact(state).is_some_and(|state| machine.tree.first_states().contains(&state))
 }
 
 fn in_first_states<'a>(design: &Design<'a>) -> FxHashMap<String, Vec<Expr<'a>>> {
     let mut starts: FxHashMap<String, Vec<Expr<'a>>> = FxHashMap::default();
     for property in design.unit.node().views::<view::Property<'a>>() {
         let machine = design.machine_rows.names.find(property.machine());
-        if machine.is_some_and(|machine| design.machines[machine].states.name(0) == property.state())
+        if machine.is_some_and(|machine| starts_in(&design.machines[machine], property.state()))
             && let Expr::BinaryExpr(test) = property.assertion().expr()
             && test.op() == BinaryOp::Eq
         {

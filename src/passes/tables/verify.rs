@@ -1,6 +1,7 @@
 //! The verifier of the tables dialect. It checks that:
 //!
 //! - no two machines, states, events, actions, conditions, constants or variables share a name;
+//! - the states form a tree, in which each is entered by default at states inside it;
 //! - each pair of a state and an event has one cell, whose kind agrees with its lines;
 //! - a line is not both guarded and `otherwise`, nor both `impossible` and active;
 //! - each state, event, machine and action that is named exists;
@@ -14,9 +15,8 @@ use rustc_hash::FxHashSet;
 
 use super::design::{Design, Machine};
 use super::expr::foreign;
-use super::rows::Rows;
 use crate::diagnostic::{Errors, Result, fail};
-use crate::ir::view::{self, AssertionForm, AssignOp, CellKind, Expr, TablesMember, UnaryOp, View};
+use crate::ir::view::{self, AssertionForm, AssignOp, CellKind, EventTrigger, Expr, TablesMember, UnaryOp, View};
 use crate::ir::view::{expr_of_java, expr_of_model, expr_of_tables};
 use crate::model::Op;
 
@@ -25,7 +25,7 @@ const MOST_FAULTS: usize = 20;
 pub(crate) fn verify(unit: view::Tables<'_>) -> Result<()> {
     let mut errors = Errors::default();
     let design = Design::new(unit, &mut errors)?;
-    Rows::<view::Declaration<'_>>::of(unit, &mut errors);
+    super::variables::rows(unit, &mut errors);
     let machines = design.machines.iter().map(|machine| cells(&design, machine));
     let members = unit.members().map(|each| member(&design, each));
     let exprs = unit.node().descendants().map(operator);
@@ -56,14 +56,26 @@ fn cells(design: &Design<'_>, machine: &Machine<'_>) -> Result<()> {
         let message = format!("there is no cell for `{}` in `{}`", events.name(event), states.name(state));
         return fail(states.all[state].place(), message);
     }
+    let is_odd = |event: &&view::Event<'_>| {
+        event.delay().is_some() != (event.trigger() == Some(EventTrigger::After))
+            || (event.of().is_some() && event.trigger() != Some(EventTrigger::Done))
+            || (event.trigger().is_some() && event.parameters().next().is_some())
+    };
+    if let Some(event) = events.all.iter().find(is_odd) {
+        return fail(event.place(), "`after` has a `delay`, only `done` has an `of`, and only a signal has parameters");
+    }
     let mut actions = table.node().descendants::<view::ActionRef<'_>>().filter(|_| design.has_action_table);
     actions.try_for_each(|action| design.actions.find(action.name(), action.place()).map(drop))
 }
 
 fn line(machine: &Machine<'_>, line: view::CellLine<'_>) -> Result<()> {
     let place = line.place();
-    line.next().map(|next| machine.states.find(next, place)).transpose()?;
-    if line.otherwise() && line.guard().is_some() {
+    for next in line.next().into_iter().chain(line.further().map(view::NextState::name)) {
+        machine.states.find(next, place)?;
+    }
+    if line.next().is_none() && (line.local() || line.further().next().is_some()) {
+        fail(place, "only a line with a `next` can be `local`, or have further next states")
+    } else if line.otherwise() && line.guard().is_some() {
         fail(place, "a line has a guard or is `otherwise`, and not both")
     } else if line.impossible() && (line.next().is_some() || line.action_refs().next().is_some()) {
         fail(place, "a line that is `impossible` has no actions and no next state")
@@ -81,7 +93,8 @@ fn member(design: &Design<'_>, member: TablesMember<'_>) -> Result<()> {
         }
         TablesMember::Action(action) => action.node().views().try_for_each(always_holds),
         TablesMember::Declaration(row) => match (row.low(), row.high(), row.enumerators().next()) {
-            (Some(_), Some(_), None) | (None, None, Some(_)) => Ok(()),
+            (Some(_), Some(_), None) | (None, None, Some(_)) if row.open().is_none() => Ok(()),
+            (None, None, None) if row.open().is_some() => Ok(()),
             _ => fail(place, format!("`{}` needs a `low` and a `high`, or else its enumerators", row.name())),
         },
         TablesMember::Machine(_) | TablesMember::Condition(_) | TablesMember::EventRule(_) => Ok(()),
@@ -91,6 +104,7 @@ fn member(design: &Design<'_>, member: TablesMember<'_>) -> Result<()> {
 
 fn always_holds(claim: view::Assertion<'_>) -> Result<()> {
     if claim.form().is_some_and(|form| form != AssertionForm::Always)
+        || claim.within().is_some()
         || claim.expect() == Some(view::AssertionExpect::Fails)
     {
         return fail(claim.place(), "only a check can have a `form`, or be expected to fail");
