@@ -2,29 +2,15 @@
 
 #[path = "../common/measure.rs"]
 mod measure;
+#[path = "../common/pan.rs"]
+mod pan;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use measure::{Measure, measure, median, states};
 
 const PIPELINE: &str = env!("CARGO_BIN_EXE_pipeline");
 const RUNS: usize = 3;
-
-fn number_before(output: &str, words: &str) -> f64 {
-    let word = states(output, words);
-    word.trim_end_matches(',').parse().unwrap_or_else(|_| panic!("no number before `{words}` in\n{output}"))
-}
-
-/// pan's search alone, with its reduction on. A first run finds the sizes of stack and table that fit.
-fn pan(folder: &Path, promela: &Path) -> Measure {
-    std::fs::copy(promela, folder.join("model.pml")).expect("the design has its Promela");
-    measure(folder, &["sh", "-c", "spin -a model.pml && gcc -w -O2 -DSAFETY -o pan pan.c"]);
-    let trial = measure(folder, &["./pan", "-m20000000", "-w24", "-n"]).output;
-    assert!(trial.contains("errors: 0") && !trial.contains("too small"), "{trial}");
-    let stack = format!("-m{}", number_before(&trial, " errors: ") + 100.0);
-    let table = format!("-w{}", number_before(&trial, " states, stored").log2().ceil());
-    measure(folder, &["./pan", &stack, &table, "-n"])
-}
 
 fn main() {
     let folder = tempfile::tempdir().expect("a temporary folder");
@@ -36,10 +22,11 @@ fn main() {
     models.sort();
 
     println!(
-        "| design | states | kept | `pipeline check` | pan | times as fast | share of memory | two threads to one |"
+        "| design | states | kept | `--search explicit` | pan | times as fast | share of memory | two threads to one | no flag |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
-    let mut product = 1.0;
+    println!("|---|---|---|---|---|---|---|---|---|");
+    let mut explicit_product = 1.0;
+    let mut usual_product = 1.0;
     for promela in &models {
         let design = promela.with_extension("md");
         let design = design.to_str().expect("the path is text");
@@ -52,13 +39,15 @@ fn main() {
         };
         let count = |found: &Measure| states(&found.output, " states, embedded");
         let whole = ours(2, &["--no-reduction"], 1);
-        let both = ours(2, &[], RUNS);
-        let single = ours(1, &[], RUNS);
-        let theirs = pan(folder, promela);
+        let usual = ours(2, &[], RUNS);
+        let both = ours(2, &["--search=explicit"], RUNS);
+        let single = ours(1, &["--search=explicit"], RUNS);
+        let theirs = pan::pan(folder, &std::fs::read_to_string(promela).expect("the Promela is text"));
         let times = theirs.seconds / both.seconds;
-        product *= times;
+        explicit_product *= times;
+        usual_product *= theirs.seconds / usual.seconds;
         println!(
-            "| {} | {} | {} | {:.2} s, {:.0} MB | {:.2} s, {:.0} MB | {times:.1} | {:.2} | {:.2} |",
+            "| {} | {} | {} | {:.2} s, {:.0} MB | {:.2} s, {:.0} MB | {times:.1} | {:.2} | {:.2} | {:.2} s, {:.0} MB |",
             promela.file_stem().unwrap_or_default().display(),
             count(&whole),
             count(&both),
@@ -68,7 +57,14 @@ fn main() {
             theirs.megabytes,
             both.megabytes / theirs.megabytes,
             single.seconds / both.seconds,
+            usual.seconds,
+            usual.megabytes,
         );
     }
-    println!("\ngeometric mean: {:.1} times as fast", product.powf(1.0 / models.len() as f64));
+    let mean = |product: f64| product.powf(1.0 / models.len() as f64);
+    println!(
+        "\ngeometric means: {:.1} times as fast, and {:.1} with no flag",
+        mean(explicit_product),
+        mean(usual_product)
+    );
 }

@@ -1,4 +1,4 @@
-#define N 6
+#define N 5
 bit flag[N];
 bit inside;
 

@@ -1,11 +1,11 @@
 #define NUMBERS 6
 #define NONE 6
-byte frame[4] = NONE, ack[4] = NONE, frames, acks;
-bit payload[4], data[NUMBERS];
+byte frame[3] = NONE, ack[2] = NONE, frames, acks;
+bit payload[3], data[NUMBERS];
 
 inline next_frame() {
-  frame[0] = frame[1]; frame[1] = frame[2]; frame[2] = frame[3]; frame[3] = NONE;
-  payload[0] = payload[1]; payload[1] = payload[2]; payload[2] = payload[3]; payload[3] = 0;
+  frame[0] = frame[1]; frame[1] = frame[2]; frame[2] = NONE;
+  payload[0] = payload[1]; payload[1] = payload[2]; payload[2] = 0;
   frames--
 }
 
@@ -15,12 +15,12 @@ active proctype sender() {
   do
   :: d_step { loaded < 4 -> data[(base + loaded) % NUMBERS] = 0; loaded++ }
   :: d_step { loaded < 4 -> data[(base + loaded) % NUMBERS] = 1; loaded++ }
-  :: d_step { sent < loaded && frames < 4 ->
+  :: d_step { sent < loaded && frames < 3 ->
        frame[frames] = (base + sent) % NUMBERS; payload[frames] = data[(base + sent) % NUMBERS]; frames++; sent++ }
   :: d_step { sent > 0 -> sent = 0 }
   :: d_step { acks > 0 ->
        sent = (sent > acked -> sent - acked : 0); loaded = loaded - acked; base = ack[0];
-       ack[0] = ack[1]; ack[1] = ack[2]; ack[2] = ack[3]; ack[3] = NONE; acks-- }
+       ack[0] = ack[1]; ack[1] = NONE; acks-- }
   od
 }
 
@@ -29,7 +29,7 @@ active proctype receiver() {
   do
   :: d_step { frame[0] == expected -> assert(payload[0] == data[expected]); expected = (expected + 1) % NUMBERS; next_frame() }
   :: d_step { frames > 0 && frame[0] != expected -> next_frame() }
-  :: d_step { acks < 4 -> ack[acks] = expected; acks++ }
+  :: d_step { acks < 2 -> ack[acks] = expected; acks++ }
   od
 }
 

@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 
 use super::graph::StateGraph;
+use super::labelling::Labelling;
 use super::limits::{Limits, Stop};
 use super::space::Space;
 use super::values::Seen;
-use super::{coverage, ctl, goals, ltl, stuck};
-use crate::diagnostic::Diagnostic;
-use crate::model::{Answer, Assertion, Claims, Expr, Findings, Form, Goal, Model, Op, Temporal};
+use super::{coverage, ctl, goals, ltl, stuck, vacuity};
+use crate::model::verdict::Method;
+use crate::model::{Answer, Assertion, Claims, Findings, Form, Goal, Model};
 
 /// The claims that one reachable state settles, with their numbers.
 pub(super) fn goals_of(model: &Model, claims: &Claims<'_>) -> Vec<(usize, Goal)> {
@@ -21,7 +22,8 @@ pub(super) fn findings(space: &Space<'_>, limits: &Limits<'_>) -> Findings {
     let numbers = space.program().numbers;
     let claims = &numbers.claims;
     let analysis = Analysis { model, space, limits, graph: OnceCell::new() };
-    let mut findings = Findings { states: space.store().len() as u64, ..Findings::default() };
+    let mut findings =
+        Findings { states: space.store().len().into(), method: Some(Method::Explicit), ..Findings::default() };
     let mut known = stuck::answers(space, limits);
     known.extend(goals::answers(&goals_of(model, claims), space, limits, &mut findings.unshown));
     for (number, claim) in claims.iter().enumerate() {
@@ -36,18 +38,9 @@ pub(super) fn findings(space: &Space<'_>, limits: &Limits<'_>) -> Findings {
     space.rules.symmetry.into_iter().for_each(|symmetry| symmetry.spread_marks(&mut marks, model, numbers));
     // Past a cut, what looks unreachable may not be.
     if space.is_whole() {
-        let seen = Seen::of(space, |variable| coverage::is_watched(model, variable));
+        let seen = Seen::of(space.store(), &space.rules, |variable| coverage::is_watched(model, variable));
         (findings.warnings, findings.dead) = coverage::gaps(model, &marks, |variable, value| seen.has(variable, value));
-        let true_formulas = claims
-            .iter()
-            .zip(&findings.answers)
-            .filter(|(claim, answer)| matches!((claim.form, answer), (Form::Ltl | Form::Ctl, Answer::True(_))));
-        for (claim, _) in true_formulas.filter(|(claim, _)| analysis.is_vacuous(claim)) {
-            findings.warnings.push(Diagnostic::warning(
-                claim.place,
-                format!("`{}` holds only because the left side of its `->` never does", claim.name),
-            ));
-        }
+        findings.warnings.extend(vacuity::warnings(claims, &findings.answers, &mut |claim| analysis.holds(claim)));
     }
     findings.warnings.extend(numbers.raised(&marks));
     findings
@@ -69,7 +62,7 @@ impl Analysis<'_> {
             .as_ref()
             .map_err(Stop::clone)?;
         match claim.form {
-            Form::Ctl => ctl::decide(graph, &claim.expr, self.limits),
+            Form::Ctl => ctl::decide(&mut Labelling { states: graph, limits: self.limits }, &claim.expr),
             Form::Reach => ltl::counterexample(graph, &claim.never_reached(), false, self.limits)
                 .map(|run| Answer::of(run.is_some(), run)),
             Form::Ltl => {
@@ -86,26 +79,5 @@ impl Analysis<'_> {
             }
             None => matches!(self.decide(claim), Ok(Answer::True(_))),
         }
-    }
-
-    /// Whether the formula is `a -> b` under "always", and perhaps "and", and `a` holds nowhere.
-    fn is_vacuous(&self, claim: &Assertion) -> bool {
-        let mut stack = vec![(&claim.expr, None)];
-        while let Some((part, always)) = stack.pop() {
-            match part {
-                Expr::Binary(Op::And, ..) => stack.extend(part.operands().map(|operand| (operand, always))),
-                Expr::Temporal(op @ (Temporal::Always | Temporal::AllAlways), operand, _) => {
-                    stack.push((operand, Some(*op)))
-                }
-                Expr::Binary(Op::Implies, left, _) if let Some(always) = always => {
-                    let expr = Expr::Not(left.clone()).temporal(always);
-                    if self.holds(&Assertion { expr, ..claim.clone() }) {
-                        return true;
-                    }
-                }
-                _ => {}
-            }
-        }
-        false
     }
 }

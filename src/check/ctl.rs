@@ -4,11 +4,39 @@
 
 use std::rc::Rc;
 
-use super::cycles::{Edge, Fairness};
-use super::graph::StateGraph;
-use super::limits::{Limits, Stop};
+use super::limits::Stop;
 use crate::ir::deeper;
-use crate::model::{Answer, Expr, Op, Temporal, both_ways};
+use crate::model::{Answer, Expr, Op, Run, Temporal, both_ways};
+
+/// A state graph with a sink, as CTL needs it: sets of nodes, and paths from the first.
+pub(super) trait Structure {
+    type Set;
+    type Path;
+
+    /// Where `condition` holds; at the sink, `unknown`.
+    fn label(&mut self, condition: &Expr, unknown: bool) -> Result<Self::Set, Stop>;
+    fn complement(&mut self, set: Self::Set) -> Result<Self::Set, Stop>;
+    fn both(&mut self, first: Self::Set, second: Self::Set) -> Result<Self::Set, Stop>;
+    fn either(&mut self, first: Self::Set, second: Self::Set) -> Result<Self::Set, Stop>;
+    /// The nodes of `set` at which a fair run starts.
+    fn fair(&mut self, set: Self::Set) -> Result<Self::Set, Stop>;
+    /// The nodes with an edge into `goal`.
+    fn next(&mut self, goal: &Self::Set) -> Result<Self::Set, Stop>;
+    /// Adds to `goal` the nodes with a path to it through `allowed` ones, or through any.
+    fn until(&mut self, allowed: Option<&Self::Set>, goal: Self::Set) -> Result<Self::Set, Stop>;
+    /// The nodes from which a fair run stays `inside`.
+    fn always(&mut self, inside: &Self::Set) -> Result<Self::Set, Stop>;
+
+    fn start(&self) -> Self::Path;
+    fn ends_in(&mut self, path: &Self::Path, set: &Self::Set) -> Result<bool, Stop>;
+    /// Goes on as [`Self::next`] says that it can.
+    fn cross(&mut self, path: &mut Self::Path, goal: &Self::Set) -> Result<(), Stop>;
+    /// Goes on as [`Self::until`] says that it can.
+    fn walk(&mut self, path: &mut Self::Path, allowed: Option<&Self::Set>, goal: &Self::Set) -> Result<(), Stop>;
+    /// Goes on for ever as [`Self::always`] says that it can.
+    fn circle(&mut self, path: &mut Self::Path, inside: &Self::Set) -> Result<(), Stop>;
+    fn run(&self, path: &Self::Path) -> Run;
+}
 
 /// A formula over `EX`, `EU` and `EG`, with negation only on atoms and on those three.
 #[derive(Clone)]
@@ -79,115 +107,78 @@ impl Formula {
     }
 }
 
-pub(super) fn decide(states: &StateGraph<'_>, formula: &Expr, limits: &Limits<'_>) -> Result<Answer, Stop> {
-    let checker = Checker { states, limits };
+pub(super) fn decide(graph: &mut impl Structure, formula: &Expr) -> Result<Answer, Stop> {
     let claimed = Formula::new(formula);
-    for (formula, answer) in [(claimed.clone(), Answer::True as fn(_) -> Answer), (claimed.negated(), Answer::False)] {
-        if checker.label(&formula, false)?[states.initial as usize] {
-            let mut stem = Vec::new();
-            let mut cycle = Vec::new();
-            checker.explain(&formula, &mut stem, &mut cycle)?;
-            return Ok(answer(formula.has_witness().then(|| states.run(&stem, &cycle))));
+    for (formula, truth) in [(claimed.clone(), true), (claimed.negated(), false)] {
+        let mut path = graph.start();
+        let holds = label(graph, &formula, false)?;
+        if graph.ends_in(&path, &holds)? {
+            explain(graph, &formula, &mut path)?;
+            return Ok(Answer::of(truth, formula.has_witness().then(|| graph.run(&path))));
         }
     }
     Ok(Answer::Unknown(None))
 }
 
-struct Checker<'a> {
-    states: &'a StateGraph<'a>,
-    limits: &'a Limits<'a>,
+/// Where `formula` surely holds or, with `hopeful`, might.
+fn label<S: Structure>(graph: &mut S, formula: &Formula, hopeful: bool) -> Result<S::Set, Stop> {
+    deeper(|| match formula {
+        Formula::Atom(condition) => graph.label(condition, hopeful),
+        Formula::Not(operand) => {
+            let operand = label(graph, operand, !hopeful)?;
+            graph.complement(operand)
+        }
+        Formula::And(left, right) | Formula::Or(left, right) => {
+            let left = label(graph, left, hopeful)?;
+            let right = label(graph, right, hopeful)?;
+            if matches!(formula, Formula::And(..)) { graph.both(left, right) } else { graph.either(left, right) }
+        }
+        Formula::Next(operand) => {
+            let goal = fair_label(graph, operand, hopeful)?;
+            graph.next(&goal)
+        }
+        Formula::Until(left, right) => {
+            let left = left.as_deref().map(|left| label(graph, left, hopeful)).transpose()?;
+            let goal = fair_label(graph, right, hopeful)?;
+            graph.until(left.as_ref(), goal)
+        }
+        Formula::Always(operand) => {
+            let inside = label(graph, operand, hopeful)?;
+            graph.always(&inside)
+        }
+    })
 }
 
-impl Checker<'_> {
-    /// By node: whether `formula` surely holds or, with `hopeful`, might.
-    fn label(&self, formula: &Formula, hopeful: bool) -> Result<Vec<bool>, Stop> {
-        self.limits.allow(0)?;
-        let states = self.states;
-        let of = |operand: &Formula| deeper(|| self.label(operand, hopeful));
-        Ok(match formula {
-            Formula::Atom(condition) => states.label(condition, hopeful),
-            Formula::Not(operand) => self.label(operand, !hopeful)?.into_iter().map(|holds| !holds).collect(),
-            Formula::And(left, right) => {
-                of(left)?.into_iter().zip(of(right)?).map(|(left, right)| left && right).collect()
-            }
-            Formula::Or(left, right) => {
-                of(left)?.into_iter().zip(of(right)?).map(|(left, right)| left || right).collect()
-            }
-            Formula::Next(operand) => {
-                let goal = self.fair(of(operand)?);
-                (0..=states.sink)
-                    .map(|node| states.graph.successors(node).iter().any(|&next| goal[next as usize]))
-                    .collect()
-            }
-            Formula::Until(left, right) => {
-                let left = left.as_deref().map(of).transpose()?;
-                states.reaching(|node| left.as_ref().is_none_or(|left| left[node as usize]), self.fair(of(right)?))
-            }
-            Formula::Always(operand) => {
-                let inside = of(operand)?;
-                states.staying(|node| inside[node as usize]).1
-            }
-        })
-    }
+fn fair_label<S: Structure>(graph: &mut S, formula: &Formula, hopeful: bool) -> Result<S::Set, Stop> {
+    let nodes = label(graph, formula, hopeful)?;
+    graph.fair(nodes)
+}
 
-    fn fair(&self, nodes: Vec<bool>) -> Vec<bool> {
-        nodes.into_iter().enumerate().map(|(node, holds)| holds && self.states.is_fair(node as u32)).collect()
-    }
-
-    /// Goes on from the end of `stem`, where `formula` surely holds, as far as one run can show that.
-    fn explain(&self, formula: &Formula, stem: &mut Vec<Edge>, cycle: &mut Vec<Edge>) -> Result<(), Stop> {
-        let states = self.states;
-        let graph = &self.states.graph;
-        let of = |operand: &Formula| self.label(operand, false);
-        let here = graph.end(states.initial, stem);
-        let next = match formula {
-            Formula::Atom(_) | Formula::Not(_) => return Ok(()),
-            Formula::And(left, right) => {
-                if left.has_witness() {
-                    left
-                } else {
-                    right
-                }
-            }
-            Formula::Or(left, right) => {
-                if of(left)?[here as usize] {
-                    left
-                } else {
-                    right
-                }
-            }
-            Formula::Next(operand) => {
-                let goal = self.fair(of(operand)?);
-                stem.extend(
-                    graph.edges(here).find(|&edge| goal[graph.targets[edge] as usize]).map(|edge| (here, edge)),
-                );
-                operand
-            }
-            Formula::Until(left, right) => {
-                let left = left.as_deref().map(of).transpose()?;
-                let goal = self.fair(of(right)?);
-                stem.extend(
-                    graph
-                        .path_to(
-                            here,
-                            |node| left.as_ref().is_none_or(|left| left[node as usize]),
-                            |node| goal[node as usize],
-                        )
-                        .unwrap_or_default(),
-                );
-                right
-            }
-            Formula::Always(operand) => {
-                let inside = of(operand)?;
-                let allowed = |node: u32| inside[node as usize];
-                let fairness = Fairness { required: states.required.into(), marks: &|edge| states.marks(edge) };
-                let (way, round) =
-                    graph.lasso(here, allowed, &states.staying(allowed).0, &fairness).unwrap_or_default();
-                stem.extend(way);
-                *cycle = round;
-                return Ok(());
-            }
-        };
-        self.explain(next, stem, cycle)
-    }
+/// Goes on from the end of `path`, where `formula` surely holds, as far as one run can show that.
+fn explain<S: Structure>(graph: &mut S, formula: &Formula, path: &mut S::Path) -> Result<(), Stop> {
+    let next = match formula {
+        Formula::Atom(_) | Formula::Not(_) => return Ok(()),
+        Formula::And(left, _) if left.has_witness() => left,
+        Formula::And(_, right) => right,
+        Formula::Or(left, right) => {
+            let holds = label(graph, left, false)?;
+            if graph.ends_in(path, &holds)? { left } else { right }
+        }
+        Formula::Next(operand) => {
+            let goal = fair_label(graph, operand, false)?;
+            graph.cross(path, &goal)?;
+            operand
+        }
+        Formula::Until(left, right) => {
+            let left = left.as_deref().map(|left| label(graph, left, false)).transpose()?;
+            let goal = fair_label(graph, right, false)?;
+            graph.walk(path, left.as_ref(), &goal)?;
+            right
+        }
+        Formula::Always(operand) => {
+            let inside = label(graph, operand, false)?;
+            return graph.circle(path, &inside);
+        }
+    };
+    explain(graph, next, path)
 }

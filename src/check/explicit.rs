@@ -10,6 +10,7 @@ use super::rules::{Reductions, Rules};
 use super::settle::settle;
 use super::space::Space;
 use super::tuning::Compile;
+use crate::job::memory;
 use crate::model::Model;
 
 /// Compiling takes about as long as the interpreter does for this many states and successors, and as many more for
@@ -45,17 +46,30 @@ impl<'a> Explicit<'a> {
             && work > WORK_TO_COMPILE + WORK_FOR_A_PART * self.size()
     }
 
-    pub(super) fn compiled(&'a self, limits: &Limits<'_>) -> Program<'a> {
+    /// The model less what ranges decide, and a layout with room for just the values that it can take.
+    pub(super) fn settled(&self) -> (&Model, Layout) {
         let budget = LEAST_OPERATIONS + OPERATIONS_FOR_A_PART * self.size();
         // A renamed state may have values that no run gives its variables.
         let settled = || self.model.likeness.is_none().then(|| settle(self.model, budget))?;
         match self.settled.get_or_init(settled) {
-            Some((model, layout)) => Program::compiled(model, self.numbers, layout.clone(), limits),
-            None => Program::compiled(self.model, self.numbers, Layout::declared(self.model), limits),
+            Some((model, layout)) => (model, layout.clone()),
+            None => (self.model, Layout::declared(self.model)),
         }
     }
 
-    /// Searches to the end or a limit, or until `is_enough`, which is asked each time that the states have doubled.
+    pub(super) fn interpreted(&self, reductions: Reductions<'a>) -> Rules<'a> {
+        Rules::new(Program::interpreted(self.model, self.numbers), reductions)
+    }
+
+    pub(super) fn for_a_long_search(&'a self, limits: &Limits<'_>) -> Program<'a> {
+        if self.compile == Compile::Never {
+            return Program::interpreted(self.model, self.numbers);
+        }
+        let (model, layout) = self.settled();
+        Program::compiled(model, self.numbers, layout, limits)
+    }
+
+    /// Searches to the end or a limit, or until `is_enough`, which is asked each time that the states have grown by half.
     pub(super) fn search(
         &'a self,
         reductions: Reductions<'a>,
@@ -65,20 +79,25 @@ impl<'a> Explicit<'a> {
         let mut asked = 0;
         let mut goes_on = |space: &mut Space<'_>| {
             space.explore(space.expanded() + space.expanded() / 4 + 64, limits);
-            let has_doubled = space.is_open() && space.expanded() >= 2 * asked;
-            asked = if has_doubled { space.expanded() } else { asked };
-            space.is_open() && !(has_doubled && is_enough(space))
+            let has_grown = space.is_open() && space.expanded() >= asked + asked / 2;
+            asked = if has_grown { space.expanded() } else { asked };
+            space.is_open() && !(has_grown && is_enough(space))
         };
         if self.compile != Compile::Always {
-            let mut space = Space::new(Rules::new(Program::interpreted(self.model, self.numbers), reductions), limits);
+            let mut space = Space::new(self.interpreted(reductions), limits);
             while !self.is_long(&space) || space.stopped.is_some() {
                 if !goes_on(&mut space) {
                     return space;
                 }
             }
         }
-        let mut space = Space::new(Rules::new(self.compiled(limits), reductions), limits);
-        while goes_on(&mut space) {}
+        let mut space = Space::new(Rules::new(self.for_a_long_search(limits), reductions), limits);
+        memory::give_back();
+        while goes_on(&mut space) {
+            if space.expanded() > WORK_TO_COMPILE {
+                memory::give_back();
+            }
+        }
         space
     }
 }

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use super::dispatch::Dispatch;
 use super::limits::{Limits, Stop};
 use super::rules::Scratch;
-use super::space::{BLOCK, Space};
+use super::space::Space;
 use crate::model::{Answer, Goal, MOST_SHOWN_STEPS, RunTree};
+use crate::search::BLOCK;
 
 /// This many tests are made even when time is up, so that a search that was stopped still shows what it met.
 const GRACE: usize = 1 << 28;
@@ -34,7 +35,7 @@ pub(super) fn first_states(
             let states = next..count.min(next + BLOCK * (BLOCKS_AT_ONCE / watched).max(1));
             next = states.end;
             tests += watched * states.len();
-            let met = space.sweep(states, |first, words| {
+            let met = space.store().sweep(states, |first, words| {
                 let mut met = FxHashMap::default();
                 for (number, state) in (first..).zip(words.chunks_exact(program.layout.width())) {
                     conditions.each(state, &mut |&goal| {
@@ -75,7 +76,7 @@ pub(super) fn answers(
     let mut answers = FxHashMap::default();
     // A counterexample matters more than a witness.
     for (claim, goal) in goals.iter().sorted_by_key(|(_, goal)| goal.proves) {
-        let first = space.first_of_kin(*claim, |claim| found.get(&claim).copied());
+        let first = space.rules.first_of_kin(*claim, |claim| found.get(&claim).copied());
         let run = match &first {
             Some((state, parts)) if shown < MOST_SHOWN_STEPS => Some(space.run_to(*state, parts.as_deref())),
             Some((state, parts)) => {
@@ -105,13 +106,9 @@ struct Grafter<'s, 'a> {
 impl Grafter<'_, '_> {
     /// Adds the run to `state` to the tree, and gives its last node.
     fn graft(&mut self, mut state: usize, parts: Option<&[usize]>, tree: &mut RunTree) -> usize {
-        let mut add = |node: usize, step: usize| {
-            tree.edges.push((node, step));
-            tree.edges.len()
-        };
         // With symmetry, two runs through one stored state need not take the same steps to it.
         if self.space.rules.sorts() {
-            return self.space.run_to(state, parts).steps.into_iter().fold(0, add);
+            return tree.add(0, self.space.run_to(state, parts).steps);
         }
         let mut missing = Vec::new();
         while !self.nodes.contains_key(&state) {
@@ -121,7 +118,7 @@ impl Grafter<'_, '_> {
         }
         let mut node = self.nodes[&state];
         for (state, step) in missing.into_iter().rev() {
-            node = add(node, step);
+            node = tree.add(node, [step]);
             self.nodes.insert(state, node);
         }
         node

@@ -8,8 +8,9 @@ use std::cell::OnceCell;
 use super::cycles::{Edge, Fairness, Graph, NONE};
 use super::limits::{Limits, Stop};
 use super::rules::Scratch;
-use super::space::{BLOCK, Space};
+use super::space::Space;
 use crate::model::{Expr, Model, Run};
+use crate::search::BLOCK;
 
 /// Marks an edge that is no move of a fair process.
 const NO_MOVER: u8 = u8::MAX;
@@ -113,7 +114,11 @@ impl<'a> StateGraph<'a> {
         for first in (0..space.expanded()).step_by(BATCH) {
             // CTL stores the edges a second time, backwards.
             limits.allow(all.bytes() + all.graph.targets.len() * size_of::<u32>())?;
-            space.sweep(first..space.expanded().min(first + BATCH), part).into_iter().for_each(|part| all.add(part));
+            space
+                .store()
+                .sweep(first..space.expanded().min(first + BATCH), part)
+                .into_iter()
+                .for_each(|part| all.add(part));
         }
         all.add(Part { degrees: vec![1], targets: vec![sink], movers: vec![NO_MOVER], marks: vec![required] });
         Ok(all)
@@ -197,5 +202,8 @@ impl<'a> StateGraph<'a> {
 /// By state that was expanded: whether it passes `test`.
 fn label(space: &Space<'_>, test: impl Fn(&[u64]) -> bool + Sync) -> Vec<bool> {
     let width = space.store().width();
-    space.sweep(0..space.expanded(), |_, states| states.chunks_exact(width).map(&test).collect::<Vec<_>>()).concat()
+    space
+        .store()
+        .sweep(0..space.expanded(), |_, states| states.chunks_exact(width).map(&test).collect::<Vec<_>>())
+        .concat()
 }

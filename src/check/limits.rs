@@ -26,6 +26,8 @@ pub(super) enum Stop {
     Interrupted,
     #[error("this is past the limit of {0} {1}")]
     Size(usize, &'static str),
+    #[error("the search has had its turn")]
+    Turn,
 }
 
 impl Limits<'_> {

@@ -1,7 +1,9 @@
 //! The embedded engine, for models whose ranges are checked.
 
+mod advice;
 mod answers;
 mod automaton;
+pub(crate) mod cluster;
 mod code;
 mod coverage;
 mod ctl;
@@ -12,6 +14,7 @@ mod goals;
 mod graph;
 mod guard;
 mod interpret;
+mod labelling;
 mod layout;
 mod limits;
 mod ltl;
@@ -25,8 +28,11 @@ mod settle;
 mod shorten;
 mod space;
 mod stuck;
+mod symbolic;
 mod symmetry;
 mod tuning;
+mod turns;
+mod vacuity;
 mod values;
 
 use explicit::Explicit;
@@ -42,8 +48,17 @@ use crate::model::verdict::Reduction;
 use crate::model::{Findings, Model};
 
 /// Explores `model`, which is `source` with its inboxes lowered, and answers each of its claims.
-pub(crate) fn check(source: &Model, model: &Model, tuning: &Tuning, limits: &Limits<'_>) -> Result<Findings> {
+pub(crate) fn check(
+    source: &Model,
+    model: &Model,
+    tuning: &Tuning,
+    peers: Option<&cluster::Peers>,
+    limits: &Limits<'_>,
+) -> Result<Findings> {
     model.check_width(64, "the embedded engine")?;
+    if let Some(peers) = peers {
+        return cluster::check(model, peers, tuning, limits);
+    }
     let numbers = Numbers::of(model);
     // The other reductions know nothing of a likeness, so it stands alone.
     let likeness = model.likeness.as_ref();
@@ -52,14 +67,5 @@ pub(crate) fn check(source: &Model, model: &Model, tuning: &Tuning, limits: &Lim
     let alike = symmetry.as_ref().map(Symmetry::alike).unwrap_or_default();
     let companies = allows(Reduction::PartialOrder).then(|| Companies::find(source, &numbers, &alike)).flatten();
     let reductions = Reductions { symmetry: symmetry.as_ref(), companies: companies.as_ref(), likeness };
-    let explicit = Explicit::new(model, &numbers, tuning.compile);
-    let space = explicit.search(reductions, limits, &mut |_| false);
-    let mut findings = answers::findings(&space, limits);
-    findings.reductions = reductions.names();
-    if reductions.companies.is_some() {
-        let has_faulty_state = space.has_faulty_state();
-        drop(space);
-        findings = shorten::runs(findings, has_faulty_state, &explicit, reductions, limits);
-    }
-    Ok(findings)
+    Ok(turns::search(&Explicit::new(model, &numbers, tuning.compile), reductions, tuning, limits))
 }

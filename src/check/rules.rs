@@ -94,6 +94,21 @@ impl<'a> Rules<'a> {
         true
     }
 
+    /// Of the claims that are like `claim`, takes the one with the least `finding`. Gives that, and with symmetry the
+    /// process that plays each one's part in `claim`.
+    pub(super) fn first_of_kin<T: Ord>(
+        &self,
+        claim: usize,
+        finding: impl Fn(usize) -> Option<T>,
+    ) -> Option<(T, Option<Vec<usize>>)> {
+        match self.symmetry {
+            None => Some((finding(claim)?, None)),
+            Some(symmetry) => {
+                symmetry.kin(claim).into_iter().filter_map(|(other, parts)| Some((finding(other)?, Some(parts)))).min()
+            }
+        }
+    }
+
     /// The run of the model that a run through sorted states stands for. Its last step may fail. `parts` has, for each
     /// process of the last of those states, the process that is to play its part.
     pub(super) fn lift(&self, mut run: Run, parts: Option<&[usize]>) -> Run {

@@ -31,13 +31,13 @@ pub(super) fn runs<'a>(
     let simple = answers::goals_of(explicit.model, &explicit.numbers.claims);
     let wanted = simple.iter().filter(|(claim, _)| shown.binary_search(claim).is_ok()).collect_vec();
     let conditions = wanted.iter().map(|(_, goal)| goal).collect_vec();
-    let states = limits.states.min(LEAST_STATES.max(MOST_TIMES * reduced.states as usize));
+    let states = limits.states.min(LEAST_STATES.max(MOST_TIMES * usize::try_from(&reduced.states).unwrap_or(0)));
     let limits = Limits { states, ..*limits };
     let mut has_all = |space: &Space<'_>| {
         let has_goals = || {
             let (found, _) = goals::first_states(&conditions, space, &limits);
             let first = |claim: usize| found[wanted.binary_search_by_key(&claim, |(claim, _)| *claim).ok()?];
-            wanted.iter().all(|(claim, _)| space.first_of_kin(*claim, first).is_some())
+            wanted.iter().all(|(claim, _)| space.rules.first_of_kin(*claim, first).is_some())
         };
         let mut asserted = shown.iter().filter(|&&claim| claims[claim].form == Form::Always);
         !needs_all && asserted.all(|&claim| space.counterexample(claim).is_some()) && has_goals()

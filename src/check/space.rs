@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::limits::{Limits, Stop};
@@ -12,9 +11,6 @@ use super::rules::{Rules, Scratch};
 use super::stuck::Blocked;
 use crate::model::Run;
 use crate::search::{MOST_STATES, Search, Store, System};
-
-/// The states that one thread reads at a time, in a sweep over all.
-pub(super) const BLOCK: usize = 1024;
 
 /// Where a claim fails: in a state, or in a step from it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -165,40 +161,11 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// Gives each block of `states` to `read`, with the number of its first, and keeps the results in order.
-    pub(super) fn sweep<T: Send>(
-        &self,
-        states: std::ops::Range<usize>,
-        read: impl Fn(usize, &[u64]) -> T + Sync,
-    ) -> Vec<T> {
-        let firsts = states.clone().into_par_iter().step_by(BLOCK).with_min_len(2);
-        let blocks = firsts.map_init(Vec::new, |words, first| {
-            self.store().read(first..states.end.min(first + BLOCK), words);
-            read(first, words)
-        });
-        blocks.collect()
-    }
-
-    /// Of the claims that are like `claim`, takes the one with the least `finding`. Gives that, and with symmetry the
-    /// process that plays each one's part in `claim`.
-    pub(super) fn first_of_kin<T: Ord>(
-        &self,
-        claim: usize,
-        finding: impl Fn(usize) -> Option<T>,
-    ) -> Option<(T, Option<Vec<usize>>)> {
-        match self.rules.symmetry {
-            None => Some((finding(claim)?, None)),
-            Some(symmetry) => {
-                symmetry.kin(claim).into_iter().filter_map(|(other, parts)| Some((finding(other)?, Some(parts)))).min()
-            }
-        }
-    }
-
     /// A shortest run of this search that fails the claim with this number.
     pub(super) fn counterexample(&self, claim: usize) -> Option<Run> {
         let run = |in_step: bool| {
             let fault = |claim: usize| self.found.faults.get(&(claim as u32, in_step)).copied();
-            let (Fault { state, step }, parts) = self.first_of_kin(claim, fault)?;
+            let (Fault { state, step }, parts) = self.rules.first_of_kin(claim, fault)?;
             let mut steps = self.steps_to(state);
             steps.extend(step.map(|step| step as usize));
             Some(self.rules.lift(Run::finite(steps), parts.as_deref()))
@@ -240,7 +207,7 @@ impl<'a> Space<'a> {
         steps
     }
 
-    /// A shortest run of this search to the state with this number. `parts` is as [`Self::first_of_kin`] gives it.
+    /// A shortest run of this search to the state with this number. `parts` is as [`Rules::first_of_kin`] gives it.
     pub(super) fn run_to(&self, state: usize, parts: Option<&[usize]>) -> Run {
         self.rules.lift(Run::finite(self.steps_to(state)), parts)
     }

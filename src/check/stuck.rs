@@ -95,12 +95,29 @@ impl Blocked {
     }
 
     #[inline(always)]
-    fn is_in_doubt(&self, state: usize) -> bool {
+    pub(super) fn is_in_doubt(&self, state: usize) -> bool {
         self.row(state).iter().any(|byte| byte.load(Relaxed) != 0)
     }
 
     fn has(&self, state: usize, bit: usize) -> bool {
         self.row(state).get(bit / BITS).is_some_and(|byte| byte.load(Relaxed) >> (bit % BITS) & 1 == 1)
+    }
+
+    pub(super) fn row_size(&self) -> usize {
+        self.size
+    }
+
+    pub(super) fn bytes_of(&self, state: usize) -> impl Iterator<Item = u8> {
+        let row = self.row(state);
+        (0..self.size).map(|index| row.get(index).map_or(0, |byte| byte.load(Relaxed)))
+    }
+
+    /// The claims that the state with this number fails, once no row can be narrowed.
+    pub(super) fn failed(&self, number: usize, state: &[u64]) -> impl Iterator<Item = usize> {
+        self.waits
+            .iter()
+            .filter(move |wait| self.has(number, wait.bit) && wait.test.holds(state))
+            .map(|wait| wait.claim)
     }
 
     /// Sets the bits of the processes that none of the enabled `steps` moves.
@@ -129,15 +146,21 @@ impl Blocked {
     #[inline(always)]
     fn narrow(&self, state: usize, successor: usize, moves: Option<&[usize]>) -> bool {
         let theirs = self.row(successor);
+        self.narrow_by(state, |index| theirs.get(index).map_or(0, |byte| byte.load(Relaxed)), moves)
+    }
+
+    /// As [`Self::narrow`], given each byte of the successor's row.
+    #[inline(always)]
+    pub(super) fn narrow_by(&self, state: usize, theirs: impl Fn(usize) -> u8, moves: Option<&[usize]>) -> bool {
         let mut has_changed = false;
         for (index, byte) in self.row(state).iter().enumerate() {
             let old = byte.load(Relaxed);
             let kept = match moves {
-                None => theirs.get(index).map_or(0, |byte| byte.load(Relaxed)),
+                None => theirs(index),
                 Some(moves) => {
                     let stays = |bit: &usize| {
                         let place = self.processes.get_index_of(&moves[self.processes[index * BITS + bit]]);
-                        place.is_some_and(|place| self.has(successor, place))
+                        place.is_some_and(|place| theirs(place / BITS) >> (place % BITS) & 1 == 1)
                     };
                     (0..BITS).filter(|bit| old >> bit & 1 == 1).filter(stays).map(|bit| 1 << bit).sum()
                 }
@@ -166,7 +189,7 @@ pub(super) fn answers(space: &Space<'_>, limits: &Limits<'_>) -> FxHashMap<usize
         }
         Err(_) => space.deadlocks(),
     };
-    let answer = |wait: &Wait| match (space.first_of_kin(wait.claim, |claim| firsts.get(&claim)), &settled) {
+    let answer = |wait: &Wait| match (space.rules.first_of_kin(wait.claim, |claim| firsts.get(&claim)), &settled) {
         (Some((state, parts)), _) => Ok(Answer::False(Some(space.run_to(*state, parts.as_deref())))),
         (None, Ok(_)) => Ok(Answer::True(None)),
         (None, Err(stop)) => Err(stop.clone()),

@@ -2,8 +2,11 @@
 
 use crate::model::verdict::Reduction;
 
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default, Hash, clap::Args)]
 pub(crate) struct Tuning {
+    /// How the embedded engine holds the states
+    #[arg(long, value_enum, value_name = "HOW", default_value_t)]
+    pub(super) search: Strategy,
     /// Visit every state, or do without one reduction
     #[arg(long, value_enum, value_name = "KIND", num_args = 0..=1, require_equals = true)]
     no_reduction: Option<Option<Reduction>>,
@@ -12,7 +15,18 @@ pub(crate) struct Tuning {
     pub(super) compile: Compile,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub(super) enum Strategy {
+    /// One by one, and as sets when that promises more
+    #[default]
+    Auto,
+    /// One by one
+    Explicit,
+    /// As sets, in decision diagrams
+    Symbolic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub(super) enum Compile {
     /// Once the search has run long enough to pay for it
     #[default]
@@ -24,6 +38,10 @@ pub(super) enum Compile {
 }
 
 impl Tuning {
+    pub(crate) fn is_symbolic(&self) -> bool {
+        self.search == Strategy::Symbolic
+    }
+
     pub(crate) fn allows(&self, reduction: Reduction) -> bool {
         self.no_reduction.is_none_or(|only| only.is_some_and(|only| only != reduction))
     }

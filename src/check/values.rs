@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use itertools::Itertools;
 
-use super::space::{BLOCK, Space};
+use super::rules::Rules;
 use crate::model::VarId;
+use crate::search::{BLOCK, Store};
 
 /// The most blocks that are swept before the variables that have shown all their values are dropped.
 const BLOCKS_AT_ONCE: usize = 128;
@@ -14,20 +15,20 @@ const BLOCKS_AT_ONCE: usize = 128;
 pub(super) struct Seen(Vec<Option<(i64, Box<[AtomicBool]>)>>);
 
 impl Seen {
-    pub(super) fn of(space: &Space<'_>, wanted: impl Fn(VarId) -> bool) -> Self {
-        let layout = &space.program().layout;
+    pub(super) fn of(store: &Store, rules: &Rules<'_>, wanted: impl Fn(VarId) -> bool) -> Self {
+        let layout = &rules.program.layout;
         let flags = |(index, &(low, high)): (usize, &(i64, i64))| {
             wanted(VarId(index)).then(|| (low, (low..=high).map(|_| AtomicBool::new(false)).collect()))
         };
         let seen = Self(layout.bounds.iter().enumerate().map(flags).collect());
         let watched = seen.0.iter().enumerate().filter_map(|(index, flags)| Some((VarId(index), flags.as_ref()?)));
         let mut open = watched.collect_vec();
-        let count = space.store().len();
+        let count = store.len();
         let mut next = 0;
         while !open.is_empty() && next < count {
             let states = next..count.min(next + next.clamp(BLOCK, BLOCK * BLOCKS_AT_ONCE));
             next = states.end;
-            space.sweep(states, |_, words| {
+            store.sweep(states, |_, words| {
                 for (variable, (low, flags)) in &open {
                     for field in layout.elements(*variable) {
                         let flags = &flags[field.low.abs_diff(*low) as usize..];
@@ -44,11 +45,8 @@ impl Seen {
             });
             open.retain(|(_, (_, flags))| !flags.iter().all(|flag| flag.load(Relaxed)));
         }
-        if let Some(symmetry) = space.rules.symmetry {
-            let all = seen.0.iter().enumerate().filter_map(|(index, flags)| Some((VarId(index), flags.as_ref()?)));
-            let values = all.flat_map(|(variable, (low, flags))| (*low..).zip(flags).map(move |each| (variable, each)));
-            let reached = values.filter(|(_, (_, flag))| flag.load(Relaxed));
-            let mut found = reached.map(|(variable, (value, _))| (variable, value)).collect_vec();
+        if let Some(symmetry) = rules.symmetry {
+            let mut found = seen.all().collect_vec();
             while let Some((variable, value)) = found.pop() {
                 let is_new = |&(other, value): &(VarId, i64)| {
                     seen.flag(other, value).is_some_and(|flag| !flag.swap(true, Relaxed))
@@ -57,6 +55,12 @@ impl Seen {
             }
         }
         seen
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = (VarId, i64)> {
+        let all = self.0.iter().enumerate().filter_map(|(index, flags)| Some((VarId(index), flags.as_ref()?)));
+        let values = all.flat_map(|(variable, (low, flags))| (*low..).zip(flags).map(move |each| (variable, each)));
+        values.filter(|(_, (_, flag))| flag.load(Relaxed)).map(|(variable, (value, _))| (variable, value))
     }
 
     fn flag(&self, variable: VarId, value: i64) -> Option<&AtomicBool> {

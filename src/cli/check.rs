@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Exit, Format, text_of};
+use crate::check::cluster;
 use crate::diagnostic::Result;
 use crate::driver::check::{Check, Flags};
 use crate::driver::manager::Manager;
@@ -35,11 +36,16 @@ pub(super) struct Arguments {
     strict: bool,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    cluster: cluster::Flags,
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
-    let Arguments { inputs, format, report: page, report_with, strict, flags } = arguments;
-    let Flags { search, chain, watch, settings } = flags;
+    let Arguments { inputs, format, report: page, report_with, strict, flags, cluster } = arguments;
+    let Flags { mut search, chain, watch, settings } = flags;
+    search.peers = cluster.peers()?;
+    let reports = search.peers.as_ref().is_none_or(cluster::Peers::is_first);
+    let page = page.filter(|_| reports);
     let stages = chain.stages(matches)?;
     let back_end = page.is_some().then(|| back_ends::load(&report_with)).transpose()?;
     context.settings = settings;
@@ -53,11 +59,19 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
         output::try_out(page)
     };
     let overrun = |report: Report| {
-        let status = print(&report, format).map_or(Exit::BadInput, |()| Exit::Incomplete);
+        let printed = if reports { print(&report, format) } else { Ok(()) };
+        let status = printed.map_or(Exit::BadInput, |()| Exit::Incomplete);
         interrupt::exit_now(status as u8)
     };
     let mut check = Check { search: &search, manager: &mut Manager::new(watch), context, overrun: &overrun };
     let report = check.paths(&inputs, &stages, &mut observe)?;
+    if !reports {
+        // A launcher ends every process when one fails, so only rank 0 may fail for a claim.
+        return report.stopped.map_or(Ok(Exit::Done), |why| {
+            eprintln!("incomplete: {why}");
+            Ok(Exit::Incomplete)
+        });
+    }
 
     // The results come first, so that they are not lost if the page cannot be made.
     let printed = print(&report, format);

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::manager::{Chain, Manager, Stage, Watch};
 use super::{Context, Settings, asm, back_ends, table};
-use crate::check::{self, Limits, Tuning};
+use crate::check::{self, Limits, Tuning, cluster};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::{Ir, Tag};
 use crate::job::{self, Allowance, Patience, Stop, memory};
@@ -67,6 +67,9 @@ pub(crate) struct Search {
     pub(super) max_memory: Option<u32>,
     #[command(flatten)]
     tuning: Tuning,
+    /// Only the command can join a cluster, whose threads last as long as the process.
+    #[arg(skip)]
+    pub(crate) peers: Option<cluster::Peers>,
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, String> {
@@ -168,8 +171,7 @@ impl Check<'_> {
                 self.manager.timed(TO_MODEL, || table::model_of(design, self.context))
             }
             None if asm::is_all_of(&ir) && self.manager.may_bypass(TO_MODEL) => {
-                let reduces = self.search.engine == Engine::Embedded && self.search.tuning.allows(Reduction::Symmetry);
-                let tasks = if reduces { Tasks::Alike } else { Tasks::Distinct };
+                let tasks = if self.search.renames_tasks() { Tasks::Alike } else { Tasks::Distinct };
                 self.manager.timed(TO_MODEL, || asm::model_of(&ir, self.context, tasks))
             }
             _ => {
@@ -203,6 +205,10 @@ impl Check<'_> {
             let warning = Diagnostic::warning(Place::NONE, "--max-states does not limit SPIN or NuSMV; --timeout does");
             self.context.warnings.push(warning);
         }
+        if self.search.max_states.is_some() && self.search.tuning.is_symbolic() {
+            let warning = "--max-states does not limit a symbolic search; --timeout and --max-memory do";
+            self.context.warnings.push(Diagnostic::warning(Place::NONE, warning));
+        }
         asm::shorten_traces(&mut report, &self.context.settings.asm);
         report.warnings.splice(0..0, std::mem::take(&mut self.context.warnings));
         Ok(report)
@@ -219,6 +225,12 @@ fn print(model: &Model, target: &str, shape: fn(&Model) -> Result<Shaped>) -> Re
 }
 
 impl Search {
+    /// Only the explicit search in one process can keep one state for all renamings of a port's tasks.
+    fn renames_tasks(&self) -> bool {
+        let is_explicit = self.engine == Engine::Embedded && !self.tuning.is_symbolic() && self.peers.is_none();
+        is_explicit && self.tuning.allows(Reduction::Symmetry)
+    }
+
     /// The report of a check that was stopped before it had decided anything.
     fn nothing(&self, stop: Stop) -> Report {
         Report { engine: self.engine.name(), stopped: Some(stop.message("the check")), ..Report::default() }
@@ -255,7 +267,8 @@ impl Search {
         let states = self.max_states.map_or(usize::MAX, |most| most as usize);
         let Allowance { deadline, memory } = allowance;
         let limits = Limits { states, deadline, memory, interrupted, progress: &progress };
-        let findings = check::check(model, lowered.as_ref().unwrap_or(model), &self.tuning, &limits);
+        let findings =
+            check::check(model, lowered.as_ref().unwrap_or(model), &self.tuning, self.peers.as_ref(), &limits);
         if is_long() {
             bar.finish_and_clear();
         }

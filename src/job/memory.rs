@@ -34,6 +34,11 @@ pub(crate) fn resident() -> usize {
     own(RESIDENT)
 }
 
+/// Hands the system the pages that the threads of this job have freed, which the allocator would keep for a while.
+pub(crate) fn give_back() {
+    rayon::broadcast(|_| mimalloc::collect(true));
+}
+
 /// The bytes that the processes of a group hold in memory.
 pub(crate) fn resident_in_group(group: u32) -> usize {
     let pages_of = |process: std::fs::DirEntry| {

@@ -1,8 +1,9 @@
 //! A model's claims, and what an engine can answer about each.
 
 use indexmap::IndexMap;
+use num_bigint::BigUint;
 
-use super::verdict::Reduction;
+use super::verdict::{Method, Reduction};
 use super::{Assertion, Expr, Form, Label, Model, Stmt};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::ir::deeper;
@@ -102,6 +103,16 @@ pub(crate) struct RunTree {
     pub(crate) ends: IndexMap<usize, usize>,
 }
 
+impl RunTree {
+    /// Adds a run that goes on from `node`, and gives its last node.
+    pub(crate) fn add(&mut self, node: usize, steps: impl IntoIterator<Item = usize>) -> usize {
+        steps.into_iter().fold(node, |node, step| {
+            self.edges.push((node, step));
+            self.edges.len()
+        })
+    }
+}
+
 /// What an engine found of one claim, among the steps that were not cut.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
@@ -135,11 +146,15 @@ pub(crate) struct Findings {
     pub(crate) unshown: RunTree,
     /// The claims whose run may not be a shortest one, in order.
     pub(crate) roundabout: Vec<usize>,
-    pub(crate) states: u64,
+    pub(crate) states: BigUint,
+    /// Which search of the embedded engine found them.
+    pub(crate) method: Option<Method>,
     /// What made the states fewer than the model has.
     pub(crate) reductions: Vec<Reduction>,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,
+    /// What the user can do about a claim that was left open.
+    pub(crate) advice: Vec<String>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// The places of expected steps that are never enabled.
     pub(crate) dead: Vec<(Place, Label)>,

@@ -76,7 +76,7 @@ impl Model {
                     Some(format!("its run is not shown: the others have the limit of {MOST_SHOWN_STEPS} steps"));
             }
             if findings.roundabout.binary_search(&number).is_ok() {
-                let remark = "there may be a shorter run, which --no-reduction would find";
+                let remark = "there may be a shorter run, which `--search explicit --no-reduction` would find";
                 result.reason = Some(result.reason.map_or(remark.to_owned(), |reason| format!("{reason}\n{remark}")));
             }
             results.push(result);
@@ -92,6 +92,8 @@ impl Model {
             engine,
             read: self.read.clone(),
             states: findings.states,
+            method: findings.method,
+            advice: findings.advice,
             reductions: findings.reductions,
             stopped: findings.stopped,
             results,

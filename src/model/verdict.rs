@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use num_bigint::BigUint;
 use rustc_hash::FxBuildHasher;
 
 use super::{Label, Note};
@@ -46,16 +47,38 @@ impl Reduction {
     }
 }
 
+/// A search of the embedded engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Method {
+    Explicit,
+    Symbolic,
+    Cluster,
+}
+
+impl Method {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Explicit => "explicit",
+            Self::Symbolic => "symbolic",
+            Self::Cluster => "cluster",
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Report {
     pub(crate) engine: &'static str,
     /// What was read, if the source is tables.
     pub(crate) read: Option<String>,
-    pub(crate) states: u64,
+    pub(crate) states: BigUint,
+    /// Which search of the embedded engine found them.
+    pub(crate) method: Option<Method>,
     /// What made the states fewer than the model has.
     pub(crate) reductions: Vec<Reduction>,
     /// Why the search did not finish.
     pub(crate) stopped: Option<String>,
+    /// What the user can do about a claim that was left open.
+    pub(crate) advice: Vec<String>,
     pub(crate) results: Vec<ClaimResult>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) assumptions: Vec<Note>,
@@ -72,6 +95,8 @@ impl Report {
         self.engine = other.engine;
         self.read = self.read.take().or(other.read);
         self.states += other.states;
+        self.method = self.method.max(other.method);
+        self.advice = self.advice.drain(..).chain(other.advice).unique().collect();
         self.reductions = self.reductions.drain(..).chain(other.reductions).unique().collect();
         self.stopped = self.stopped.take().or(other.stopped);
         self.results.extend(other.results);
@@ -79,6 +104,11 @@ impl Report {
             self.warnings.drain(..).chain(other.warnings).collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect();
         self.assumptions = self.assumptions.drain(..).chain(other.assumptions).unique().collect();
         self.dead.extend(other.dead);
+    }
+
+    /// The number of states, or the greatest that fits.
+    pub(crate) fn states_in_a_word(&self) -> u64 {
+        u64::try_from(&self.states).unwrap_or(u64::MAX)
     }
 
     pub(crate) fn count(&self, verdict: Verdict) -> usize {

@@ -28,6 +28,7 @@ pub(crate) fn facts(title: &str, report: &Report, text_of: &dyn Fn(Source) -> Op
         })
     };
     let stopped = report.stopped.iter().map(|why| format!("Incomplete: {why}"));
+    let stopped = stopped.chain(report.advice.iter().map(|advice| format!("Hint: {advice}")));
     let assumed = report.assumptions.iter().map(|note| format!("Assumed: {}", note.text));
     let shading = (!report.dead.is_empty()).then(|| "Hatched cells are never reached.".to_owned());
     json!({

@@ -2,20 +2,30 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::verdict::{ClaimResult, Report, Trace, TraceStep};
+use crate::model::verdict::{ClaimResult, Method, Report, Trace, TraceStep};
 
 pub(crate) fn report(report: &Report) -> Value {
+    let reductions: Vec<_> = report.reductions.iter().map(|reduction| reduction.name()).collect();
     json!({
-           "engine": report.engine,
-           "verdict": report.verdict().name(),
-           "read": report.read,
-           "states": report.states,
-    "reductions": report.reductions.iter().map(|reduction| reduction.name()).collect::<Vec<_>>(),
-           "stopped": report.stopped,
-           "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-           "assumptions": report.assumptions.iter().map(|note| &note.text).collect::<Vec<_>>(),
-           "results": report.results.iter().map(result).collect::<Vec<_>>(),
-       })
+        "engine": report.engine,
+        "search": report.method.map(Method::name),
+        "verdict": report.verdict().name(),
+        "read": report.read,
+        "states": states(report),
+        "states_exact": report.states.to_string(),
+        "reductions": reductions,
+        "stopped": report.stopped,
+        "advice": report.advice,
+        "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "assumptions": report.assumptions.iter().map(|note| &note.text).collect::<Vec<_>>(),
+        "results": report.results.iter().map(result).collect::<Vec<_>>(),
+    })
+}
+
+/// An integer if 64 bits hold it, and otherwise the nearest double.
+fn states(report: &Report) -> Value {
+    let rounded = || report.states.to_string().parse().unwrap_or(f64::MAX).min(f64::MAX).into();
+    u64::try_from(&report.states).map_or_else(|_| rounded(), Value::from)
 }
 
 fn result(result: &ClaimResult) -> Value {

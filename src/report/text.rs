@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::trace::{Row, is_code, rows};
-use crate::model::verdict::{ClaimResult, Report, Trace, Verdict};
+use crate::model::verdict::{ClaimResult, Method, Report, Trace, Verdict};
 
 /// Past this many claims of one kind with one verdict, and nothing to show of them, they are only counted.
 const MOST_LISTED: usize = 12;
@@ -49,6 +49,7 @@ pub(crate) fn report(report: &Report) -> String {
         .map(|more| format!("warning: and {} more (--format json lists them)", more + 1));
     let remarks: String = explanations
         .chain(stopped)
+        .chain(report.advice.iter().map(|advice| format!("hint: {advice}")))
         .chain(assumptions)
         .chain(warnings)
         .chain(more)
@@ -78,10 +79,15 @@ pub(super) fn summary(report: &Report) -> String {
     };
     let counts = headings.dedup_with_count().map(count).join(", ");
     let counts = if counts.is_empty() { "no claim was checked" } else { &counts };
-    let plural = if report.states == 1 { "" } else { "s" };
+    let plural = if report.states_in_a_word() == 1 { "" } else { "s" };
     let reductions = report.reductions.iter().map(|reduction| reduction.name()).join(" and ");
     let reduced = if reductions.is_empty() { reductions } else { format!(" with {reductions} reduction") };
-    format!("{counts}; {} state{plural}, {} engine{reduced}", report.states, report.engine)
+    let method = match report.method {
+        Some(Method::Symbolic) => " with symbolic search",
+        Some(Method::Cluster) => " on a cluster",
+        Some(Method::Explicit) | None => "",
+    };
+    format!("{counts}; {} state{plural}, {} engine{method}{reduced}", report.states, report.engine)
 }
 
 /// Code has a `reach` claim for each label, and the runs to them all would bury the rest.

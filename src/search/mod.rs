@@ -12,8 +12,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
-use staging::{Alone, BLOCK, Bidder, Full, Staging};
-pub(crate) use store::{MOST_STATES, Store};
+use staging::{Alone, Bidder, Full, Staging};
+pub(crate) use store::{BLOCK, MOST_STATES, Store, hash};
 
 /// The most states that one thread takes at a time; their successors stay in its cache.
 const CHUNK: usize = 256;
@@ -171,7 +171,7 @@ impl<Notes: Default + Send> Search<Notes> {
         let workers = if states.len() * branching * width < LEAST_SHARED { 1 } else { self.workers.len() };
         let chunk = (16 * CHUNK / (branching * width)).min(states.len() / (4 * workers)).clamp(1, CHUNK);
         let chunk = if workers == 1 { chunk.max(FAMILY) } else { chunk };
-        let room = (states.len() as f64 * self.fertility * 1.5) as usize + (workers + 1) * BLOCK;
+        let room = (states.len() as f64 * self.fertility * 1.5) as usize + (workers + 1) * staging::BLOCK;
         Batch { states, chunk, workers, room, next_chunk: Alone::default() }
     }
 

@@ -12,6 +12,8 @@ pub(crate) const ABSENT: u32 = u32::MAX;
 pub(crate) const MOST_STATES: usize = 3 << 30;
 /// How many look-ups ahead a slot is fetched from memory. The state that it names is fetched half way.
 pub(super) const LOOKAHEAD: usize = 24;
+/// The states that one thread reads at a time, in a sweep over all.
+pub(crate) const BLOCK: usize = 1024;
 const WORD: usize = size_of::<u64>();
 
 /// Calls a function whose constant `W` is the width of a state if that is small, and otherwise 0.
@@ -178,6 +180,16 @@ impl Store {
         by_width!(self.packing.width, self.append(numbers, states));
     }
 
+    /// Gives each block of `states` to `read`, with the number of its first, and keeps the results in order.
+    pub(crate) fn sweep<T: Send>(&self, states: Range<usize>, read: impl Fn(usize, &[u64]) -> T + Sync) -> Vec<T> {
+        let firsts = states.clone().into_par_iter().step_by(BLOCK).with_min_len(2);
+        let blocks = firsts.map_init(Vec::new, |words, first| {
+            self.read(first..states.end.min(first + BLOCK), words);
+            read(first, words)
+        });
+        blocks.collect()
+    }
+
     fn append<const W: usize>(&self, numbers: Range<usize>, states: &mut Vec<u64>) {
         numbers.for_each(|number| states.extend(self.words::<W>(number)));
     }
@@ -217,21 +229,46 @@ impl Store {
     }
 
     fn find_each<const W: usize>(&self, states: &[u64], numbers: &mut Vec<u32>) {
-        let table = &self.table;
         let mut hashes = Vec::new();
         self.hash_all::<W>(states, &mut hashes);
         for (position, (state, &hash)) in states.chunks_exact(self.packing.width::<W>()).zip(&hashes).enumerate() {
             self.look_ahead(&hashes, position);
-            let mut at = table.home(hash);
-            numbers.push(loop {
-                match table.slots[at].load(Acquire) {
-                    0 => break ABSENT,
-                    slot => match table.candidate(slot, hash) {
-                        Some(number) if self.has_at::<W>(number, state) => break number as u32,
-                        _ => at = table.after(at),
-                    },
-                }
-            });
+            numbers.push(self.probe::<W>(state, hash).map_or(ABSENT, |number| number as u32));
+        }
+    }
+
+    /// Adds those of `states` that it lacks, on this thread.
+    pub(crate) fn insert_all(&mut self, states: &[u64]) {
+        self.reserve(states.len() / self.width() + 1);
+        by_width!(self.packing.width, self.insert_each(states));
+    }
+
+    fn insert_each<const W: usize>(&mut self, states: &[u64]) {
+        let packing = self.packing;
+        let mut hashes = Vec::new();
+        self.hash_all::<W>(states, &mut hashes);
+        for (position, (state, &hash)) in states.chunks_exact(packing.width::<W>()).zip(&hashes).enumerate() {
+            self.look_ahead(&hashes, position);
+            if let Err(at) = self.probe::<W>(state, hash) {
+                self.table.slots[at].store(self.table.slot(hash, self.len), Relaxed);
+                packing.write(state.iter().copied(), self.extend(1).0);
+            }
+        }
+    }
+
+    /// The number of `state`, or the empty slot where it belongs.
+    #[inline(always)]
+    fn probe<const W: usize>(&self, state: &[u64], hash: u64) -> Result<usize, usize> {
+        let table = &self.table;
+        let mut at = table.home(hash);
+        loop {
+            match table.slots[at].load(Acquire) {
+                0 => return Err(at),
+                slot => match table.candidate(slot, hash) {
+                    Some(number) if self.has_at::<W>(number, state) => return Ok(number),
+                    _ => at = table.after(at),
+                },
+            }
         }
     }
 
@@ -269,7 +306,6 @@ impl Store {
     /// The table is made from the states, so the old one is freed first.
     #[cold]
     pub(super) fn rebuild(&mut self, size: usize) {
-        const BLOCK: usize = 1 << 10;
         self.table = Table::new(0);
         self.table = Table::new(size);
         let blocks = (0..self.len.div_ceil(BLOCK)).into_par_iter().with_min_len(16);

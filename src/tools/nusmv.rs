@@ -118,7 +118,7 @@ fn check_as_printed(
     let states = text.split("reachable states: ").nth(1).and_then(|rest| rest.split(' ').next()?.parse::<f64>().ok());
     Ok(Findings {
         answers: claims.iter().copied().enumerate().map(answer).collect(),
-        states: states.unwrap_or_default() as u64,
+        states: (states.unwrap_or_default() as u64).into(),
         stopped: output.stopped.map(|stop| stop.message("the search")),
         ..Findings::default()
     })

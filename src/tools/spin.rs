@@ -93,7 +93,7 @@ pub(crate) fn check(model: &Model, source: &str, memory: usize, deadline: Option
         Err(Halt::Stopped(why)) => Some(why),
         Err(Halt::Failed(errors)) => return Err(errors),
     };
-    Ok(Findings { answers, states: session.states, stopped, ..Findings::default() })
+    Ok(Findings { answers, states: session.states.into(), stopped, ..Findings::default() })
 }
 
 /// The number that stands before `words` on a line of pan's report.

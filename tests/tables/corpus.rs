@@ -75,6 +75,18 @@ fn slow_every_file_has_its_verdict_on_the_embedded_engine() {
 }
 
 #[test]
+fn slow_each_concurrent_design_holds_and_has_a_million_states_or_more() {
+    let designs: Vec<_> =
+        entries("corpus/concurrent").into_iter().filter(|path| path.extension().unwrap() == "pml").collect();
+    assert!(designs.len() >= 8);
+    for design in designs.iter().map(|path| path.with_extension("md")) {
+        let report = pipeline(&["check", design.to_str().unwrap(), "--format", "json", "--no-reduction"]).json();
+        assert_eq!(report["verdict"], "holds", "{design:?}");
+        assert!((1_000_000..30_000_000).contains(&report["states"].as_u64().unwrap()), "{design:?}");
+    }
+}
+
+#[test]
 fn slow_every_file_has_its_verdict_on_spin() {
     check_all("spin");
 }

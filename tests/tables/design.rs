@@ -23,6 +23,18 @@ pub fn large_table(states: usize, events: usize) -> String {
 }
 
 /// Dining philosophers, of whom the last takes the right fork first, so that none is ever stuck.
+/// All take the left fork first, so that all can be stuck.
+pub fn greedy_philosophers(count: usize) -> String {
+    let last = count - 1;
+    philosophers(count).replace(&format!(" + self / {last}"), "").replace(&format!(" - self / {last}"), "")
+}
+
+/// The mended Blu-ray design with `count` applications, and with or without its formulas.
+pub fn blu_ray(count: usize, has_formulas: bool) -> String {
+    let text = include_str!("../../corpus/tables/bluray-mended.md").replace("app × 2", &format!("app × {count}"));
+    if has_formulas { text } else { text.split("## Checks").next().unwrap().to_owned() }
+}
+
 pub fn philosophers(count: usize) -> String {
     let last = count - 1;
     let first = format!("fork[(self + self / {last}) % {count}]");

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod cluster;
 mod corpus;
 mod design;
 mod engines;
@@ -17,5 +18,6 @@ mod random;
 mod reductions;
 mod report;
 mod strangers;
+mod symbolic;
 mod wording;
 mod workbooks;

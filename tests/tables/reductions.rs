@@ -8,14 +8,14 @@ use crate::common::{Folder, assert_contains, command, pipeline, run};
 use crate::engines::seeds;
 use crate::{loose, random};
 
-fn report(path: &str, flags: &[&str]) -> Value {
+pub fn report(path: &str, flags: &[&str]) -> Value {
     let found = run(command().args(["check", path, "--format", "json"]).args(flags));
     assert_ne!(found.code, 2, "{flags:?}: {}\n{}", found.stderr, std::fs::read_to_string(path).unwrap());
     found.json()
 }
 
 /// What must not change: each verdict, the length of each shortest run, and the warnings.
-fn essence(report: &Value) -> Value {
+pub fn essence(report: &Value) -> Value {
     let result = |result: &Value| {
         let is_shortest = result["kind"] != "ctl" && result["loop"].is_null();
         json!([result["name"], result["verdict"], is_shortest.then(|| result["trace"].as_array().unwrap().len())])
@@ -23,11 +23,15 @@ fn essence(report: &Value) -> Value {
     json!([report["results"].as_array().unwrap().iter().map(result).collect::<Vec<_>>(), report["warnings"]])
 }
 
+pub fn any_design(seed: u64) -> String {
+    if seed.is_multiple_of(5) { random::design(seed / 5, !seed.is_multiple_of(3)) } else { loose::design(seed) }
+}
+
 fn all_ways_agree(count: u64) {
     let folder = Folder::new();
     let mut seen = BTreeMap::<String, u64>::new();
     for seed in seeds(count) {
-        let text = if seed % 5 == 0 { random::design(seed / 5, seed % 3 > 0) } else { loose::design(seed) };
+        let text = any_design(seed);
         let path = folder.write("design.md", &text);
         let plain = report(&path, &["--no-reduction", "--compile=never", "--max-states=60000"]);
         if plain["stopped"].is_string() {
@@ -121,7 +125,7 @@ fn slow_a_run_that_may_not_be_the_shortest_says_so() {
 #[test]
 fn slow_a_long_search_is_the_same_on_any_number_of_threads() {
     let with = |threads: &str| {
-        let flags = ["check", "corpus/tables/bluray.md", "--format", "json", "--no-reduction"];
+        let flags = ["check", "corpus/tables/bluray.md", "--format", "json", "--no-reduction", "--search=explicit"];
         run(command().env("RAYON_NUM_THREADS", threads).args(flags)).exits(1)
     };
     assert_eq!(with("1"), with("7"));

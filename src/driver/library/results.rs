@@ -55,9 +55,9 @@ impl Report {
         Verdict::new(self.0.verdict())
     }
 
-    /// How many states the engine found.
+    /// How many states the engine found, or `u64::MAX` if there are more.
     pub fn states(&self) -> u64 {
-        self.0.states
+        self.0.states_in_a_word()
     }
 
     /// Why the search did not finish.
