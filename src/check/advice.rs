@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use super::layout::Layout;
 use super::limits::Stop;
 use super::tuning::{Strategy, Tuning};
-use crate::model::verdict::Reduction;
 use crate::model::{Model, Role, VarId, Variable};
 use crate::search::{Store, hash};
 
@@ -81,7 +80,7 @@ pub(super) fn flags(stop: &Stop, tuning: &Tuning) -> Option<String> {
         }
         Strategy::Auto => {}
     }
-    if !tuning.allows(Reduction::Symmetry) || !tuning.allows(Reduction::PartialOrder) {
+    if tuning.no_reduction.is_some() {
         tries.push("leaving out --no-reduction");
     }
     (!tries.is_empty()).then(|| format!("try {}", tries.join("; or ")))

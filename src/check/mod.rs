@@ -17,6 +17,7 @@ mod interpret;
 mod labelling;
 mod layout;
 mod limits;
+mod liveness;
 mod ltl;
 mod native;
 mod numbers;
@@ -37,6 +38,7 @@ mod values;
 
 use explicit::Explicit;
 pub(crate) use limits::Limits;
+use liveness::Resets;
 use numbers::Numbers;
 use order::Companies;
 use rules::Reductions;
@@ -62,10 +64,16 @@ pub(crate) fn check(
     let numbers = Numbers::of(model);
     // The other reductions know nothing of a likeness, so it stands alone.
     let likeness = model.likeness.as_ref();
-    let allows = |reduction| likeness.is_none() && tuning.allows(reduction);
+    let allows = |reduction| likeness.is_none() && !tuning.is_symbolic() && tuning.allows(reduction);
+    let whole = Explicit::new(model, &numbers, tuning.compile);
+    let resets = allows(Reduction::DeadValues).then(|| Resets::find(source)).flatten();
+    let forgetful = resets.map(|resets| [source, model].map(|model| resets.apply(model)));
+    let [source, model] = forgetful.as_ref().map_or([source, model], |models| models.each_ref());
     let symmetry = allows(Reduction::Symmetry).then(|| Symmetry::find(model, &numbers)).flatten();
     let alike = symmetry.as_ref().map(Symmetry::alike).unwrap_or_default();
     let companies = allows(Reduction::PartialOrder).then(|| Companies::find(source, &numbers, &alike)).flatten();
-    let reductions = Reductions { symmetry: symmetry.as_ref(), companies: companies.as_ref(), likeness };
-    Ok(turns::search(&Explicit::new(model, &numbers, tuning.compile), reductions, tuning, limits))
+    let forgets = forgetful.is_some();
+    let reductions = Reductions { symmetry: symmetry.as_ref(), companies: companies.as_ref(), likeness, forgets };
+    let reduced = forgets.then(|| Explicit::new(model, &numbers, tuning.compile));
+    Ok(turns::search(reduced.as_ref().unwrap_or(&whole), &whole, reductions, tuning, limits))
 }

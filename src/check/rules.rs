@@ -15,12 +15,18 @@ pub(super) struct Reductions<'a> {
     pub(super) symmetry: Option<&'a Symmetry>,
     pub(super) companies: Option<&'a Companies>,
     pub(super) likeness: Option<&'a Likeness>,
+    /// Whether the model's steps forget dead values.
+    pub(super) forgets: bool,
 }
 
 impl Reductions<'_> {
     pub(super) fn names(self) -> Vec<Reduction> {
         let is_symmetric = self.symmetry.is_some() || self.likeness.is_some();
-        let used = [self.companies.and(Some(Reduction::PartialOrder)), is_symmetric.then_some(Reduction::Symmetry)];
+        let used = [
+            self.companies.and(Some(Reduction::PartialOrder)),
+            is_symmetric.then_some(Reduction::Symmetry),
+            self.forgets.then_some(Reduction::DeadValues),
+        ];
         used.into_iter().flatten().collect()
     }
 }
@@ -44,7 +50,7 @@ pub(super) struct Scratch {
 
 impl<'a> Rules<'a> {
     pub(super) fn new(program: Program<'a>, reductions: Reductions<'a>) -> Self {
-        let Reductions { symmetry, companies, likeness } = reductions;
+        let Reductions { symmetry, companies, likeness, .. } = reductions;
         let Program { model, numbers, ref layout, .. } = program;
         Self {
             symmetry,

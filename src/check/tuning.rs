@@ -9,7 +9,7 @@ pub(crate) struct Tuning {
     pub(super) search: Strategy,
     /// Visit every state, or do without one reduction
     #[arg(long, value_enum, value_name = "KIND", num_args = 0..=1, require_equals = true)]
-    no_reduction: Option<Option<Reduction>>,
+    pub(super) no_reduction: Option<Option<Reduction>>,
     /// When to turn the model into machine code
     #[arg(long, value_enum, value_name = "WHEN", default_value_t, hide_short_help = true)]
     pub(super) compile: Compile,

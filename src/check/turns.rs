@@ -25,14 +25,16 @@ const MOST_OPERATIONS_FOR_A_STATE: usize = 64;
 /// The states that show what makes a symbolic search large.
 const STATES_FOR_ADVICE: usize = 1 << 16;
 
+/// `whole` is the model as it was given, which the symbolic search takes.
 pub(super) fn search<'a>(
     explicit: &'a Explicit<'a>,
+    whole: &'a Explicit<'a>,
     reductions: Reductions<'a>,
     tuning: &Tuning,
     limits: &Limits<'_>,
 ) -> Findings {
     let meter = Meter::new(limits);
-    let mut symbolic = Symbolic::new(explicit, &meter);
+    let mut symbolic = Symbolic::new(whole, &meter);
     if tuning.search == Strategy::Symbolic {
         let found = symbolic.turn(None, 0);
         drop(symbolic);
@@ -73,7 +75,7 @@ pub(super) fn search<'a>(
     let needs_more = matches!(stop, None | Some(Stop::Memory(_) | Stop::States(_))) && !is_complete(&own);
     if takes_turns && needs_more && found.is_none() {
         let meter = Meter::new(limits);
-        found = Symbolic::new(explicit, &meter).turn(None, 0).ok();
+        found = Symbolic::new(whole, &meter).turn(None, 0).ok();
     }
     found.into_iter().fold(own, better)
 }

@@ -36,6 +36,8 @@ pub(crate) enum Reduction {
     PartialOrder,
     /// Of the states that differ only in which instance or task is which, one is kept
     Symmetry,
+    /// A value that will be written before it is read is forgotten
+    DeadValues,
 }
 
 impl Reduction {
@@ -43,6 +45,7 @@ impl Reduction {
         match self {
             Self::PartialOrder => "partial-order",
             Self::Symmetry => "symmetry",
+            Self::DeadValues => "dead-values",
         }
     }
 }

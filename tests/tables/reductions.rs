@@ -39,8 +39,9 @@ fn all_ways_agree(count: u64) {
         }
         let compiled =
             ["--no-reduction", "--no-reduction=symmetry", "--no-reduction=partial-order", "--max-states=999999"];
-        let ways: [&[&str]; 4] = [
+        let ways: [&[&str]; 5] = [
             &[],
+            &["--no-reduction=dead-values"],
             &["--no-reduction=symmetry"],
             &["--no-reduction=partial-order"],
             &["--compile=always", compiled[seed as usize % 4]],
@@ -51,7 +52,8 @@ fn all_ways_agree(count: u64) {
             if other["reductions"] == json!([]) {
                 assert_eq!(other["states"], plain["states"], "seed {seed}, {flags:?}\n{text}");
             } else if other["states"].as_u64() < plain["states"].as_u64() {
-                *seen.entry(other["reductions"].to_string()).or_default() += 1;
+                let names = other["reductions"].as_array().unwrap();
+                names.iter().for_each(|name| *seen.entry(name.to_string()).or_default() += 1);
             }
         }
     }
@@ -129,4 +131,18 @@ fn slow_a_long_search_is_the_same_on_any_number_of_threads() {
         run(command().env("RAYON_NUM_THREADS", threads).args(flags)).exits(1)
     };
     assert_eq!(with("1"), with("7"));
+}
+
+#[test]
+fn a_value_that_is_not_read_again_is_forgotten() {
+    let design = |last: &str| {
+        format!(
+            "## Machine m\n|state|event|guard|action|next|\n|-|-|-|-|-|\n|Count|up|n < 9|n := n + 1|Count|\n\
+            |Count|stop|||A|\n|A|go|||B|\n|B|go|||C|\n|C|again||{last}|Count|\n\n## Machine other\n{RING}\n\
+            ## Variables\n|name|values|initial|\n|-|-|-|\n|n|0..9|0|\n"
+        )
+    };
+    let saved = |text: &str| states(text, &["--no-reduction=dead-values"]) - states(text, &[]);
+    assert!(saved(&design("n := 0")) > 0);
+    assert_eq!(saved(&design("n := n / 2")), 0);
 }

@@ -14,7 +14,8 @@ use crate::check::numbers::StepFacts;
 use crate::check::program::{Outcomes, Program};
 use crate::model::Expr;
 
-/// The search for shortest runs may take this much work in all, and as much again as the states took to reach.
+/// The search for shortest runs may take this much work in all, and as much again as the states took to reach,
+/// but at most half of the memory that is left.
 const WORK_FOR_SHORTEST: usize = 1 << 23;
 
 /// Nodes of the graph.
@@ -122,10 +123,11 @@ impl Reached {
 impl<'a> Graph<'a> {
     pub(super) fn new(encoding: Encoding<'a>, reached: Reached) -> Self {
         let Reached { start, sound, faulty, failing, cut, marks } = reached;
+        let meter = encoding.diagrams.meter;
         Self {
             program: Program::interpreted(encoding.model, encoding.numbers),
             initial: if sound == Node::EMPTY { States::SINK } else { States::of(start) },
-            patience: WORK_FOR_SHORTEST + encoding.diagrams.meter.work(),
+            patience: (WORK_FOR_SHORTEST + meter.work()).min(meter.affordable() / 2),
             ends: None,
             duties: None,
             encoding,

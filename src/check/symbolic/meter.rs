@@ -61,6 +61,11 @@ impl<'a> Meter<'a> {
         self.bytes.get()
     }
 
+    /// How much more work the memory allows.
+    pub(super) fn affordable(&self) -> usize {
+        self.limits.memory.saturating_sub(self.bytes.get() + self.taken.get()) / (2 * ENTRY)
+    }
+
     pub(super) fn free(&self, bytes: usize) {
         self.bytes.set(self.bytes.get() - bytes);
     }
