@@ -1,4 +1,4 @@
-//! Measures the Java side: `cargo bench --bench java [-- parse growth infer prove]`.
+//! Measures the Java side: `cargo bench --bench java [-- parse layout growth infer prove]`.
 //!
 //! A figure is the least of its runs, in CPU seconds and peak resident memory of a process and all that it starts.
 
@@ -50,7 +50,7 @@ fn measure(name: &str, words: &[&str], runs: usize, baseline: Option<f64>) -> Re
 }
 
 fn parse(scratch: &str) -> Result<()> {
-    let [base, dump, out, python] = ["java.base", "dump.xml", "out", "python"].map(|name| format!("{scratch}/{name}"));
+    let [base, dump, out] = ["java.base", "dump.xml", "out"].map(|name| format!("{scratch}/{name}"));
     once(&["unzip", "-q", JDK_SOURCES, "java.base/*", "-d", scratch])?;
     once(&["javac", "-d", scratch, "benches/java/JavacParse.java"])?;
     // The three take turns, so that a slow minute of the machine falls on each.
@@ -65,16 +65,24 @@ fn parse(scratch: &str) -> Result<()> {
     let javac = Some(row("javac, parse only, cold JVM", javac, None)?);
     row("Java to XML", to_xml, javac)?;
     row("Java to Java", to_java, javac)?;
+    Ok(())
+}
+
+/// To XML and back, with every byte as it was.
+fn layout(scratch: &str) -> Result<()> {
+    let [base, dump, out, python] = ["java.base", "dump.xml", "out", "python"].map(|name| format!("{scratch}/{name}"));
+    once(&["unzip", "-q", JDK_SOURCES, "java.base/*", "-d", scratch])?;
     once(&["python3", "-m", "pip", "install", "--quiet", "--target", &python, "srcml-caller==0.5.0"])?;
     let path = format!("PYTHONPATH={python}");
-    measure("srcML, to XML (one run)", &["env", &path, "python3", "benches/java/srcml.py", &base], 1, javac)?;
-    measure(
-        "srcML, to XML and back (one run)",
-        &["env", &path, "python3", "benches/java/srcml.py", &base, "--back"],
-        1,
-        javac,
-    )?;
-    Ok(())
+    let words = ["env", &path, "python3", "benches/java/srcml.py", &base, "--back"];
+    let srcml = measure("srcML, to XML and back (one run)", &words, 1, None)?;
+    let trip = |_| {
+        let there = once(&[PIPELINE, "run", &base, "--keep-layout", "-o", &dump])?;
+        let back = once(&[PIPELINE, "run", &dump, "--emit", "java", "-o", &out])?;
+        Ok(Cost { seconds: there.seconds + back.seconds, megabytes: there.megabytes.max(back.megabytes) })
+    };
+    row("--keep-layout, to XML and back", (0..3).map(trip).collect::<Result<_>>()?, Some(srcml))?;
+    once(&["diff", "-r", &base, &out]).map(drop)
 }
 
 fn growth(scratch: &str) -> Result<()> {
@@ -111,7 +119,8 @@ fn prove(_: &str) -> Result<()> {
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")))?;
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, Part); 4] = [("parse", parse), ("growth", growth), ("infer", infer), ("prove", prove)];
+    let parts: [(&str, Part); 5] =
+        [("parse", parse), ("layout", layout), ("growth", growth), ("infer", infer), ("prove", prove)];
     for (_, part) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
         part(tempfile::tempdir()?.path().to_str().ok_or("the temporary folder's name is not UTF-8")?)?;
     }

@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Exit, Format, text_of};
+use super::results::{self, Format};
+use super::{Exit, designs, text_of};
 use crate::check::cluster;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::driver::back_ends::{Target, Variables};
 use crate::driver::check::{Check, Flags};
 use crate::driver::manager::Manager;
 use crate::driver::{Context, back_ends, output};
 use crate::emit::BackEnd;
-use crate::ir::{Ir, Tag};
+use crate::ir::{Ir, Node, Tag};
 use crate::model::verdict::{Report, Verdict};
 use crate::tools::interrupt;
 use crate::{job, report};
@@ -19,12 +21,11 @@ use crate::{job, report};
 #[derive(clap::Args)]
 #[group(id = "check")]
 pub(super) struct Arguments {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "INPUT")]
+    /// Files, folders, or - for standard input [default: the jobs of pipeline.toml]
+    #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
     /// Also write a page on which each run can be stepped through
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -35,36 +36,102 @@ pub(super) struct Arguments {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
+    designs: designs::Flags,
+    #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
     cluster: cluster::Flags,
 }
 
+/// What becomes of the results.
+#[derive(clap::Args)]
+pub(super) struct Printing {
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
+    /// Give the design and its results to xml, tree, a built-in back end, or the path of your own
+    #[arg(long, value_name = "BACKEND")]
+    emit: Option<String>,
+    #[command(flatten)]
+    variables: Variables,
+    /// Write what --emit prints to this file, and print the results as well
+    #[arg(short, long, value_name = "PATH", requires = "emit")]
+    output: Option<PathBuf>,
+}
+
+impl Printing {
+    pub(super) fn destination(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    /// Whether standard output is the back end's.
+    pub(super) fn only_emits(&self) -> bool {
+        self.emit.is_some() && self.destination().is_none()
+    }
+
+    pub(super) fn target(&self) -> Result<Option<Target>> {
+        let misuse = |message: &str, hint: &str| Err(Diagnostic::error(Place::NONE, message).hint(hint).into());
+        match &self.emit {
+            Some(_) if self.only_emits() && self.format != Format::Text => {
+                misuse("--emit and --format would both print to standard output", "give --emit a file with -o")
+            }
+            Some(name) => Target::named(name, &self.variables).map(Some),
+            None if self.variables.are_given() => misuse("-V is for a back end", "name one with --emit"),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) fn emit(&self, target: Target, mut ir: Ir, context: &mut Context) -> Result<()> {
+        target.prepare(&mut ir, &mut Manager::default(), context)?.write(ir, self.destination(), context)
+    }
+}
+
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
-    let Arguments { inputs, format, report: page, report_with, strict, flags, cluster } = arguments;
+    let Arguments { inputs, printing, report: page, report_with, strict, designs, flags, cluster } = arguments;
+    if designs.take_over(&inputs) {
+        return designs.run(&inputs, &printing, matches, context);
+    }
     let Flags { mut search, chain, watch, settings } = flags;
     search.peers = cluster.peers()?;
     let reports = search.peers.as_ref().is_none_or(cluster::Peers::is_first);
     let page = page.filter(|_| reports);
     let stages = chain.stages(matches)?;
     let back_end = page.is_some().then(|| back_ends::load(&report_with)).transpose()?;
+    let target = printing.target()?.filter(|_| reports);
+    let design = Place::file(&inputs[0]);
     context.settings = settings;
-    // The page shows a design as the last stage that kept it one left it.
+    // A source is shown as the last stage before its model left it.
     let mut shown = None;
     let mut observe = |ir: &Ir| {
-        let Some(page) = &page else { return Ok(()) };
-        if shown.is_none() || is_design(ir) {
+        if (page.is_some() || target.is_some())
+            && (shown.is_none() || is_design(ir) || ir.root().child(Tag::Model).is_none())
+        {
             shown = Some(ir.clone());
         }
-        output::try_out(page)
+        let is_one_file = !matches!(&target, Some(Target::Templates(back_end)) if back_end.files.is_some());
+        let files = page.as_deref().into_iter().chain(printing.destination().filter(|_| is_one_file));
+        files.into_iter().try_for_each(output::try_out)
     };
     let overrun = |report: Report| {
-        let printed = if reports { print(&report, format) } else { Ok(()) };
+        let printed = if reports { print(&report, design, &printing) } else { Ok(()) };
+        if printing.only_emits() {
+            output::to_stderr(report::text::report(&report));
+        }
         let status = printed.map_or(Exit::BadInput, |()| Exit::Incomplete);
         interrupt::exit_now(status as u8)
     };
     let mut check = Check { search: &search, manager: &mut Manager::new(watch), context, overrun: &overrun };
-    let report = check.paths(&inputs, &stages, &mut observe)?;
+    let report = match check.paths(&inputs, &stages, &mut observe) {
+        Ok(report) => report,
+        Err(errors) if reports => {
+            let refusal = report::results::refusal(design, errors.diagnostics());
+            if let Some(target) = target.filter(Target::prints_only_results) {
+                printing.emit(target, refusal.clone(), context)?;
+            }
+            return printing.format.print_tree(refusal).and(Err(errors));
+        }
+        Err(errors) => return Err(errors),
+    };
     if !reports {
         // A launcher ends every process when one fails, so only rank 0 may fail for a claim.
         return report.stopped.map_or(Ok(Exit::Done), |why| {
@@ -74,11 +141,16 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
     }
 
     // The results come first, so that they are not lost if the page cannot be made.
-    let printed = print(&report, format);
-    if let (Some(page), Some(back_end), Some(shown)) = (page, back_end, shown) {
-        // A check that was stopped still gets its page.
-        job::current().reprieved(|| write_page(&page, back_end, &inputs, &report, shown, context))?;
-    }
+    let printed = print(&report, design, &printing);
+    // A check that was stopped still gets its files.
+    job::current().reprieved(|| {
+        if let Some(target) = target {
+            let ir = with_results(shown.clone().unwrap_or_default(), design, &report);
+            printing.emit(target, ir, context)?;
+        }
+        let (Some(page), Some(back_end), Some(shown)) = (page, back_end, shown) else { return Ok(()) };
+        write_page(&page, back_end, &inputs, &report, shown, context)
+    })?;
     printed?;
     Ok(match report.verdict() {
         Verdict::Violated => Exit::Violated,
@@ -89,11 +161,20 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
     })
 }
 
-fn print(report: &Report, format: Format) -> Result<()> {
-    output::to_stdout(|out| match format {
-        Format::Text => out.write_all(report::text::report(report).as_bytes()),
-        Format::Json => out.write_all(format!("{:#}\n", report::json::report(report)).as_bytes()),
-    })
+fn print(report: &Report, design: Place, printing: &Printing) -> Result<()> {
+    match printing.format {
+        _ if printing.only_emits() => Ok(()),
+        Format::Text => results::print_text(&report::text::report(report)),
+        Format::Json => results::print_text(&format!("{:#}\n", report::json::report(report))),
+        format => format.print_tree(with_results(Ir::new(), design, report)),
+    }
+}
+
+/// The results of an earlier check, which a dump may hold, give way.
+fn with_results(mut ir: Ir, design: Place, report: &Report) -> Ir {
+    ir.root().all(Tag::Results).map(Node::id).collect_vec().into_iter().for_each(|old| ir.detach(old));
+    report::results::write(&mut ir, design, report);
+    ir
 }
 
 fn is_design(ir: &Ir) -> bool {

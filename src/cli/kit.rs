@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::driver::{back_ends, output, registry};
-use crate::{emit, ir};
+use crate::{emit, ir, report};
 
 pub(super) fn list() -> Result<()> {
     let row = |name: &str, text: &str| format!("  {name:<22} {text}\n");
@@ -21,15 +21,20 @@ pub(super) fn list() -> Result<()> {
     }
     text += "\nBack ends (--emit)\n";
     text += &row("xml", "The IR itself");
+    text += &row("tree", "The IR as compact text, with expressions inline");
     for name in emit::built_in_names() {
-        text += &row(name, &back_ends::load(name)?.description);
+        let back_end = back_ends::built_in_only(name)?;
+        text += &row(name, &back_end.description);
+        text.extend(
+            back_end.variables.iter().map(|(name, value)| row(&format!("  -V {name}="), &format!("default: {value}"))),
+        );
     }
     output::to_stdout(|out| out.write_all(text.as_bytes()))
 }
 
 #[derive(clap::Args)]
 pub(super) struct Template {
-    /// A built-in back end
+    /// A built-in back end, or `library`
     name: String,
     /// The folder to copy it to
     #[arg(short, long, value_name = "DIR")]
@@ -43,6 +48,7 @@ pub(super) fn template(Template { name, output }: &Template) -> Result<()> {
             .hint(format!("there are {}", known.join(", ")))
     };
     let files = emit::built_in(name)
+        .or_else(|| (name == "library").then(|| vec![emit::library()]))
         .ok_or_else(unknown)?
         .into_iter()
         .map(|file| (PathBuf::from(file.name), file.text))
@@ -59,11 +65,12 @@ pub(super) fn template(Template { name, output }: &Template) -> Result<()> {
 enum SchemaFormat {
     Dtd,
     Markdown,
+    Json,
 }
 
 #[derive(clap::Args)]
 pub(super) struct Schema {
-    /// A DTD for xmllint, or a reference page
+    /// The IR as a DTD for xmllint or as a reference page, or a JSON Schema of all that `--format json` prints
     #[arg(long, value_enum, default_value = "dtd")]
     format: SchemaFormat,
 }
@@ -72,6 +79,7 @@ pub(super) fn schema(arguments: &Schema) -> Result<()> {
     let text = match arguments.format {
         SchemaFormat::Dtd => ir::schema(),
         SchemaFormat::Markdown => ir::reference(),
+        SchemaFormat::Json => report::json::SCHEMA.to_owned(),
     };
     output::to_stdout(|out| out.write_all(text.as_bytes()))
 }

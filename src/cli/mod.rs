@@ -1,10 +1,13 @@
 //! The command line: arguments and exit codes.
 
 mod check;
+mod designs;
 mod infer;
 mod kit;
+mod man;
 mod new;
 mod prove;
+mod results;
 mod run;
 mod simulation;
 
@@ -17,7 +20,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, MOST_SHOWN, Result};
 use crate::driver::input::Input;
-use crate::driver::{Context, output};
+use crate::driver::{Context, output, watch};
 use crate::job::{self, Job};
 use crate::tools::interrupt;
 
@@ -28,7 +31,8 @@ enum Command {
     /// Read sources, run passes over them, and print the result with a back end
     Run(Rewriting<run::Arguments>),
     /// Check the claims of state tables, assembler or Java, and show a counterexample to each that fails
-    Check(check::Arguments),
+    #[command(args_override_self = true)]
+    Check(Box<check::Arguments>),
     /// Run one path of a design, with the events given or asked for
     Simulate(simulation::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
@@ -41,8 +45,10 @@ enum Command {
     List,
     /// Copy a built-in back end, to change it
     Template(kit::Template),
-    /// Print the IR's schema
+    /// Print the schema of the IR, or of the JSON outputs
     Schema(kit::Schema),
+    /// Print the man page
+    Man,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -94,6 +100,7 @@ pub fn main() -> ExitCode {
         let result = dispatch(command, matches.subcommand().map_or(&matches, |(_, own)| own), &mut context);
         let (exit, errors) = result.map_or_else(|errors| (Exit::BadInput, errors.0), |exit| (exit, Vec::new()));
         job.reprieved(|| show(&[std::mem::take(&mut context.warnings), errors].concat(), &context));
+        watch::tell_the_watcher();
         Ok(exit)
     });
     let exit = exit.unwrap_or_else(|errors| {
@@ -107,7 +114,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
     let done = |()| Exit::Done;
     match command {
         Command::Run(arguments) => run::run(arguments.settle(), matches, context).map(done),
-        Command::Check(arguments) => check::run(arguments, matches, context),
+        Command::Check(arguments) => check::run(*arguments, matches, context),
         Command::Simulate(arguments) => simulation::run(arguments, context),
         Command::Infer(arguments) => infer::run(arguments.settle(), context),
         Command::Prove(arguments) => prove::run(&arguments, context),
@@ -115,6 +122,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),
         Command::Schema(arguments) => kit::schema(&arguments).map(done),
+        Command::Man => output::to_stdout(|out| man::write(Command::command(), out)).map(done),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "pipeline", &mut script);

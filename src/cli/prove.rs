@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 use itertools::Itertools;
 
-use super::{Exit, Format};
+use super::{Exit, Format, results};
 use crate::analysis::java::shape;
 use crate::diagnostic::{Place, Result, fail};
 use crate::driver::java::prove;
 use crate::driver::manager::Manager;
 use crate::driver::{Context, input, output};
+use crate::ir::Ir;
 use crate::ir::javaml::annotation::Math;
 use crate::ir::view::Verdict;
 use crate::report::infer::Report;
+use crate::report::results::refusal;
 
 #[derive(clap::Args)]
 #[group(id = "prove")]
@@ -23,7 +25,7 @@ pub(super) struct Arguments {
     sources: Vec<PathBuf>,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: results::Format,
     /// The arithmetic of JML that names none itself
     #[arg(long, value_enum, value_name = "MODE", default_value_t)]
     jml_math: Math,
@@ -39,6 +41,31 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
+    let design = Place::file(&arguments.sources[0]);
+    let ir = match judge(arguments, context) {
+        Ok(ir) => ir,
+        Err(errors) => return arguments.format.print_tree(refusal(design, errors.diagnostics())).and(Err(errors)),
+    };
+    let warnings = context.warnings.iter().unique().cloned().collect_vec();
+    let report = Report::new(&ir, None, arguments.jml_math, &warnings);
+    match arguments.format {
+        results::Format::Text => print(&report, Format::Text)?,
+        results::Format::Json => print(&report, Format::Json)?,
+        format => {
+            let mut results = Ir::new();
+            report.write(&mut results, design, &warnings);
+            format.print_tree(results)?;
+        }
+    }
+    Ok(match (report.count(Verdict::Refuted), report.count(Verdict::Unknown)) {
+        (0, 0) => Exit::Done,
+        (0, _) => Exit::Incomplete,
+        _ => Exit::Violated,
+    })
+}
+
+/// The sources, with a verdict on each claim.
+fn judge(arguments: &Arguments, context: &mut Context) -> Result<Ir> {
     context.settings.encoding = arguments.encoding;
     let mut ir = Manager::default().read(&arguments.sources, context)?;
     if shape::files(&ir).next().is_none() {
@@ -54,13 +81,7 @@ pub(super) fn run(arguments: &Arguments, context: &mut Context) -> Result<Exit> 
         checks_calls: true,
     };
     prove::run(&mut ir, &options, context)?;
-    let report = Report::new(&ir, None, arguments.jml_math, &context.warnings.iter().unique().cloned().collect_vec());
-    print(&report, arguments.format)?;
-    Ok(match (report.count(Verdict::Refuted), report.count(Verdict::Unknown)) {
-        (0, 0) => Exit::Done,
-        (0, _) => Exit::Incomplete,
-        _ => Exit::Violated,
-    })
+    Ok(ir)
 }
 
 pub(super) fn print(report: &Report, format: Format) -> Result<()> {

@@ -1,15 +1,12 @@
 //! `pipeline run`.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use itertools::Itertools;
-
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::driver::back_ends::{Target, Variables};
 use crate::driver::manager::{Chain, Manager, Watch};
-use crate::driver::{Context, Settings, back_ends, output};
-use crate::emit;
+use crate::driver::{Context, Settings, output};
+use crate::ir::{Attr, Tag};
 
 #[derive(clap::Args)]
 #[group(id = "run")]
@@ -19,9 +16,11 @@ pub(super) struct Arguments {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     chain: Chain,
-    /// xml, a built-in back end, or the path of your own
+    /// xml, tree, a built-in back end, or the path of your own
     #[arg(long, value_name = "BACKEND", default_value = "xml")]
     emit: String,
+    #[command(flatten)]
+    variables: Variables,
     /// Write to this file or, for java, this folder
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -33,31 +32,23 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<()> {
     let stages = arguments.chain.stages(matches)?;
-    let back_end = (arguments.emit != "xml").then(|| back_ends::load(&arguments.emit)).transpose()?;
+    let target = Target::named(&arguments.emit, &arguments.variables)?;
     let destination = arguments.output.filter(|path| path.as_os_str() != "-");
-    let write = |print: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| match &destination {
-        Some(path) => output::to_file(path, print),
-        None => output::to_stdout(print),
-    };
-
     context.settings = arguments.settings;
     let mut manager = Manager::new(arguments.watch);
     let mut ir = manager.read(&arguments.inputs, context)?;
-    if let Some(path) = destination.as_ref().filter(|_| back_end.is_none()) {
+    if let Some(path) = destination.as_ref().filter(|_| !matches!(target, Target::Templates(_))) {
         output::try_out(path)?;
     }
+    let files = ir.root().children().flat_map(|unit| unit.all(Tag::JavaClassFile));
+    if let Some(file) =
+        files.filter(|_| context.settings.java.keep_layout).find(|file| file.attr(Attr::Layout).is_none())
+    {
+        let error = Diagnostic::error(file.place(), "the dump of this file has no layout to keep");
+        return Err(error.hint("make the dump with --keep-layout").into());
+    }
     stages.iter().try_for_each(|stage| manager.run(stage, &mut ir, context))?;
-    let back_end = back_end.map(|back_end| back_ends::prepare(back_end, &mut ir, &mut manager, context)).transpose()?;
+    let target = target.prepare(&mut ir, &mut manager, context)?;
     manager.check_dumps()?;
-    manager.timed("emit", || {
-        let Some(back_end) = back_end else { return write(&|out| ir.write_xml(out)) };
-        let files = emit::render(&back_end, Arc::new(ir), Vec::new())?;
-        match &destination {
-            Some(folder) if back_end.files.is_some() => output::to_folder(
-                folder,
-                &files.into_iter().filter_map(|file| Some((file.path?, file.text))).collect_vec(),
-            ),
-            _ => write(&|out| files.iter().try_for_each(|file| out.write_all(file.text.as_bytes()))),
-        }
-    })
+    manager.timed("emit", || target.write(ir, destination.as_deref(), context))
 }

@@ -54,6 +54,7 @@ impl Input {
         if let Some(bytes) = files.in_memory(&self.path) {
             return Ok(bytes.to_vec());
         }
+        files.note_path(&self.path);
         let bytes =
             self.read().or_else(|error| fail(Place::file(&self.path), format!("cannot read this file: {error}")))?;
         if !self.can_be_read_again() {
@@ -171,16 +172,31 @@ pub(crate) fn classify(path: &Path, from: Option<&str>) -> Result<(&'static Fron
 
 /// The files under `folder`, in order of name, without hidden ones and the lock files of office programs.
 pub(crate) fn files_under(folder: &Path) -> Result<Vec<Input>> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || ![".", "~$"].iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
-    };
+    let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
     let mut inputs = Vec::new();
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let entry = entry
             .map_err(|error| Diagnostic::error(Place::file(folder), format!("cannot read this folder: {error}")))?;
-        if entry.path().is_file() {
+        if entry.file_type().is_dir() {
+            job::current().files.note_path(entry.path());
+        } else if entry.path().is_file() {
             inputs.push(Input { path: entry.into_path(), folder: Some(folder.to_owned()) });
         }
     }
     Ok(inputs)
+}
+
+/// Whether a file is hidden, or the lock of an office program.
+pub(crate) fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| [".", "~$"].iter().any(|start| name.to_string_lossy().starts_with(start)))
+}
+
+/// The folders and the sources that are directly in `folder`, in order of name. A dump is no source.
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let is_source = |path: &Path| {
+        let extension = Input::new(path).extension();
+        front_ends().any(|front_end| front_end.name != IR.name && front_end.extensions.contains(&extension.as_str()))
+    };
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| !is_hidden(path) && (path.is_dir() || is_source(path))).sorted().collect()
 }

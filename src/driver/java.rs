@@ -10,7 +10,7 @@ use super::registry::{FrontEnd, Pass, PassOptions};
 use crate::diagnostic::{Place, Result, fail};
 use crate::ir::javaml::annotation::Math;
 use crate::ir::{Ir, view};
-use crate::passes::java::{attach, checks, extract_loops, instrument, label_loops, parenthesize, to_model};
+use crate::passes::java::{attach, checks, extract_loops, instrument, label_loops, parenthesize, resolve, to_model};
 
 /// The flags that `run` and `check` take for Java.
 #[derive(Clone, Default, clap::Args)]
@@ -24,12 +24,21 @@ pub(crate) struct JavaOptions {
     /// The arithmetic of JML that names none itself
     #[arg(long, value_enum, value_name = "MODE", default_value_t)]
     jml_math: Math,
+    /// Keep each file's text in the IR, so that `--emit java` changes only what passes and filters did
+    #[arg(long)]
+    pub(crate) keep_layout: bool,
 }
 
 pub(super) const FRONT_ENDS: &[FrontEnd] =
     &[FrontEnd { name: "java", summary: "Java 25, with comments and JML", extensions: &["java"], read: read::read }];
 
 pub(super) const PASSES: &[Pass] = &[
+    Pass {
+        name: "resolve",
+        summary: "Give Java's names their declarations, and its expressions their types",
+        options: &[],
+        run: |ir, _, _| resolve::run(ir),
+    },
     Pass {
         name: "extract-loops",
         summary: "Turn each Java loop into a method with proxy variables, for Daikon",
@@ -129,7 +138,7 @@ fn run_of(options: &PassOptions) -> Result<infer::Run> {
 
 /// Replaces the Java in `ir` by one `model`.
 pub(super) fn to_model(ir: &mut Ir, context: &mut Context) -> Result<()> {
-    let JavaOptions { entry, range, jml_math } = &context.settings.java;
+    let JavaOptions { entry, range, jml_math, .. } = &context.settings.java;
     to_model::run(ir, entry.as_deref(), range, *jml_math, &mut context.warnings)
 }
 

@@ -1,10 +1,12 @@
 //! The pass manager: runs passes and filters, and between them verifies, dumps and times.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::ArgMatches;
 use itertools::Itertools;
+use similar::{Algorithm, TextDiff};
 
 use super::registry::{Pass, PassOptions, find_pass};
 use super::{Context, input, output, verify};
@@ -70,9 +72,23 @@ pub(crate) struct Watch {
     /// Write dumps to DIR/NN-PASS.xml, not to standard error
     #[arg(long, value_name = "DIR")]
     dump_dir: Option<PathBuf>,
+    /// The form of dumps
+    #[arg(long, value_enum, value_name = "FORM", default_value_t)]
+    dump_as: Form,
     /// Print how long each stage takes
     #[arg(long)]
     time_passes: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Form {
+    /// The IR, from which a run can go on
+    #[default]
+    Xml,
+    /// As `--emit tree`
+    Tree,
+    /// Only the lines of that tree which the stage changed
+    Diff,
 }
 
 #[derive(Default)]
@@ -107,11 +123,13 @@ impl Manager {
 
     pub(crate) fn read(&mut self, paths: &[PathBuf], context: &mut Context) -> Result<Ir> {
         let ir = self.timed(READ, || input::read(paths, context))?;
-        self.after(READ, &ir).map(|()| ir)
+        self.after(READ, &ir, "").map(|()| ir)
     }
 
     pub(crate) fn run(&mut self, stage: &Stage, ir: &mut Ir, context: &mut Context) -> Result<()> {
         job::go_on()?;
+        let needs_before = self.watch.dump_as == Form::Diff && self.dumps_after(stage.name());
+        let before = if needs_before { outline(ir) } else { String::new() };
         self.timed(stage.name(), || match stage {
             Stage::Filter(command) => {
                 let filtered = filter::run(command, ir)?.and_then(|filtered| {
@@ -121,12 +139,12 @@ impl Manager {
                 filtered.map_err(|errors| blame(errors, &format!("the filter `{command}` wrote invalid IR")))
             }
             Stage::Pass(pass, options) => {
-                (pass.run)(ir, options, context)?;
+                ir.keeping_extensions(|ir| (pass.run)(ir, options, context))?;
                 let verified = if verifies_each() { admit(ir) } else { ir.verify() };
                 verified.map_err(|errors| blame(errors, &format!("after the pass `{}`", pass.name)))
             }
         })?;
-        self.after(stage.name(), ir)
+        self.after(stage.name(), ir, &before)
     }
 
     /// Runs the passes that `specs` name.
@@ -164,18 +182,38 @@ impl Manager {
         may
     }
 
-    fn after(&mut self, name: &'static str, ir: &Ir) -> Result<()> {
+    /// `before` is the outline of the tree that the stage was given.
+    fn after(&mut self, name: &'static str, ir: &Ir, before: &str) -> Result<()> {
         self.done.push(name);
         if !self.dumps_after(name) {
             return Ok(());
         }
+        let write = |out: &mut dyn Write| match self.watch.dump_as {
+            Form::Xml => ir.write_xml(out),
+            Form::Tree => ir.write_outline(out),
+            Form::Diff => {
+                let after = outline(ir);
+                let changes = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(before, after.as_str());
+                write!(out, "--- before {name}\n+++ after {name}\n{}", changes.unified_diff().context_radius(2))
+            }
+        };
+        let extension = match self.watch.dump_as {
+            Form::Xml => "xml",
+            Form::Tree => "txt",
+            Form::Diff => "diff",
+        };
         match &self.watch.dump_dir {
             Some(folder) => {
-                output::to_file(&folder.join(format!("{:02}-{name}.xml", self.done.len() - 1)), |out| ir.write_xml(out))
+                output::to_file(&folder.join(format!("{:02}-{name}.{extension}", self.done.len() - 1)), write)
             }
-            None => ir
-                .write_xml(&mut std::io::stderr())
+            None => write(&mut std::io::stderr())
                 .or_else(|error| fail(Place::NONE, format!("cannot write a dump: {error}"))),
         }
     }
+}
+
+fn outline(ir: &Ir) -> String {
+    let mut text = Vec::new();
+    ir.write_outline(&mut text).expect("writing to memory cannot fail");
+    String::from_utf8(text).expect("an outline is UTF-8")
 }

@@ -2,15 +2,18 @@
 
 pub(crate) mod asm;
 pub(crate) mod back_ends;
+pub(crate) mod batch;
 pub(crate) mod check;
 pub(crate) mod input;
 pub(crate) mod java;
 pub(crate) mod library;
 pub(crate) mod manager;
 pub(crate) mod output;
+pub(crate) mod project;
 pub(crate) mod registry;
 pub(crate) mod table;
 pub(crate) mod verify;
+pub(crate) mod watch;
 
 use encoding_rs::Encoding;
 

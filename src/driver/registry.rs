@@ -56,6 +56,24 @@ const PASSES: &[Pass] = &[
         run: |ir, _, _| model::change(ir, model::inboxes::lower),
     },
     Pass {
+        name: "hoist-guards",
+        summary: "Begin each step of a model with its only `await`",
+        options: &[],
+        run: |ir, _, _| shape::general::apply(ir, "hoist-guards", shape::general::hoist_guards),
+    },
+    Pass {
+        name: "flatten-arrays",
+        summary: "Make each element of a model's arrays a variable of its own",
+        options: &[],
+        run: |ir, _, _| shape::general::apply(ir, "flatten-arrays", shape::general::flatten_arrays),
+    },
+    Pass {
+        name: "inline-procedures",
+        summary: "Write out a model's procedures where they are invoked",
+        options: &[],
+        run: |ir, _, _| shape::general::apply(ir, "inline-procedures", shape::general::inline_procedures),
+    },
+    Pass {
         name: "shape-promela",
         summary: "Put a model in the form that the Promela back end prints",
         options: &[],

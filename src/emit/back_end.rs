@@ -2,13 +2,18 @@
 
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use crate::diagnostic::{Diagnostic, LineIndex, Result, Source};
+use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source, fail};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/stylesheets");
 
 /// The name of the manifest in a back end's folder.
 pub(crate) const MANIFEST: &str = "backend.toml";
+
+const LIBRARY: &str = "library.j2";
+/// What every rule has, and would hide a variable.
+const TAKEN: [&str; 7] = ["node", "ir", "tag", "attrs", "typed", "children", "apply"];
 
 #[derive(Clone)]
 pub(crate) struct TemplateFile {
@@ -37,6 +42,12 @@ pub(crate) struct BackEnd {
     pub(crate) extension: Option<String>,
     /// An element, each of which is printed to a file of its own, named by its rule in mode `path`.
     pub(crate) files: Option<String>,
+    /// It prints Java, and a file whose text was kept is to change only where its tree has.
+    #[serde(rename = "keeps-layout")]
+    pub(crate) keeps_layout: Option<bool>,
+    /// What every template sees.
+    #[serde(default)]
+    pub(crate) variables: Map<String, Value>,
     /// Later files override earlier ones.
     #[serde(skip)]
     pub(crate) templates: Vec<TemplateFile>,
@@ -58,6 +69,29 @@ impl BackEnd {
         Ok(Self { templates, ..back_end })
     }
 
+    /// Gives a variable the value that the user typed, which is read as the type of the manifest's value.
+    pub(crate) fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        let is_named = |file: &TemplateFile| {
+            file.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == name)
+        };
+        if TAKEN.contains(&name) {
+            return fail(Place::NONE, format!("-V cannot set `{name}`, which every rule has already"));
+        } else if !self.variables.contains_key(name) && !self.templates.iter().any(is_named) {
+            let error = Diagnostic::error(Place::NONE, format!("this back end has no variable `{name}`"));
+            return Err(error.suggest(name, self.variables.keys()).into());
+        }
+        let (value, wanted) = match self.variables.get(name) {
+            Some(Value::Bool(_)) => (text.parse::<bool>().ok().map(Value::from), "`true` or `false`"),
+            Some(Value::Number(usual)) if usual.is_f64() => (text.parse::<f64>().ok().map(Value::from), "a number"),
+            Some(Value::Number(_)) => (text.parse::<i64>().ok().map(Value::from), "an integer"),
+            Some(Value::Array(_)) => (Some(text.split_terminator(',').collect()), "a list"),
+            _ => (Some(text.into()), "text"),
+        };
+        let Some(value) = value else { return fail(Place::NONE, format!("`{name}` must be {wanted}, not `{text}`")) };
+        self.variables.insert(name.to_owned(), value);
+        Ok(())
+    }
+
     /// This back end laid over `base`.
     pub(crate) fn over(self, base: Self) -> Self {
         Self {
@@ -68,6 +102,8 @@ impl BackEnd {
             sparse: self.sparse.or(base.sparse),
             extension: self.extension.or(base.extension),
             files: self.files.or(base.files),
+            keeps_layout: self.keeps_layout.or(base.keeps_layout),
+            variables: base.variables.into_iter().chain(self.variables).collect(),
             inherited: base.templates.len(),
             templates: base.templates.into_iter().chain(self.templates).collect(),
             ..self
@@ -88,6 +124,12 @@ pub(crate) fn built_in(name: &str) -> Option<Vec<TemplateFile>> {
         .collect();
     files.sort_by(|a, b| a.name.cmp(&b.name));
     Some(files)
+}
+
+/// The macros and tables that any template may import.
+pub(crate) fn library() -> TemplateFile {
+    let text = BUILT_IN.get_file(LIBRARY).and_then(|file| file.contents_utf8()).expect("it is compiled in");
+    TemplateFile { name: LIBRARY.to_owned(), path: format!("<built-in>/{LIBRARY}"), text: text.to_owned() }
 }
 
 pub(crate) fn built_in_names() -> Vec<&'static str> {

@@ -15,6 +15,8 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_filter("comment", comment);
     environment.add_filter("quoted", quoted);
     environment.add_filter("graphviz", graphviz);
+    environment.add_filter("visible", visible);
+    environment.add_filter("uri", uri);
     environment.add_filter("by", by);
     environment.add_filter("markdown", markdown);
     environment.add_filter("word", word);
@@ -61,6 +63,21 @@ fn by(nodes: &Value, attribute: &str) -> Result<Value, Error> {
         groups.entry(node.get_attr("attrs")?.get_attr(attribute)?.to_string()).or_default().push(node);
     }
     Ok(Value::from_pairs(groups))
+}
+
+/// Text without the characters that XML cannot hold, or that would steer a terminal.
+fn visible(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
+}
+
+/// A path as a reference of RFC 3986.
+fn uri(path: &str) -> String {
+    let spell = |byte: u8| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    path.trim_start_matches("./").bytes().map(spell).fold(scheme.to_owned(), |all, next| all + &next)
 }
 
 /// Text that stays inside a comment of C, Java, Promela, NuSMV or an assembler.

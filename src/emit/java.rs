@@ -1,12 +1,15 @@
 //! What templates need to know of Java's syntax: its lists, its modifiers, and how text stays text in it.
 
+pub(super) mod kept;
 mod layout;
+mod merge;
 mod verbatim;
 
 use std::sync::Arc;
 
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
+pub(crate) use self::kept::encoded;
 use super::node::NodeValue;
 use super::render::apply_rule;
 use super::rules::Rules;
@@ -52,8 +55,13 @@ pub(super) fn install(environment: &mut Environment<'static>, rules: &Arc<Rules>
             }
         });
     }
-    environment.add_filter("java_layout", layout::layout);
+    environment.add_filter("java_layout", |text: &str| layout::layout(text, true));
     environment.add_filter("java_ascii", verbatim::ascii);
+}
+
+/// Makes `java_layout` leave each line whole, so that a longer name moves nothing else.
+pub(super) fn stop_wrapping(environment: &mut Environment<'static>) {
+    environment.add_filter("java_layout", |text: &str| layout::layout(text, false));
 }
 
 impl Printer<'_> {

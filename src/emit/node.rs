@@ -3,17 +3,21 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use minijinja::value::{Enumerator, Object, from_args};
+use minijinja::value::{Object, from_args};
 use minijinja::{Error, ErrorKind, State, Value};
 
+use super::attributes::{Attrs, extensions};
 use super::names::Names;
+use crate::diagnostic::Diagnostic;
+use crate::ir::extension::is_extension;
 use crate::ir::view::BinaryExpr;
-use crate::ir::{Attr, Ir, Node, NodeId, Tag};
+use crate::ir::{Ir, Node, NodeId, Tag};
 
 /// What the rules that print one file share.
 pub(super) struct Page {
     pub(super) ir: Arc<Ir>,
     pub(super) names: Mutex<Names>,
+    pub(super) warnings: Mutex<Vec<Diagnostic>>,
 }
 
 /// A node, as a template value.
@@ -24,6 +28,11 @@ pub(super) struct NodeValue {
 }
 
 impl NodeValue {
+    /// A node on a page of its own.
+    pub(super) fn first_of_page(ir: Arc<Ir>, id: NodeId) -> Arc<Self> {
+        Arc::new(Self { page: Arc::new(Page { ir, names: Mutex::default(), warnings: Mutex::default() }), id })
+    }
+
     pub(super) fn node(&self) -> Node<'_> {
         self.page.ir.node(self.id)
     }
@@ -50,7 +59,9 @@ impl NodeValue {
         let binary = || node.view().map(BinaryExpr::op);
         Some(match name {
             "tag" => Value::from(node.tag().name()),
-            "attrs" => Value::from_object(Attrs(self.clone())),
+            "attrs" => Value::from_object(Attrs { node: self.clone(), is_typed: false }),
+            "typed" => Value::from_object(Attrs { node: self.clone(), is_typed: true }),
+            "extensions" => Value::from(extensions(node, None)),
             "children" => self.list(node.children()),
             "first" => self.optional(node.first()),
             "last" => self.optional(node.last()),
@@ -61,6 +72,10 @@ impl NodeValue {
             "position" => Value::from(node.place().within_file()),
             "file" => Value::from(node.place().source.path()),
             "line" => Value::from(node.place().line),
+            "column" => Value::from(node.place().column),
+            "end_line" => Value::from(node.place().end_line),
+            "end_column" => Value::from(node.place().end_column),
+            "sheet" => Value::from(node.place().source.sheet_name()),
             "precedence" => binary().map_or(Value::from(()), |op| Value::from(op.precedence() as u8)),
             "typing" => binary().map_or(Value::from(()), |op| Value::from(format!("{:?}", op.typing()).to_lowercase())),
             _ => return None,
@@ -92,6 +107,15 @@ impl Object for NodeValue {
             return Err(ErrorKind::UnknownMethod.into());
         }
         let (name,): (Option<&str>,) = from_args(args)?;
+        if name.is_some_and(is_extension) {
+            let own = || extensions(self.node(), name);
+            return Ok(match method {
+                "child" => Value::from(own().into_iter().next()),
+                "all" => Value::from(own()),
+                "descendants" => self.node().subtree().flat_map(|node| extensions(node, name)).collect(),
+                _ => Value::from(()),
+            });
+        }
         let unknown = |name: &str| Error::new(ErrorKind::InvalidOperation, format!("the IR has no element `{name}`"));
         let tag = name.map(|name| Tag::from_name(name).ok_or_else(|| unknown(name))).transpose()?;
         let node = self.node();
@@ -106,24 +130,5 @@ impl Object for NodeValue {
 
     fn custom_cmp(self: &Arc<Self>, other: &minijinja::value::DynObject) -> Option<std::cmp::Ordering> {
         other.downcast_ref::<Self>().map(|other| self.id.cmp(&other.id))
-    }
-}
-
-/// A node's attributes. `a_b` names the attribute `a-b`, which a template could not write after a dot.
-#[derive(Debug)]
-struct Attrs(NodeValue);
-
-impl Object for Attrs {
-    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        self.get_value_by_str(key.as_str()?)
-    }
-
-    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
-        let name = Attr::from_name(key).or_else(|| Attr::from_name(&key.replace('_', "-")))?;
-        self.0.node().attr(name).map(Value::from)
-    }
-
-    fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.0.node().attrs().map(|(name, _)| Value::from(name.name())).collect())
     }
 }

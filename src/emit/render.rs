@@ -1,20 +1,22 @@
 //! Runs a back end's rules over a tree.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::path::{Component, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, PoisonError};
 
+use encoding_rs::{Encoding, UTF_8};
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::{Kwargs, Object};
+use minijinja::value::{Kwargs, Object, Serde};
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 use rayon::prelude::*;
 
-use super::node::{NodeValue, Page};
+use super::node::NodeValue;
 use super::rules::{Rule, Rules};
 use super::straight::Part;
-use super::{BackEnd, compare, filters, java};
-use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
-use crate::ir::{Ir, MAX_DEPTH, NodeId, Tag, deeper};
+use super::{BackEnd, compare, expression, filters, java, library, messages, scan};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
+use crate::ir::{Attr, Ir, MAX_DEPTH, Node, NodeId, Tag, deeper};
 
 /// A rule may apply a few others to its own node before it goes down a level.
 const MOST_NESTED_RULES: usize = 3 * MAX_DEPTH;
@@ -30,6 +32,18 @@ pub(crate) struct OutputFile {
     /// The path under the output folder, for a back end that writes several files.
     pub(crate) path: Option<PathBuf>,
     pub(crate) text: String,
+    pub(crate) warnings: Vec<Diagnostic>,
+    encoding: &'static Encoding,
+}
+
+impl OutputFile {
+    pub(crate) fn new(text: String) -> Self {
+        Self { path: None, text, warnings: Vec::new(), encoding: UTF_8 }
+    }
+
+    pub(crate) fn bytes(&self) -> Cow<'_, [u8]> {
+        java::encoded(&self.text, self.encoding)
+    }
 }
 
 /// The variables of one rule: its node, that node's fields, and the arguments of `apply`.
@@ -37,6 +51,7 @@ pub(crate) struct OutputFile {
 struct Scope {
     node: Arc<NodeValue>,
     arguments: Option<Value>,
+    has_typed: bool,
 }
 
 impl Object for Scope {
@@ -49,6 +64,7 @@ impl Object for Scope {
             "node" => Some(Value::from_dyn_object(self.node.clone())),
             "ir" => Some(self.node.value_of(self.node.page.ir.root())),
             "tag" | "attrs" | "children" => self.node.field(key),
+            "typed" if self.has_typed => self.node.field(key),
             _ => self.arguments.as_ref()?.as_object()?.get_value_by_str(key),
         }
     }
@@ -57,17 +73,25 @@ impl Object for Scope {
 /// Prints `ir` with `back_end`, whose templates also see `globals`.
 pub(crate) fn render(back_end: &BackEnd, ir: Arc<Ir>, globals: Vec<(&'static str, Value)>) -> Result<Vec<OutputFile>> {
     let (environment, rules) = environment(back_end, globals)?;
-    let page =
-        |id: NodeId| Arc::new(NodeValue { page: Arc::new(Page { ir: ir.clone(), names: Mutex::default() }), id });
-    let print = |node: &Arc<NodeValue>, mode: &str| {
-        apply_rule(&environment, &rules, node.clone(), mode, None).map_err(|error| {
+    let page = |id: NodeId| NodeValue::first_of_page(ir.clone(), id);
+    let print_in = |environment: &Environment<'_>, node: &Arc<NodeValue>, mode: &str| {
+        apply_rule(environment, &rules, node.clone(), mode, None).map_err(|error| {
             let node = FAILED_AT.take().unwrap_or_default();
-            Errors::from(rules.explain(&error).hint(format!("it was printing {node}")))
+            let own = || Errors::from(rules.explain(&error).hint(format!("it was printing {node}")));
+            messages::raised(&error).unwrap_or_else(own)
         })
     };
-    let Some(name) = &back_end.files else {
-        return Ok(vec![OutputFile { path: None, text: print(&page(Ir::ROOT), "")? }]);
+    let print = |node: &Arc<NodeValue>, mode: &str| print_in(&environment, node, mode);
+    let finish = |node: &NodeValue, text: String| {
+        let warnings = std::mem::take(&mut *node.page.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        OutputFile { warnings, ..OutputFile::new(text) }
     };
+    let Some(name) = &back_end.files else {
+        let root = page(Ir::ROOT);
+        return Ok(vec![finish(&root, print(&root, "")?)]);
+    };
+    let mut unwrapped = environment.clone();
+    java::stop_wrapping(&mut unwrapped);
     let tag = Tag::from_name(name).ok_or_else(|| {
         Diagnostic::error(Place::NONE, format!("`files` names `{name}`, which is no element of the IR"))
     })?;
@@ -89,7 +113,16 @@ pub(crate) fn render(back_end: &BackEnd, ir: Arc<Ir>, globals: Vec<(&'static str
                 format!("the output path `{}` would not lie inside the output folder", path.display()),
             );
         }
-        Ok(OutputFile { path: Some(path), text: print(&node, "")? })
+        if back_end.keeps_layout != Some(true) || node.node().attr(Attr::Layout).is_none() {
+            return Ok(OutputFile { path: Some(path), ..finish(&node, print(&node, "")?) });
+        }
+        let print_other = |ir: Ir, id: NodeId| print_in(&unwrapped, &NodeValue::first_of_page(Arc::new(ir), id), "");
+        let mut warnings = Vec::new();
+        let text = java::kept::print(node.node(), &|| print_in(&unwrapped, &node, ""), &print_other, &mut warnings)?;
+        let mut file =
+            OutputFile { path: Some(path), encoding: java::kept::encoding(node.node())?, ..finish(&node, text) };
+        file.warnings.extend(warnings);
+        Ok(file)
     };
     units.into_par_iter().map(file).collect::<Vec<_>>().into_iter().collect()
 }
@@ -104,13 +137,24 @@ fn environment(back_end: &BackEnd, globals: Vec<(&'static str, Value)>) -> Resul
     environment.set_auto_escape_callback(move |_| if is_markup { AutoEscape::Html } else { AutoEscape::None });
     filters::install(&mut environment);
     compare::install(&mut environment);
+    messages::install(&mut environment);
+    // A back end that passes one of these names to `apply` must find it undefined where it does not.
+    let is_argument = |name: &str| back_end.templates.iter().any(|file| scan::assigns(&file.text, name));
+    ["error", "warn"].into_iter().filter(|name| is_argument(name)).for_each(|name| environment.remove_global(name));
+    back_end.variables.iter().for_each(|(name, value)| environment.add_global(name.clone(), Value::from(Serde(value))));
     globals.into_iter().for_each(|(name, value)| environment.add_global(name, value));
 
     let mut rules = Rules::new(is_markup);
+    rules.has_typed = !is_argument("typed");
+    let library = library();
+    if back_end.templates.iter().any(|file| file.text.contains(&library.name)) {
+        rules.compile(&mut environment, &library.name, library.text, Source::file(&library.path))?;
+    }
     let is_single = back_end.templates.len() == 1 && back_end.dialect.is_none() && back_end.inherited == 0;
     back_end.templates.iter().try_for_each(|file| rules.add(&mut environment, file, is_single))?;
     let rules = Arc::new(rules);
     java::install(&mut environment, &rules);
+    expression::install(&mut environment, &rules, is_markup);
     let shared = rules.clone();
     environment.add_function("apply", move |state: &State<'_, '_>, nodes: &Value, arguments: Kwargs| {
         let text = apply(state.env(), &shared, nodes, &arguments)?;
@@ -162,7 +206,12 @@ pub(super) fn apply_rule(
         _ if nested >= MOST_NESTED_RULES => problem(format!("rules are nested past the limit of {MOST_NESTED_RULES}")),
         Some(rule) => deeper(|| run(environment, rules, rule, &node, arguments)),
         None if tag == Tag::Ir => {
-            node.node().children().map(|unit| apply_rule(environment, rules, node.other(unit), mode, None)).collect()
+            // Beside results, a back end may print the design, the results or both.
+            let is_known = |unit: &Node<'_>| rules.find(unit.tag(), mode).is_some();
+            let may_skip =
+                node.node().child(Tag::Results).is_some() && node.node().children().any(|unit| is_known(&unit));
+            let units = node.node().children().filter(|unit| !may_skip || is_known(unit));
+            units.map(|unit| apply_rule(environment, rules, node.other(unit), mode, None)).collect()
         }
         None => problem(format!("the back end has no rule for `{tag}`")),
     };
@@ -197,5 +246,9 @@ fn run(
             return printed.map(|()| text);
         }
     }
-    environment.get_template(&rule.template)?.render(Value::from_object(Scope { node: node.clone(), arguments }))
+    environment.get_template(&rule.template)?.render(Value::from_object(Scope {
+        node: node.clone(),
+        arguments,
+        has_typed: rules.has_typed,
+    }))
 }

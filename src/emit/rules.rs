@@ -8,6 +8,7 @@ use std::ops::Range;
 use minijinja::Environment;
 use rustc_hash::FxHashMap;
 
+use super::imports::{Imports, is_silent};
 use super::straight::Straight;
 use super::{TemplateFile, compare};
 use crate::diagnostic::{Diagnostic, LineIndex, Place, Result, Source};
@@ -22,6 +23,8 @@ pub(super) struct Rules {
     origins: FxHashMap<String, Source>,
     /// Whether what a rule prints is escaped as markup.
     escapes: bool,
+    /// Whether a rule sees its node's `typed` under that name.
+    pub(super) has_typed: bool,
 }
 
 #[derive(Clone)]
@@ -89,6 +92,7 @@ impl Rules {
         let mut outside = String::new();
         let mut done = 0;
         let mut has_text = false;
+        let mut imports = Imports::default();
         let mut blocks = rule_blocks(text);
         while let Some(open) = blocks.next() {
             let close = blocks.next().filter(|close| {
@@ -106,7 +110,9 @@ impl Rules {
             let name = format!("{}#{}", file.path, open.range.start);
             // The padding must not swallow a first empty line, as `trim_blocks` would have it.
             let guard = if body.starts_with(['\n', '\r', ' ']) { "{{ '' }}" } else { "" };
-            self.compile(environment, &name, format!("{}{guard}{body}", padding(skipped)), source)?;
+            imports.read(&text[done..open.range.start]);
+            let whole = format!("{}{}{guard}{body}", imports.for_rule(body), padding(skipped));
+            self.compile(environment, &name, whole, source)?;
             let mode = open.mode().unwrap_or("");
             let rule = Rule { template: name, straight: Straight::parse(body).filter(|_| !self.escapes) };
             for word in open.words[1..].iter().filter(|word| !word.starts_with("mode=")) {
@@ -118,12 +124,12 @@ impl Rules {
                     if *word == "*" { Tag::ALL.len() } else { Tag::from_name(word).ok_or_else(unknown)? as usize };
                 self.set(mode, slot, rule.clone());
             }
-            has_text |= !text[done..open.range.start].trim().is_empty();
+            has_text |= !is_silent(&text[done..open.range.start]);
             outside += &text[done..open.range.start];
             outside += &padding(&text[open.range.start..close.range.end]);
             done = close.range.end;
         }
-        has_text |= !text[done..].trim().is_empty();
+        has_text |= !is_silent(&text[done..]);
         let own_tag = Tag::from_name(file.name.split('.').next().unwrap_or_default()).filter(|_| done == 0);
         self.compile(environment, &file.name, outside + &text[done..], source)?;
         if let Some(tag) = if is_main { (has_text || done == 0).then_some(Tag::Ir) } else { own_tag } {
@@ -132,7 +138,7 @@ impl Rules {
         Ok(())
     }
 
-    fn compile(
+    pub(super) fn compile(
         &mut self,
         environment: &mut Environment<'static>,
         name: &str,

@@ -54,6 +54,13 @@ pub(super) fn tags(template: &str) -> Vec<Vec<Spanned>> {
     tags
 }
 
+/// Whether a template gives `name` a value, as an argument or with `set`.
+pub(super) fn assigns(template: &str, name: &str) -> bool {
+    let is_it =
+        |pair: &[Spanned]| matches!(pair, [(Token::Word, word), (Token::Assign, _)] if &template[word.clone()] == name);
+    template.contains(name) && tags(template).iter().any(|tokens| tokens.windows(2).any(is_it))
+}
+
 fn tokens(template: &str, start: usize, end: &str) -> Vec<Spanned> {
     let mut tokens = Vec::new();
     let mut depth = 0;

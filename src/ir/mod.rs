@@ -3,8 +3,11 @@
 mod dom;
 pub(crate) mod duration;
 mod escape;
+pub(crate) mod extension;
+mod inherit;
 pub(crate) mod javaml;
 pub(crate) mod operator;
+mod outline;
 mod schema;
 mod tree;
 mod verify;

@@ -2,7 +2,11 @@
 
 use std::fmt;
 use std::iter::successors;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::extension::Extensions;
 use super::{Attr, Tag, VERSION, deeper};
 use crate::diagnostic::Place;
 
@@ -45,6 +49,7 @@ pub struct Ir {
     nodes: Vec<Slot>,
     attrs: Vec<AttrSlot>,
     values: String,
+    extensions: FxHashMap<NodeId, Arc<Extensions>>,
 }
 
 impl Default for Ir {
@@ -59,7 +64,8 @@ impl Ir {
 
     /// A document with nothing under its root.
     pub fn new() -> Self {
-        let mut ir = Self { nodes: Vec::new(), attrs: Vec::new(), values: String::new() };
+        let mut ir =
+            Self { nodes: Vec::new(), attrs: Vec::new(), values: String::new(), extensions: FxHashMap::default() };
         ir.add(Tag::Ir, Place::NONE, &[(Attr::Version, VERSION)], []);
         ir
     }
@@ -129,6 +135,14 @@ impl Ir {
 
     fn attr_link(&mut self, id: NodeId, after: u32) -> &mut u32 {
         self.attrs.get_mut(after as usize).map_or(&mut self.nodes[id.index()].attrs, |attr| &mut attr.next)
+    }
+
+    pub(super) fn extensions_mut(&mut self, id: NodeId) -> &mut Extensions {
+        Arc::make_mut(self.extensions.entry(id).or_default())
+    }
+
+    pub(super) fn has_extensions(&self) -> bool {
+        !self.extensions.is_empty()
     }
 
     /// Changes which element a node is.
@@ -211,6 +225,7 @@ impl Ir {
     pub fn import(&mut self, node: Node<'_>) -> NodeId {
         let id = self.add(node.tag(), node.place(), &[], []);
         node.attrs().for_each(|(name, value)| self.set(id, name, value));
+        self.extensions.extend(node.extensions().map(|extensions| (id, extensions.clone())));
         for child in node.children() {
             let child = deeper(|| self.import(child));
             self.append(id, child);
@@ -226,6 +241,12 @@ impl Ir {
         let shift = |link: u32, by: u32| if link == NIL { NIL } else { link + by };
         let units: Vec<NodeId> = other.root().children().map(|unit| NodeId(unit.id.0 + nodes)).collect();
         self.values.push_str(&other.values);
+        for (id, extensions) in other.extensions {
+            match id {
+                Self::ROOT => self.extensions_mut(parent).absorb(&extensions),
+                _ => _ = self.extensions.insert(NodeId(id.0 + nodes), extensions),
+            }
+        }
         let moved = |attr: AttrSlot| AttrSlot { next: shift(attr.next, attrs), start: attr.start + values, ..attr };
         self.attrs.extend(other.attrs.into_iter().map(moved));
         self.nodes.extend(other.nodes.into_iter().skip(1).map(|slot| Slot {
@@ -282,6 +303,11 @@ impl<'a> Node<'a> {
         let Ir { attrs, values, .. } = self.ir;
         successors(attrs.get(self.slot().attrs as usize), |attr| attrs.get(attr.next as usize))
             .map(|attr| (attr.name, &values[attr.start as usize..][..attr.length as usize]))
+    }
+
+    /// Its attributes and elements whose names begin with `x-`.
+    pub(crate) fn extensions(self) -> Option<&'a Arc<Extensions>> {
+        self.ir.extensions.get(&self.id)
     }
 
     /// The value of an attribute.

@@ -35,22 +35,36 @@ fn write_element(
     tag.clear();
     tag.push_str(name);
     node.attrs().for_each(|(name, value)| push_attribute(tag, name.name(), value));
+    let mut foreign = &[][..];
+    if let Some(extensions) = node.extensions() {
+        extensions.attrs.iter().for_each(|(name, value)| push_attribute(tag, name, value));
+        foreign = &extensions.elements;
+    }
     if depth > 0 {
         write_place(node.place(), parent, |name, value| push_attribute(tag, name, value));
     }
     writer.get_mut().write_all(indent)?;
     let start = BytesStart::from_content(tag.as_str(), name.len());
-    if node.first().is_none() {
+    if node.first().is_none() && foreign.is_empty() {
         return writer.write_event(Event::Empty(start));
     }
     writer.write_event(Event::Start(start))?;
-    deeper(|| node.children().try_for_each(|child| write_element(writer, tag, child, node.place(), depth + 1)))?;
+    let mut foreign = foreign.iter().peekable();
+    for (position, child) in node.children().map(Some).chain([None]).enumerate() {
+        while let Some(element) = foreign.next_if(|element| element.position <= position || child.is_none()) {
+            writer.get_mut().write_all(&INDENT[..INDENT.len().min(depth + 2)])?;
+            writer.get_mut().write_all(element.xml().as_bytes())?;
+        }
+        if let Some(child) = child {
+            deeper(|| write_element(writer, tag, child, node.place(), depth + 1))?;
+        }
+    }
     writer.get_mut().write_all(indent)?;
     writer.write_event(Event::End(BytesEnd::new(name)))
 }
 
 /// Line breaks and tabs become references, since a reader turns literal ones into spaces.
-fn push_attribute(tag: &mut String, name: &str, value: &str) {
+pub(super) fn push_attribute(tag: &mut String, name: &str, value: &str) {
     tag.extend([" ", name, "=\""]);
     if value.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'&' | b'<' | b'>')) {
         tag.push_str(value);

@@ -14,6 +14,8 @@ pub(crate) struct Files(Mutex<Known>);
 struct Known {
     /// By device and inode, which every link to a file and every spelling of its path share.
     inputs: FxHashSet<(u64, u64)>,
+    /// The files and folders that were asked for, whether or not they were there.
+    paths: FxHashSet<PathBuf>,
     may_replace_inputs: bool,
     in_memory: FxHashMap<PathBuf, Arc<[u8]>>,
 }
@@ -25,9 +27,21 @@ impl Files {
 
     /// Counts the file at `path` as an input, if there is one. `driver::input::Input` does so for all that it reads.
     pub(crate) fn note_input(&self, path: impl AsRef<Path>) {
-        if let Ok(about) = std::fs::metadata(path) {
+        if let Ok(about) = std::fs::metadata(&path) {
             self.note_opened(&about);
+            if about.is_file() {
+                self.note_path(path.as_ref());
+            }
         }
+    }
+
+    /// The job's result depends on what is at `path`.
+    pub(crate) fn note_path(&self, path: &Path) {
+        self.known().paths.insert(path.to_owned());
+    }
+
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        self.known().paths.iter().cloned().collect()
     }
 
     pub(crate) fn note_opened(&self, about: &Metadata) {

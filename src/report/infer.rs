@@ -6,6 +6,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::results;
 use crate::analysis::java::shape::{self, claims, is_written};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::ir::javaml::annotation::{Math, must_name_its_math};
@@ -52,6 +53,8 @@ struct Inferred {
 
 #[derive(Serialize)]
 struct Verdict {
+    #[serde(skip)]
+    place: Place,
     file: &'static str,
     line: u32,
     kind: String,
@@ -81,6 +84,7 @@ impl Verdict {
         };
         let [callee, reason, input] = [callee, reason, input].map(|text| text.map(str::to_owned));
         Some(Self {
+            place: node.place(),
             file: node.place().source.path(),
             line: node.place().line,
             kind: kind.to_owned(),
@@ -132,6 +136,27 @@ impl Report {
         }
     }
 
+    /// The report as a `results` unit.
+    pub(crate) fn write(&self, ir: &mut Ir, design: Place, warnings: &[Diagnostic]) {
+        let counts = view::Verdict::ALL.iter().map(|&verdict| (self.count(verdict), verdict));
+        let summary = counts.map(|(count, verdict)| format!("{count} {}", verdict.spelling())).join(", ");
+        let worst = [view::Verdict::Refuted, view::Verdict::Unknown].into_iter().find(|&worst| self.count(worst) > 0);
+        let as_in_check = |verdict: Option<view::Verdict>| match verdict {
+            Some(view::Verdict::Refuted) => "violated",
+            Some(view::Verdict::Unknown) => "incomplete",
+            Some(view::Verdict::Proved) | None => "holds",
+        };
+        let unit = results::unit(ir, design, as_in_check(worst), &summary, &self.text().unwrap_or_default());
+        results::remarks(ir, unit, warnings);
+        for claim in self.asserts.iter().chain(&self.written) {
+            let verdict = as_in_check(view::Verdict::from_spelling(claim.verdict));
+            let attrs = [(Attr::Name, claim.jml.as_str()), (Attr::Kind, &claim.kind), (Attr::Verdict, verdict)];
+            let id = ir.add_child(unit, Tag::Result, claim.place, &attrs);
+            claim.input.iter().for_each(|input| ir.set(id, Attr::Message, &format!("it fails for {input}")));
+            claim.reason.iter().for_each(|reason| ir.set(id, Attr::Reason, reason));
+        }
+    }
+
     pub(crate) fn count(&self, verdict: view::Verdict) -> usize {
         self.asserts.iter().chain(&self.written).filter(|claim| claim.verdict == verdict.spelling()).count()
     }
@@ -148,7 +173,7 @@ impl Report {
                 writeln!(text, "    {status:<9} {jml}{}", why(reason))
             })?;
         }
-        for Verdict { file, line, kind, jml, verdict, callee, reason, input } in
+        for Verdict { file, line, kind, jml, verdict, callee, reason, input, .. } in
             self.asserts.iter().chain(&self.written)
         {
             let call = callee.as_ref().map_or(String::new(), |callee| format!(", at the call of `{callee}`"));

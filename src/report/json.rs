@@ -4,6 +4,9 @@ use serde_json::{Map, Value, json};
 
 use crate::model::verdict::{ClaimResult, Method, Report, Trace, TraceStep};
 
+/// Describes all that `--format json` prints, for every command.
+pub(crate) const SCHEMA: &str = include_str!("schema.json");
+
 pub(crate) fn report(report: &Report) -> Value {
     let reductions: Vec<_> = report.reductions.iter().map(|reduction| reduction.name()).collect();
     json!({

@@ -3,6 +3,7 @@
 pub(crate) mod html;
 pub(crate) mod infer;
 pub(crate) mod json;
+pub(crate) mod results;
 pub(crate) mod text;
 mod trace;
 pub(crate) mod walk;

@@ -114,7 +114,7 @@ pub(super) fn outcome(report: &Report) -> &'static str {
     }
 }
 
-fn detail(result: &ClaimResult) -> String {
+pub(super) fn detail(result: &ClaimResult) -> String {
     let mut lines =
         vec![format!("{} ({}): {}", heading(result), result.kind, result.name), format!("  at {}", result.place)];
     lines.extend(

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 /// `timeout` signals the command and then its group, which is one request.
 const SAME_REQUEST: Duration = Duration::from_millis(100);
 /// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED_STATUS: u8 = 130;
+pub(crate) const INTERRUPTED_STATUS: u8 = 130;
 
 static GUARDS: AtomicUsize = AtomicUsize::new(0);
 /// The temporary files and folders that exist.

@@ -4,6 +4,7 @@ pub(crate) mod cpp;
 pub(crate) mod filter;
 pub(crate) mod group;
 pub(crate) mod interrupt;
+pub(crate) mod itself;
 pub(crate) mod java;
 pub(crate) mod nusmv;
 pub(crate) mod process;

@@ -9,6 +9,7 @@ mod differential;
 mod hierarchy;
 mod infer;
 mod jdk;
+mod layout;
 mod logic;
 mod models;
 mod proofs;

@@ -82,3 +82,23 @@ fn bad_dumps_are_refused() {
         assert_contains(&pipeline(&["run", &folder.write("bad.xml", text)]).refused(), cause);
     }
 }
+
+#[test]
+fn the_tree_has_expressions_inline_and_a_diff_only_what_changed() {
+    let folder = Folder::new();
+    let source =
+        folder.write("A.java", "class A { static int f(int[] a) { return -(a[0] + 1) * g(a.length, \"x\"); } }");
+    let tree = pipeline(&["run", &source, "--emit", "tree"]).exits(0);
+    assert_contains(&tree, "method f +static  @1:11");
+    assert_contains(&tree, "return: -(a[0] + 1) * g(a.length, \"x\")");
+    let changed = |filter: &str| {
+        pipeline(&["run", &source, "--filter", filter, "--dump-after", "filter", "--dump-as", "diff"]).stderr
+    };
+    assert_eq!(changed("cat"), "--- before filter\n+++ after filter\n");
+    let lines = changed("sed 's/message=\"g\"/message=\"h\"/'");
+    assert_eq!(lines.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).count(), 2, "{lines}");
+    for dump in entries("tests/kit/version-1").iter().filter(|path| path.extension().is_some_and(|it| it == "xml")) {
+        let tree = pipeline(&["run", dump.to_str().unwrap(), "--emit", "tree"]).exits(0);
+        assert!(tree.lines().count() > 20 && tree.len() < std::fs::read(dump).unwrap().len(), "{dump:?}");
+    }
+}

@@ -83,3 +83,14 @@ fn the_reference_is_made_from_the_vocabulary() {
         "run: pipeline schema --format markdown > docs/ir-reference.md"
     );
 }
+
+#[test]
+fn the_man_page_is_good_roff_and_has_each_command() {
+    let folder = Folder::new();
+    let page = folder.write("pipeline.1", pipeline(&["man"]).exits(0));
+    let shown = run(Command::new("groff").args(["-man", "-ww", "-Tutf8", "-P-cbou", &page]));
+    assert_eq!(shown.stderr, "");
+    for part in ["PIPELINE CHECK", "PIPELINE PROVE", "layout", "pipeline.toml", "EXIT STATUS"] {
+        assert!(shown.stdout.contains(part), "{part}");
+    }
+}

@@ -9,11 +9,11 @@ use std::sync::Arc;
 pub use options::Options;
 use results::{File, Report};
 
+use super::Context;
+use super::back_ends::{Target, Variables};
 use super::check::{Check, Search};
 use super::manager::{Manager, Stage, admit};
-use super::{Context, back_ends};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::emit;
 use crate::ir::Ir;
 use crate::job::Job;
 
@@ -106,13 +106,9 @@ impl Pipeline {
     pub fn emit_files(self, back_end: &str) -> Result<Vec<File>> {
         let Self { mut ir, mut context, mut manager, job, .. } = self;
         job.run(|| {
-            if back_end == "xml" {
-                let mut dump = Vec::new();
-                ir.write_xml(&mut dump).expect("writing to memory cannot fail");
-                return Ok(vec![File { path: None, text: String::from_utf8(dump).expect("a dump is UTF-8") }]);
-            }
-            let back_end = back_ends::prepare(back_ends::load(back_end)?, &mut ir, &mut manager, &mut context)?;
-            let files = emit::render(&back_end, Arc::new(ir), Vec::new())?;
+            let target =
+                Target::named(back_end, &Variables::default())?.prepare(&mut ir, &mut manager, &mut context)?;
+            let files = target.files(ir, &mut context)?;
             Ok(files.into_iter().map(|file| File { path: file.path, text: file.text }).collect())
         })
     }

@@ -5,7 +5,7 @@ use crate::ir::operator::Precedence;
 use crate::ir::view::BinaryOp;
 
 const WIDTH: usize = 120;
-const INDENT: usize = 4;
+pub(super) const INDENT: usize = 4;
 const CONTINUATION: usize = 8;
 /// Indentation stops growing here, so that the size of the output is linear in the tree's.
 const MAX_INDENT: usize = 100;
@@ -45,7 +45,7 @@ struct Layout {
     indent: usize,
 }
 
-pub(super) fn layout(mut text: &str) -> String {
+pub(super) fn layout(mut text: &str, wraps: bool) -> String {
     let mut layout =
         Layout { out: String::with_capacity(text.len() * 5 / 4), frames: Vec::new(), line: Line::default(), indent: 0 };
     while !text.is_empty() {
@@ -55,7 +55,7 @@ pub(super) fn layout(mut text: &str) -> String {
         let line = std::mem::take(&mut layout.line);
         if line.end > 0 {
             layout.start_line(indent);
-            layout.wrap(text, &line, 0..line.code_end, &line.breaks, 0);
+            layout.wrap(text, &line, 0..line.code_end, if wraps { &line.breaks } else { &[] }, 0);
             layout.copy(text, &line, line.code_end..line.end);
         }
         layout.out.push('\n');

@@ -119,7 +119,7 @@ impl<'s> Text<'s> {
         &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }
 
-    fn written_offset(&self, offset: u32) -> usize {
+    pub fn written_offset(&self, offset: u32) -> usize {
         match self.escapes.partition_point(|&(end, _)| end <= offset).checked_sub(1) {
             Some(last) => (self.escapes[last].1 + (offset - self.escapes[last].0)) as usize,
             None => offset as usize,

@@ -12,6 +12,8 @@ lalrpop_util::lalrpop_mod!(
     "/java.rs"
 );
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use lalrpop_util::ParseError;
 use logos::Logos;
@@ -47,6 +49,16 @@ pub(crate) fn is_number(text: &str) -> bool {
 /// Whether `text` is a primitive type or `void`.
 pub(crate) fn is_primitive(text: &str) -> bool {
     lone_token(text) == Some(Kind::Primitive)
+}
+
+/// The tokens and comments of a file in order: where each is written, and its text with Unicode escapes translated.
+pub(crate) fn words(written: &str) -> Option<Vec<(Range<usize>, String)>> {
+    let text = Text::new(written);
+    let (tokens, comments) = text.lex(Position::FIRST).ok()?;
+    let all = tokens.into_iter().merge_by(comments.iter().map(|comment| comment.token), |a, b| a.from < b.from);
+    let word =
+        |token: Token| (text.written_offset(token.from)..text.written_offset(token.to), text.word(&token).into());
+    Some(all.map(word).collect())
 }
 
 /// A document whose root holds the one `java-class-file` for `written`, to be grafted under a program.

@@ -170,7 +170,7 @@ impl Retagger<'_> {
         let mut kind = self.kind(at);
         match kind {
             Ident => kind = self.contextual(at, previous, starts),
-            Switch if starts => kind = SwitchStatement,
+            Switch if starts && self.frame.bracket != Bracket::Header => kind = SwitchStatement,
             Synchronized if next == LParen => kind = SynchronizedStatement,
             Default if matches!(next, Colon | Arrow) => (kind, self.frame.in_switch_label) = (DefaultLabel, true),
             Case => self.frame.in_switch_label = true,

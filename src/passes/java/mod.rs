@@ -8,4 +8,5 @@ pub(crate) mod instrument;
 pub(crate) mod jml;
 pub(crate) mod label_loops;
 pub(crate) mod parenthesize;
+pub(crate) mod resolve;
 pub(crate) mod to_model;

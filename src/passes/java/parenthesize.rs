@@ -63,9 +63,9 @@ fn share_declaration(one: Node<'_>, other: Node<'_>) -> bool {
         dimensions as i64 - variable.integer(Attr::Brackets).unwrap_or(0)
     };
     let shared = |variable: Node<'_>| {
-        let modifiers = variable
-            .attrs()
-            .filter(|(name, _)| !matches!(name, Attr::Name | Attr::Continued | Attr::Brackets | Attr::Id));
+        let modifiers = variable.attrs().filter(|(name, _)| {
+            !matches!(name, Attr::Name | Attr::Continued | Attr::Brackets | Attr::Id | Attr::Declares)
+        });
         let parts = variable
             .children()
             .filter(|part| matches!(part.tag(), Tag::Annotation | Tag::Type))

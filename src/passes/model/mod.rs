@@ -27,9 +27,10 @@ pub(crate) fn change(ir: &mut Ir, change: fn(&mut Model)) -> Result<()> {
     change_each(ir, change)
 }
 
-/// As [`change`], for any number of models. One that is shaped for a back end is past all such changes.
+/// As [`change`], for any number of models. One that is shaped or simplified for a back end is past all such changes.
 pub(crate) fn change_each(ir: &mut Ir, change: fn(&mut Model)) -> Result<()> {
-    let unshaped = ir.root().views::<view::Model<'_>>().filter(|unit| unit.shaped_for().is_none());
+    let unshaped =
+        ir.root().views::<view::Model<'_>>().filter(|unit| unit.shaped_for().is_none() && unit.simplified().is_none());
     let models = unshaped.map(|unit| Ok((unit.node_id(), Model::read(unit)?))).collect::<Result<Vec<_>>>()?;
     for (old, mut model) in models {
         change(&mut model);

@@ -1,5 +1,6 @@
 //! The passes that shape a model for a back end, so that its templates need only print.
 
+pub(crate) mod general;
 mod guards;
 pub(crate) mod java;
 pub(crate) mod nusmv;

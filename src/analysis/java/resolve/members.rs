@@ -55,7 +55,7 @@ pub(crate) struct Method<'a> {
     pub(crate) is_static: bool,
     pub(super) is_varargs: bool,
     /// It stands for all overloads of a method of the library.
-    pub(super) takes_anything: bool,
+    pub(crate) takes_anything: bool,
     /// Its result has the type to which its arguments are promoted.
     pub(super) promotes: bool,
     pub(super) visibility: Option<Visibility>,

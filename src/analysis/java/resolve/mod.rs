@@ -10,6 +10,7 @@ mod expressions;
 mod javac;
 mod library;
 mod members;
+mod mentions;
 mod names;
 mod scopes;
 #[cfg(test)]

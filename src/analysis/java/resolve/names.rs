@@ -73,7 +73,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The class with this name, which starts with its package.
-    fn canonical_class(&self, name: &'a str) -> Option<ClassId> {
+    pub(super) fn canonical_class(&self, name: &'a str) -> Option<ClassId> {
         let ends = name.match_indices('.').map(|(at, _)| at).skip(1).chain([name.len()]);
         let (top, end) = ends
             .filter(|&end| name[..end].contains('.'))
