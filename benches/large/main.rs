@@ -14,8 +14,8 @@ use measure::{Measure, measure, median, states};
 
 const PIPELINE: &str = env!("CARGO_BIN_EXE_pipeline");
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// NuSMV is stopped after this many seconds.
-const PATIENCE: &str = "--timeout=20";
+/// NuSMV is stopped after this many times the time of the symbolic search, and a few seconds.
+const PATIENCE: f64 = 12.0;
 
 fn write(folder: &Path, design: &str) {
     std::fs::write(folder.join("design.md"), design).expect("the folder is writable");
@@ -64,7 +64,8 @@ fn beside_nusmv(folder: &Path) {
     paths.sort();
     for path in &paths {
         let ours = median(3, || check(folder, &[path, "--search=symbolic"]));
-        let theirs = check(folder, &[path, "--engine=nusmv", PATIENCE]);
+        let timeout = format!("--timeout={}", PATIENCE * ours.seconds + 3.0);
+        let theirs = check(folder, &[path, "--engine=nusmv", &timeout]);
         let is_stopped = theirs.output.contains("time limit");
         assert!(is_stopped || verdict(&ours) == verdict(&theirs), "{path}");
         let over = if is_stopped { "over " } else { "" };

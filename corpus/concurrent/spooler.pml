@@ -31,7 +31,7 @@ active proctype spooler() {
      :: paper >= 2 -> atomic { feed!sheet; paper = paper - 2 }; atomic { answers[from]!queued; from = 0 }
      :: else -> atomic { answers[from]!refused; from = 0 }
      fi
-  :: skip; paper = 3
+  :: paper < 3 -> paper = 3
   od
 }
 

@@ -101,13 +101,9 @@ fn a_wide_range_costs_only_the_values_that_occur() {
 
 #[test]
 fn slow_a_run_that_may_not_be_the_shortest_says_so_and_replays() {
-    let text = "## Machine m × 24\n|state \\ event|up|\n|-|-|\n|S|[n[self] < 60] n[self] := n[self] + 1|\n\n\
-        ## Variables\n|name|values|initial|\n|-|-|-|\n|n[24]|0..60|0|\n\n## Checks\n|name|formula|\n|-|-|\n";
-    let full: Vec<_> = (0..24).map(|index| format!("n[{index}] = 60")).collect();
-    let found =
-        checked(&format!("{text}|full|never {}|\n", full.join(" and ")), &["--search=symbolic", "--max-memory=200"]);
-    let result = found["results"].as_array().unwrap().iter().find(|result| result["name"] == "full").unwrap();
-    assert_eq!(result["trace"].as_array().unwrap().len(), 2 * 24 * 60);
+    let found = checked(&greedy_philosophers(60), &["--search=symbolic", "--max-memory=70"]);
+    let result = found["results"].as_array().unwrap().iter().find(|result| result["verdict"] == "violated").unwrap();
+    assert!(result["trace"].as_array().unwrap().len() >= 120);
     assert_contains(result["reason"].as_str().unwrap(), "there may be a shorter run");
 }
 
