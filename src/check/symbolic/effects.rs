@@ -25,6 +25,8 @@ pub(super) struct Slots<'a> {
 /// One case of a step.
 pub(super) struct Effect {
     pub(super) step: usize,
+    /// The slots that its indices read, and whose values make it this case.
+    pub(super) indices: Vec<u32>,
     /// Where it runs to its end.
     pub(super) guard: Term,
     pub(super) writes: Vec<(u32, Term)>,
@@ -73,7 +75,7 @@ impl<'a> Slots<'a> {
         let mut effects = Vec::new();
         for (step, (_, source)) in self.model.steps().enumerate() {
             let Some(guarded) = Guarded::of(self.model, &source.body) else { continue };
-            let mut cases = vec![(Vec::<(u32, Term)>::new(), MOST_CASES)];
+            let mut cases = vec![(Vec::<(Pivot, Term)>::new(), MOST_CASES)];
             while let Some((assumed, room)) = cases.pop() {
                 let may_split = |slot: u32| range(slot).end().abs_diff(*range(slot).start()) < room;
                 let values = Values { may_split: &may_split, ..Values::new(self, terms) };
@@ -81,16 +83,27 @@ impl<'a> Slots<'a> {
                     Run { values, numbers, meter, passed: Vec::new(), failures: Vec::new(), warnings: Vec::new() };
                 run.step(&assumed, &guarded)?;
                 let Some(pivot) = run.values.pivot else {
-                    effects.extend(run.effect(step));
+                    effects.extend(run.effect(
+                        step,
+                        assumed.iter().filter(|(pivot, _)| pivot.is_index).map(|(pivot, _)| pivot.slot).collect(),
+                    ));
                     continue;
                 };
-                let room = room / range(pivot).count() as u64;
+                let room = room / range(pivot.slot).count() as u64;
                 let case = |value: i64| ([&assumed[..], &[(pivot, terms.constant(value))]].concat(), room);
-                cases.extend(range(pivot).rev().map(case));
+                cases.extend(range(pivot.slot).rev().map(case));
             }
         }
         Ok(effects)
     }
+}
+
+/// A slot by whose values a step is split.
+#[derive(Clone, Copy)]
+struct Pivot {
+    slot: u32,
+    /// Whether an index reads it, and not a branch.
+    is_index: bool,
 }
 
 /// The values of the slots at some point of a step.
@@ -102,7 +115,7 @@ struct Values<'s, 't> {
     changed: IndexMap<u32, Term, FxBuildHasher>,
     may_split: &'s dyn Fn(u32) -> bool,
     /// The slot by which the step must be split. Once there is one, no value is worth anything.
-    pivot: Option<u32>,
+    pivot: Option<Pivot>,
 }
 
 impl<'s, 't> Values<'s, 't> {
@@ -130,7 +143,7 @@ impl<'s, 't> Values<'s, 't> {
             let index = usize::try_from(index).ok().filter(|index| *index < model[variable].initial.len());
             return Vec::from_iter(index.map(|index| (Slot { variable, index }, Term::TRUE)));
         }
-        self.split_on(index);
+        self.split_on(index, true);
         let is_it = |slot: Slot| {
             let position = self.terms.constant(slot.index as i64);
             (slot, self.terms.binary(Op::Eq, index, position))
@@ -138,9 +151,10 @@ impl<'s, 't> Values<'s, 't> {
         if self.pivot.is_some() { Vec::new() } else { Slot::all_of(model, variable).map(is_it).collect() }
     }
 
-    fn split_on(&mut self, term: Term) {
+    fn split_on(&mut self, term: Term, is_index: bool) {
         let can_split = |slot: &u32| !self.known.contains_key(slot) && (self.may_split)(*slot);
-        self.pivot = self.pivot.or_else(|| self.terms.slots([term]).into_iter().find(can_split));
+        let slot = || self.terms.slots([term]).into_iter().find(can_split);
+        self.pivot = self.pivot.or_else(|| Some(Pivot { slot: slot()?, is_index }));
     }
 
     fn of(&mut self, expr: &Expr) -> Term {
@@ -200,8 +214,8 @@ struct Run<'s, 't> {
 }
 
 impl Run<'_, '_> {
-    fn step(&mut self, assumed: &[(u32, Term)], step: &Guarded<'_>) -> Result<(), Stop> {
-        for &(slot, value) in assumed {
+    fn step(&mut self, assumed: &[(Pivot, Term)], step: &Guarded<'_>) -> Result<(), Stop> {
+        for &(Pivot { slot, .. }, value) in assumed {
             let subject = self.values.terms.slot(slot);
             let test = self.values.terms.binary(Op::Eq, subject, value);
             self.pass(test, true);
@@ -265,7 +279,7 @@ impl Run<'_, '_> {
                 Stmt::If(condition, then, otherwise, _) => {
                     let condition = self.values.of(condition);
                     if self.values.terms.as_test(condition).is_some() {
-                        self.values.split_on(condition);
+                        self.values.split_on(condition, false);
                     }
                     deeper(|| match condition {
                         Term::TRUE => self.body(then, is_sure),
@@ -308,12 +322,12 @@ impl Run<'_, '_> {
         Ok(passes)
     }
 
-    fn effect(self, step: usize) -> Option<Effect> {
+    fn effect(self, step: usize, indices: Vec<u32>) -> Option<Effect> {
         let Self { mut values, passed, failures, warnings, .. } = self;
         let guard = values.terms.all(&passed);
         let mut writes = std::mem::take(&mut values.changed).into_iter().collect_vec();
         writes.retain(|&(slot, value)| value != values.before(slot) && value != values.terms.slot(slot));
         let matters = guard != Term::FALSE || !failures.is_empty() || !warnings.is_empty();
-        matters.then_some(Effect { step, guard, writes, failures, warnings })
+        matters.then_some(Effect { step, indices, guard, writes, failures, warnings })
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::diagrams::Diagrams;
 use super::effects::{Effect, Slots};
-use super::levels::{self, Support};
+use super::levels::{self, Support, Variant};
 use super::meter::Meter;
 use super::relations::Steps;
 use super::terms::{Term, Terms};
@@ -38,7 +38,7 @@ impl<'a> Encoding<'a> {
         model: &'a Model,
         numbers: &'a Numbers<'a>,
         layout: &Layout,
-        is_turned: bool,
+        variant: Variant,
         meter: &'a Meter<'a>,
     ) -> Result<Self, Stop> {
         let slots = Slots::of(model);
@@ -57,9 +57,10 @@ impl<'a> Encoding<'a> {
         let support = |effect: &Effect| {
             let read = terms.slots(effect.writes.iter().map(|(_, value)| *value).chain([effect.guard]));
             let touched = effect.writes.iter().map(|(slot, _)| *slot).chain(read).sorted().dedup();
-            Support { process: numbers.steps[effect.step].process as usize, slots: touched.collect() }
+            let process = numbers.steps[effect.step].process as usize;
+            Support { process, slots: touched.collect(), indices: effect.indices.clone() }
         };
-        let levels = levels::arrange(count, &changing().map(support).collect_vec(), is_turned, meter)?;
+        let levels = levels::arrange(count, &changing().map(support).collect_vec(), variant, meter)?;
         let order = levels.iter().zip(&slots.written).sorted().map(|(_, slot)| *slot).collect();
         terms.arrange(levels);
 

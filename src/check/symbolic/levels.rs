@@ -19,13 +19,23 @@ const PATIENCE: usize = 8;
 pub(super) struct Support {
     pub(super) process: usize,
     pub(super) slots: Vec<u32>,
+    /// Those of them that it indexes with.
+    pub(super) indices: Vec<u32>,
+}
+
+/// What is made of the best order.
+#[derive(Clone, Copy)]
+pub(super) enum Variant {
+    Likelier,
+    Reversed,
+    /// The likelier, with the slots that steps index with moved above the data that they choose.
+    IndicesFirst,
 }
 
 /// By slot: its level.
 type Levels = Vec<u32>;
 
-/// With `is_turned`, the order is upside down.
-pub(super) fn arrange(count: usize, supports: &[Support], is_turned: bool, meter: &Meter<'_>) -> Result<Levels, Stop> {
+pub(super) fn arrange(count: usize, supports: &[Support], variant: Variant, meter: &Meter<'_>) -> Result<Levels, Stop> {
     let owned = owned(count, supports);
     let touched = supports.iter().map(|support| &support.slots[..]).filter(|slots| slots.len() > 1).unique();
     let weighted = owned.iter().flat_map(|slots| std::iter::repeat_n(&slots[..], OWNED_WEIGHT));
@@ -41,7 +51,16 @@ pub(super) fn arrange(count: usize, supports: &[Support], is_turned: bool, meter
     }
     let turned: Levels = best.iter().map(|level| count as u32 - 1 - level).collect();
     let depth = |levels: &Levels| groups.iter().map(|slots| u64::from(ends(levels, slots).0)).sum::<u64>();
-    Ok(if (depth(&turned) > depth(&best)) != is_turned { turned } else { best })
+    let (likelier, reversed) = if depth(&turned) > depth(&best) { (turned, best) } else { (best, turned) };
+    Ok(match variant {
+        Variant::Likelier => likelier,
+        Variant::Reversed => reversed,
+        Variant::IndicesFirst => {
+            let mut is_data = vec![true; count];
+            supports.iter().flat_map(|support| &support.indices).for_each(|&slot| is_data[slot as usize] = false);
+            levels_of((0..count).sorted_by_key(|&slot| (is_data[slot], likelier[slot])), count)
+        }
+    })
 }
 
 /// For each process, the slots that it has to itself, or shares with one that touches more.

@@ -1,17 +1,21 @@
-//! Searches for all states with an order of levels and with its reverse, by turns, until one is done.
+//! Searches for all states with several orders of levels, by turns, until one is done.
 //!
-//! One is often several times as quick as the other, and nothing in the model tells which.
+//! One is often several times as quick as the others, and nothing in the model tells which.
+
+use itertools::Itertools;
 
 use super::encoding::Encoding;
 use super::graph::{Graph, Reached};
+use super::levels::Variant;
 use super::meter::Meter;
 use crate::check::explicit::Explicit;
 use crate::check::limits::Stop;
 
 /// Most models are done in the first slice, and never get a second order.
 const LEAST_SLICE: usize = 1 << 16;
-/// The order that has found more states gets this many times the work of the other.
-const FAVOUR: usize = 4;
+/// The order that has found most states gets this many times the work of each other.
+const FAVOUR: usize = 6;
+const VARIANTS: [Variant; 3] = [Variant::Likelier, Variant::Reversed, Variant::IndicesFirst];
 
 #[derive(Default)]
 struct Runner<'a> {
@@ -27,14 +31,21 @@ impl Runner<'_> {
 }
 
 #[derive(Default)]
-pub(super) struct Race<'a>([Runner<'a>; 2]);
+pub(super) struct Race<'a>([Runner<'a>; VARIANTS.len()]);
 
 impl<'a> Race<'a> {
+    /// Whether no earlier runner is known to have the same order.
+    fn is_new(&self, index: usize) -> bool {
+        let order = |index: usize| self.0[index].encoding.as_ref().map(|encoding| &encoding.order);
+        order(index).is_none() || (0..index).all(|earlier| order(earlier) != order(index))
+    }
+
     /// Goes on from where the last call stopped.
     pub(super) fn run(&mut self, explicit: &'a Explicit<'a>, meter: &'a Meter<'a>) -> Result<Graph<'a>, Stop> {
         loop {
-            let leader = usize::from(self.0[1].found() > self.0[0].found());
-            let next = if self.0[leader].work <= FAVOUR * self.0[1 - leader].work { leader } else { 1 - leader };
+            let leader = self.0.iter().position_min_by(|a, b| b.found().total_cmp(&a.found()));
+            let weighted = |index: &usize| self.0[*index].work * if Some(*index) == leader { 1 } else { FAVOUR };
+            let next = (0..VARIANTS.len()).filter(|&index| self.is_new(index)).min_by_key(weighted).unwrap_or_default();
             let runner = &mut self.0[next];
             let work = meter.work();
             let bytes = meter.bytes();
@@ -42,7 +53,7 @@ impl<'a> Race<'a> {
                 Some(encoding) => encoding,
                 None => {
                     let (model, layout) = explicit.settled();
-                    let made = Encoding::new(model, explicit.numbers, &layout, next == 1, meter);
+                    let made = Encoding::new(model, explicit.numbers, &layout, VARIANTS[next], meter);
                     made.inspect_err(|_| meter.free(meter.bytes() - bytes))?
                 }
             };
@@ -50,7 +61,8 @@ impl<'a> Race<'a> {
             runner.work += meter.work() - work;
             runner.bytes += meter.bytes() - bytes;
             if let Ok(Some(reached)) = reached {
-                meter.free(std::mem::take(self).0[1 - next].bytes);
+                runner.bytes = 0;
+                meter.free(std::mem::take(self).0.iter().map(|runner| runner.bytes).sum());
                 return Ok(Graph::new(encoding, reached));
             }
             runner.encoding = Some(encoding);
