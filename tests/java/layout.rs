@@ -37,6 +37,7 @@ fn each_kind_of_edit_changes_only_its_own_bytes() {
         (r#"s/op="&gt;&gt;"/op="-"/"#.into(), "a>>b", "a-b"),
         (r#"s/method name="f"/& visibility="private"/"#.into(), "\tint f", "\tprivate int f"),
         (r#"s/formal-argument name="b"/& final="true"/"#.into(), "int b", "final int b"),
+        (r#"/method name="f"/a <annotation name="Test"/>"#.into(), "\tint f", "\t@Test\r\n\tint f"),
         (r#"s/text=" two"/text=" deux"/"#.into(), "// two", "// deux"),
         (format!("s|<return |{call}&|"), "\t\treturn", "\t\th();\r\n\t\treturn"),
         (r#"/<send message="g" at="11:/,/<\/send>/d"#.into(), "\t\tg( 1 );\r\n", ""),

@@ -87,7 +87,7 @@ fn agree_on(seeds: std::ops::Range<u64>) {
     for seed in seeds {
         compare(&folder.write("a.md", random::design(seed, seed % 4 >= 2)), &mut tally);
     }
-    for name in ["cd-player.md", "philosophers.md", "starved.md", "unreached-state.md", "guards.ja.md"] {
+    for name in ["cd-player.md", "philosophers.md", "starved.md", "unreached-state.md", "retransmit-mended.md"] {
         compare(&format!("{}/corpus/tables/{name}", env!("CARGO_MANIFEST_DIR")), &mut tally);
     }
     println!("{tally:?}");

@@ -65,6 +65,10 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    fn has_blank_line(&self, token: usize) -> bool {
+        self.gap(token).matches('\n').count() > 1
+    }
+
     /// The first token of each line, and then the number of tokens.
     fn line_starts(&self) -> Vec<usize> {
         let starts = (0..self.keys.len()).filter(|&token| token == 0 || self.kind_of_gap(token) == Gap::Line);
@@ -215,6 +219,8 @@ struct Writer<'a> {
     next: usize,
     /// The gap before that token went before the new tokens that are being written.
     is_lent: bool,
+    /// A blank line went before them too.
+    is_set_apart: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -222,8 +228,15 @@ impl<'a> Writer<'a> {
         let text = merge.written.text;
         let line_break = ["\r\n", "\n", "\r"].into_iter().min_by_key(|end| text.find(end).unwrap_or(usize::MAX));
         let line_break = line_break.filter(|end| text.contains(end)).unwrap_or("\n");
-        let mut writer =
-            Self { merge, out: String::new(), line_break, indents: BTreeMap::new(), next: 0, is_lent: false };
+        let mut writer = Self {
+            merge,
+            out: String::new(),
+            line_break,
+            indents: BTreeMap::new(),
+            next: 0,
+            is_lent: false,
+            is_set_apart: false,
+        };
         (0..merge.printed.len()).rev().for_each(|token| writer.learn(token));
         writer
     }
@@ -305,6 +318,10 @@ impl<'a> Writer<'a> {
         };
         let is_closing = written.word(token) == "}";
         if follows_new && token == self.next && self.is_lent {
+            // The blank line before a member belongs before its new annotation.
+            if self.is_set_apart && !after.has_blank_line(new) {
+                return self.restyled(new);
+            }
             let rest = own.find(['\r', '\n']).map_or(own, |start| &own[start..]);
             return if after.kind_of_gap(new) == Gap::Line && !own.is_empty() {
                 rest.into()
@@ -333,6 +350,7 @@ impl<'a> Writer<'a> {
         }
         let own = written.gap(self.next);
         self.is_lent = following == Some(self.next);
+        self.is_set_apart = after.has_blank_line(token);
         let starts_line = |new: usize| after.kind_of_gap(new) == Gap::Line;
         let are_whole_lines = self.is_lent && starts_line(token) && self.fate(self.next).is_some_and(starts_line);
         match own.find(['\r', '\n']) {
