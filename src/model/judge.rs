@@ -128,11 +128,14 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
     let mut shown = claim;
     let mut trace = None;
     let mut found = None;
+    // A witness that is too long to read, such as an hour of short waits, is confirmed and left out.
+    let mut is_long = false;
     if let Answer::True(Some(run)) | Answer::False(Some(run)) = &answer {
         let bogus = |why: String| bogus(engine, claim.place, &format!("`{}`", claim.name), &why);
         let mut replay = replayer.replay(run).map_err(bogus)?;
         shown = replay.confirm(claim).map_err(bogus)?;
-        trace = Some(replay.trace(shown));
+        is_long = matches!(answer, Answer::True(_)) && !claim.expect_failure && run.steps.len() > MOST_SHOWN_STEPS;
+        trace = (!is_long).then(|| replay.trace(shown));
         found = replay.found(shown).filter(|_| claim.form == Form::Always);
     }
     let (verdict, message) = match answer {
@@ -146,6 +149,9 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
         Answer::False(_) => (Verdict::Violated, shown.message.clone().or(found)),
         Answer::True(_) if claim.expect_failure => {
             (Verdict::Violated, Some("it was expected to fail, and does not".to_owned()))
+        }
+        Answer::True(_) if is_long => {
+            (Verdict::Holds, Some(format!("its run is not shown: it has more than {MOST_SHOWN_STEPS} steps")))
         }
         Answer::True(_) => (Verdict::Holds, None),
     };

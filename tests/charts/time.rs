@@ -127,3 +127,13 @@ fn messages_that_go_round_for_ever_stop_the_clock() {
         "time can always pass"
     );
 }
+
+#[test]
+fn a_witness_that_is_too_long_to_read_is_left_out() {
+    let rows = ["state \\ event|after 10 ms|after 5 min", "Awake||→ Asleep", "Blinking|→ Blinking|", "Asleep||"];
+    let states = table("States", &["state|parent", "Blinking|Awake"]);
+    let report = Design::tables(&(table("Machine m", &rows) + &states + &checks(&["reach Asleep"]))).report("embedded");
+    let reach = report["results"].as_array().unwrap().iter().find(|result| result["kind"] == "reach").unwrap();
+    assert_eq!(reach["verdict"], "holds");
+    assert!(reach["message"].as_str().unwrap().starts_with("its run is not shown"), "{reach}");
+}

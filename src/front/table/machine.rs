@@ -41,7 +41,7 @@ impl<'a> Setting<'a> {
 
     /// `states`, and then those that only the `States` table has.
     pub(super) fn all_states(&self, states: &[Label]) -> Vec<Label> {
-        let names = (!self.nested.is_empty()).then(|| names_of(states)).unwrap_or_default();
+        let names = if self.nested.is_empty() { Default::default() } else { names_of(states) };
         states.iter().chain(self.nested.iter().filter(|label| names.find(&label.name).is_none())).cloned().collect()
     }
 }

@@ -302,7 +302,7 @@ impl<'m, 'a> Microstep<'m, 'a> {
         let set = |region: usize, value: usize| {
             let (variable, values) = self.design.region(self.instance, region);
             let is_value = value < self.design.model[values].values.len();
-            Vec::from_iter(is_value.then(|| Stmt::Assign(variable, Expr::Enum(values, value), place)))
+            Vec::from_iter(is_value.then_some(Stmt::Assign(variable, Expr::Enum(values, value), place)))
         };
         let mut body = Vec::new();
         // Whether a region is left is read from the one outside it.

@@ -117,7 +117,7 @@ impl Sources {
                 all.extend(queued(design, parts.sent.as_ref(), signal, format!("{name} (sent)"), Rank::Sent));
                 all.extend(self.message(design, event));
                 all.extend(self.timers(design, event, None));
-                all.extend(self.from_outside(design, event)?);
+                all.extend(self.outer_sources(design, event)?);
             }
         }
         for (source, (sent, overtaken)) in all.iter_mut().zip(parts.sent.iter().zip(self.overtaken).cycle()) {
@@ -181,7 +181,7 @@ impl Sources {
         (0..queue.capacity).map(source).collect()
     }
 
-    fn from_outside(&self, design: &Design<'_>, event: usize) -> Result<Vec<Source>> {
+    fn outer_sources(&self, design: &Design<'_>, event: usize) -> Result<Vec<Source>> {
         let machine = design.machine_of(self.instance);
         let name = machine.events.name(event);
         let parameters = &design.instances[self.instance].parameters[event];
