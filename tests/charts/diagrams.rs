@@ -103,3 +103,17 @@ fn what_is_not_understood_is_refused_at_its_line() {
     assert_contains(&plantuml("Alice -> Bob : hello").run("check", &[]).refused(), "no state diagram");
     assert_contains(&Design::new("chart.mmd", "graph TD\nA --> B").run("check", &[]).refused(), "no state diagram");
 }
+
+#[test]
+fn no_check_in_a_comment_is_lost() {
+    let mermaid =
+        "stateDiagram-v2\n%% pipeline tables\n\n%% ## Checks\n[*] --> A\n%% |name|formula|\n%% |-|-|\n%% |x|never A|\n";
+    let scxml = "<scxml xmlns='http://www.w3.org/2005/07/scxml'>\n<!-- pipeline tables\n-->\n<final id='A'/>\n\
+                 <!-- pipeline tables\n## Checks\n|name|formula|\n|-|-|\n|x|never A| -->\n</scxml>\n";
+    for (name, text) in [("a.mmd", mermaid), ("a.scxml", scxml)] {
+        for end in ["\n", "\r\n", "\r"] {
+            let violated = Design::new(name, &text.replace('\n', end)).those("violated");
+            assert!(violated.split("; ").any(|name| name == "x"), "{name} with {end:?}: {violated}");
+        }
+    }
+}

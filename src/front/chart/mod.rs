@@ -144,8 +144,7 @@ impl Drawing {
 
     /// The offset of the comment `pipeline tables`.
     fn mark(&self) -> Option<usize> {
-        let opens = |line: &str| line.trim_start_matches(['<', '!', '-', '%', '\'', ' ']) == TABLES_MARK;
-        self.lines().find(|(_, line)| opens(line) && *line != TABLES_MARK).map(|(at, _)| at)
+        self.lines().find(|(_, line)| is_mark(line)).map(|(at, _)| at)
     }
 
     /// Whether a back end wrote it. Its captions are then the names, and nothing in it is prose.
@@ -153,7 +152,7 @@ impl Drawing {
         self.mark().is_some() && self.tables().is_some_and(|tables| tables.trim_start().starts_with("## Machine"))
     }
 
-    /// The Markdown that follows the comment `pipeline tables`, on the lines where it stands in the file.
+    /// The Markdown in the comments from `pipeline tables` onwards, on the lines where it stands in the file.
     pub(crate) fn tables(&self) -> Option<String> {
         let sign = match self.format {
             Format::Scxml => "",
@@ -162,10 +161,14 @@ impl Drawing {
         };
         let mark = self.mark()?;
         let first_line = self.index.place(mark..mark).line as usize;
-        let lines =
-            self.text[mark..self.span.end].lines().skip(1).map(str::trim).take_while(|line| !line.starts_with("-->"));
-        let lines =
-            lines.map_while(|line| line.strip_prefix(sign)).map(|line| format!("{}{line}\n", " ".repeat(sign.len())));
+        let text = self.text[mark..self.span.end].replace("\r\n", "\n");
+        let mut is_open = true;
+        let lines = text.split(['\n', '\r']).skip(1).map(str::trim).map(|line| {
+            let end = line.find("-->").filter(|_| self.format == Format::Scxml);
+            let kept = line[..end.unwrap_or(line.len())].strip_prefix(sign).filter(|_| is_open && !is_mark(line));
+            is_open = (is_open || is_mark(line)) && end.is_none();
+            format!("{}{}\n", " ".repeat(sign.len()), kept.unwrap_or_default())
+        });
         Some("\n".repeat(first_line) + &lines.collect::<String>())
     }
 
@@ -179,6 +182,10 @@ impl Drawing {
             Format::Mermaid | Format::PlantUml => uml::read(self, has_data),
         }
     }
+}
+
+fn is_mark(line: &str) -> bool {
+    line != TABLES_MARK && line.trim_start_matches(['<', '!', '-', '%', '\'', ' ']) == TABLES_MARK
 }
 
 fn check_states(count: usize, place: Place) -> Result<()> {
