@@ -64,7 +64,7 @@ pub(super) const PASSES: &[Pass] = &[
     },
     Pass {
         name: "fit-plantuml",
-        summary: "Put each cell in the region where PlantUML must draw it, or say what PlantUML cannot hold",
+        summary: "Find the regions that PlantUML cannot draw apart, and say what PlantUML cannot hold",
         options: &[],
         run: |ir, _, _| tables::fit::plantuml(ir),
     },

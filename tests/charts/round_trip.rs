@@ -106,3 +106,15 @@ fn what_a_format_cannot_hold_is_named_at_its_place() {
     assert_contains(&said, "cannot hold a choice of next states");
     assert_contains(&said, "cannot hold `×`");
 }
+
+#[test]
+fn plantuml_gets_no_divider_that_an_arrow_crosses() {
+    let states = table("States", &["state|parent|kind", "P||parallel", "L|P|", "R|P|", "A|R|", "B|R|"]);
+    for (target, is_divided) in [("A", true), ("Out", false), ("R", false)] {
+        let rows = ["state \\ event|go", "P|", "L|", "R|", "A|→ B", &format!("B|→ {target}"), "Out|"];
+        let original = Design::tables(&(table("Machine m", &rows) + &states));
+        let (drawn, _) = original.through("plantuml", "puml");
+        assert_eq!(drawn.text().lines().any(|line| line.trim() == "--"), is_divided, "{}", drawn.text());
+        assert_eq!(drawn.states("go go go"), original.states("go go go"), "{}", drawn.text());
+    }
+}

@@ -132,6 +132,9 @@ impl Reader {
                     node.mark(&word.replace('h', "history"))
                 }
                 "wait" if text == "(wait)" => node.state.waits = true,
+                "parallel" if text == "(parallel)" && self.sketch.is_exact => {
+                    node.state.kind = Some(StateKind::Parallel);
+                }
                 "history" | "deephistory" | "final" if text.starts_with('(') => node.mark(&word),
                 _ => self.internal(state, &text, place)?,
             }

@@ -33,14 +33,14 @@ pub(crate) fn mermaid(ir: &mut Ir) -> Result<()> {
 }
 
 pub(crate) fn plantuml(ir: &mut Ir) -> Result<()> {
-    for (cell, region) in diagram(ir, "PlantUML")? {
-        ir.set(cell, Attr::Region, &region);
+    for state in diagram(ir, "PlantUML")? {
+        ir.set(state, Attr::Undivided, "true");
     }
     Ok(())
 }
 
-/// Gives each cell that stays in one region, with that region.
-fn diagram(ir: &mut Ir, format: &str) -> Result<Vec<(NodeId, String)>> {
+/// Gives the states that are [`crossed`].
+fn diagram(ir: &mut Ir, format: &str) -> Result<Vec<NodeId>> {
     let unit = the_design(ir)?;
     if unit
         .node()
@@ -51,7 +51,6 @@ fn diagram(ir: &mut Ir, format: &str) -> Result<Vec<(NodeId, String)>> {
     }
     let mut errors = Errors::default();
     let design = Design::new(the_design(ir)?, &mut errors)?;
-    let mut regions = Vec::new();
     for machine in &design.machines {
         if let Some(event) = machine.events.all.iter().find(|event| event.name().contains('"')) {
             return cannot_hold(format, "an event with a quotation mark in its name", event.place());
@@ -63,19 +62,26 @@ fn diagram(ir: &mut Ir, format: &str) -> Result<Vec<(NodeId, String)>> {
             if machine.tree[state].kind == Kind::Choice && cell.kind() == CellKind::Lines && !is_eventless {
                 return cannot_hold(format, "a choice that takes an event", cell.place());
             }
-            regions.extend(region_of(machine, state, cell).map(|region| (cell.node_id(), region.to_owned())));
         }
     }
-    errors.or(regions)
+    errors.or(design.machines.iter().flat_map(crossed).map(View::node_id).collect())
 }
 
-/// The innermost child of a parallel state that has the state of a cell, and all that the cell goes to.
-fn region_of<'a>(machine: &Machine<'a>, state: usize, cell: view::Cell<'a>) -> Option<&'a str> {
-    let tree = &machine.tree;
-    let targets = cell.lines().filter_map(|line| machine.states.names.find(line.next()?)).collect_vec();
-    let is_region = |&it: &usize| tree[it].parent.is_some_and(|parent| tree[parent].kind == Kind::Parallel);
-    let mut regions = [state].into_iter().chain(tree.ancestors(state)).filter(is_region);
-    regions
-        .find(|&region| targets.iter().all(|&target| tree.is_within(target, region)))
-        .map(|it| machine.states.name(it))
+/// The parallel states whose regions PlantUML cannot draw apart: past the first divider, it lets no arrow come or go.
+fn crossed<'a>(machine: &Machine<'a>) -> impl Iterator<Item = view::State<'a>> {
+    let Machine { tree, states, table, .. } = machine;
+    let lines = table.cells().flat_map(|cell| cell.lines().map(move |line| (cell, line)));
+    let moves = lines.filter_map(|(cell, line)| states.names.find(cell.state()).zip(states.names.find(line.next()?)));
+    // The `[*]` of a state is inside it, as its first child is.
+    let first = |state: usize| tree[state].children.first().copied().unwrap_or(state);
+    let starts = (0..=tree.root()).filter_map(move |state| Some((first(state), *tree[state].defaults.first()?)));
+    let regions_left = move |(here, there): (usize, usize)| {
+        let outwards = [here].into_iter().chain(tree.ancestors(here));
+        outwards.filter(move |&region| region == here || !tree.is_inside(there, region))
+    };
+    let regions = moves.chain(starts).flat_map(|(from, to)| [(from, to), (to, from)]).flat_map(regions_left);
+    let owners = regions.filter_map(move |region| {
+        tree[region].parent.filter(|&owner| tree[owner].kind == Kind::Parallel && tree[owner].children[0] != region)
+    });
+    owners.unique().map(move |owner| states.all[owner])
 }
