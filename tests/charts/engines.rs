@@ -90,3 +90,10 @@ fn plain_tables_mean_the_same_when_lowered_as_statecharts() {
         assert_eq!(differing.collect_vec(), Vec::<&String>::new(), "seed {seed}\n{text}");
     }
 }
+
+#[test]
+fn slow_data_that_has_one_value() {
+    let sender = table("Machine m", &["state \\ event|go", "A|send w.put(1) → B", "B|/"]);
+    let taker = table("Machine w, inbox 2", &["state \\ event|put(v)", "C|[v = 1] → D", "D|/"]);
+    agree(&Design::tables(&(sender + &taker + &checks(&["B leads to D"]))), &["nusmv"], "one value");
+}
