@@ -59,7 +59,9 @@ fn try_damaged(trees: &[Ir], count: u64, then: impl Fn(&Ir, u64) + Sync) {
         !is_empty && verified.map(|taken| then(taken.ir(), *seed)).is_ok()
     };
     let count = std::env::var("PIPELINE_FUZZ").map_or(count, |count| count.parse().unwrap());
-    let taken = (0..count).into_par_iter().filter(is_taken).count() as u64;
+    // A thread that waits for a job's own threads takes up further seeds meanwhile, on the same stack.
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build().unwrap();
+    let taken = pool.install(|| (0..count).into_par_iter().filter(is_taken).count()) as u64;
     assert!((count / 10..count * 9 / 10).contains(&taken), "{taken} of {count}");
 }
 
