@@ -10,6 +10,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=grammar");
     println!("cargo::rerun-if-changed=stylesheets");
+    println!("cargo::rerun-if-changed=kernels");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(&out).process()?;
     for (name, code) in generator::generate(Path::new("grammar/ir"))? {

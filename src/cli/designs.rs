@@ -12,6 +12,7 @@ use super::check::Printing;
 use super::results::{Format, print_text};
 use super::{Command, Exit};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
+use crate::driver::asm::Finder;
 use crate::driver::batch::{self, Design, Outcome, Verb};
 use crate::driver::{Context, input, output, project, watch};
 use crate::ir::view::{RemarkKind, Results, View};
@@ -67,7 +68,10 @@ impl Flags {
         }
         let mut designs = match project {
             Some(path) => project::designs(&path, &self.job, &vet)?,
-            None => batch::each_of(inputs, Path::new("."))?.into_iter().unique().map(lone).collect(),
+            None => {
+                let finder = Finder::new(&context.settings.asm)?;
+                batch::each_of(inputs, Path::new("."), &finder)?.into_iter().unique().map(lone).collect()
+            }
         };
         if let Some(id) = OF_ONE.iter().find(|id| designs.len() > 1 && is_given(matches, id)) {
             return fail(

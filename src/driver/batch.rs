@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::asm::Finder;
 use super::input::{classify, entries};
 use crate::diagnostic::{Place, Result, fail};
 use crate::job::{self, memory};
@@ -50,19 +51,25 @@ impl Design {
 }
 
 /// The designs that `inputs`, under `folder`, are for `--each`. A lone folder stands for what is in it.
-pub(crate) fn each_of(inputs: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn each_of(inputs: &[PathBuf], folder: &Path, finder: &Finder) -> Result<Vec<PathBuf>> {
     let [only] = inputs else { return Ok(inputs.to_vec()) };
     let whole = folder.join(only);
     if !whole.is_dir() {
         return Ok(inputs.to_vec());
     }
     job::current().files.note_path(&whole);
-    let designs = entries(&whole).into_iter().flat_map(|path| match path.is_dir() && classify(&path, None).is_err() {
+    let holds_several =
+        |path: &Path| classify(path, None).is_err() || !finder.ports_under(path, usize::MAX).is_empty();
+    let within = |path: PathBuf| match path.is_dir() && holds_several(&path) {
         // What is not one design may still hold some, and none may go unchecked without a word.
-        true if !path.is_symlink() => each_of(&[path], Path::new("")).unwrap_or_default(),
+        true if !path.is_symlink() => each_of(&[path], Path::new(""), finder).unwrap_or_default(),
         _ => vec![path],
-    });
-    let designs: Vec<PathBuf> = designs.map(|path| only.join(path.strip_prefix(&whole).unwrap_or(&path))).collect();
+    };
+    let designs = match finder.is_for_one_kernel() || finder.is_port(&whole) {
+        true => finder.ports_under(&whole, usize::MAX),
+        false => entries(&whole).into_iter().flat_map(within).collect(),
+    };
+    let designs: Vec<PathBuf> = designs.into_iter().map(|path| only.join(path.strip_prefix(&whole).unwrap_or(&path))).collect();
     if designs.is_empty() { fail(Place::file(only), "this folder holds no design") } else { Ok(designs) }
 }
 

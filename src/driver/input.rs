@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::manager::{admit, verifies_each};
 use super::registry::{FrontEnd, IR, front_ends};
-use super::{Context, table};
+use super::{Context, asm, table};
 use crate::diagnostic::{Diagnostic, Errors, LineIndex, Place, Result, Source, fail};
 use crate::ir::Ir;
 use crate::job;
@@ -110,7 +110,10 @@ pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Result<Ir> {
     let mut errors = Errors::default();
     let mut groups = IndexMap::<&str, (&FrontEnd, Vec<Input>)>::new();
     for path in paths {
-        if let Some((front_end, inputs)) = errors.take(classify(path, context.settings.from.as_deref())) {
+        let from = context.settings.from.as_deref();
+        let is_port = from.is_none() && asm::claims(path, &context.settings.asm);
+        let found = if is_port { Ok((&asm::FRONT_ENDS[0], vec![Input::new(path)])) } else { classify(path, from) };
+        if let Some((front_end, inputs)) = errors.take(found) {
             let front_end = &table::family(front_end)[0];
             groups.entry(front_end.name).or_insert((front_end, Vec::new())).1.extend(inputs);
         }

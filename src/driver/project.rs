@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::asm::{AsmOptions, Finder};
 use super::batch::{Design, Verb, each_of};
 use super::input::{Input, is_hidden};
 use super::manager::Stage;
@@ -128,7 +129,7 @@ impl Reader<'_> {
         } else if !each {
             return Ok(vec![whole]);
         }
-        let apart = each_of(&paths, self.folder)?.into_iter();
+        let apart = each_of(&paths, self.folder, &Finder::new(&AsmOptions::default())?)?.into_iter();
         Ok(apart.map(|path| design(format!("{name}: {}", path.display()), vec![path])).collect())
     }
 

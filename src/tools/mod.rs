@@ -1,6 +1,7 @@
 //! Outside programs. This is the only code that starts a process.
 
 pub(crate) mod cpp;
+pub(crate) mod cross;
 pub(crate) mod filter;
 pub(crate) mod group;
 pub(crate) mod interrupt;

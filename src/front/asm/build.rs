@@ -62,6 +62,7 @@ pub(super) fn item(
                 (Attr::Text, Some(&text)),
                 (Attr::Written, Some(&written)),
                 (Attr::Via, via.as_deref()),
+                (Attr::Compiled, statement.is_compiled.then_some("true")),
             ];
             builder.add(Tag::AsmInstruction, &attrs, operands)
         }

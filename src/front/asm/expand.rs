@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Host;
 use super::lines::{Cutter, Statement};
 use super::macros::{self, Macro, arguments, first_label, first_word, operation, unquote};
 use super::syntax::{self, Expr, Operand};
+use super::vendor::{self, Syntax, Translator};
+use super::{Host, Passage};
+use crate::analysis::asm::cpu::Profile;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source, fail};
 use crate::ir::view::BinaryOp;
 
@@ -70,14 +72,17 @@ pub(super) struct Expander<'a> {
     serial: usize,
     spent: (usize, usize),
     ended: bool,
+    /// That of the passage which is being read.
+    syntax: Syntax,
+    has_fpu: bool,
 }
 
 impl<'a> Expander<'a> {
-    pub(super) fn new(host: &'a dyn Host, comment: char) -> Self {
+    pub(super) fn new(host: &'a dyn Host, profile: &dyn Profile) -> Self {
         let text = || (".text".to_owned(), ".text".to_owned());
         Self {
             host,
-            cutter: Cutter::new(host, comment),
+            cutter: Cutter::new(host, profile.comment()),
             items: Vec::new(),
             globals: FxHashSet::default(),
             macros: FxHashMap::default(),
@@ -92,13 +97,22 @@ impl<'a> Expander<'a> {
             serial: 0,
             spent: (0, 0),
             ended: false,
+            syntax: Syntax::Gnu,
+            has_fpu: profile.float_bits() != 0,
         }
     }
 
     /// Expands a whole file.
-    pub(super) fn expand(&mut self, text: &str, source: Source) -> Result<()> {
-        let statements = self.cutter.cut(text, source);
-        self.block(&statements, 0)?;
+    pub(super) fn expand(&mut self, passages: &[Passage], source: Source) -> Result<()> {
+        for passage in passages {
+            self.syntax = passage.syntax;
+            self.cutter.translator = Translator::new(passage.syntax);
+            let statements = self.cut(&passage.text, source)?;
+            if let Some(first) = statements.first().filter(|_| passage.syntax != Syntax::Gnu) {
+                self.imply(".syntax", "unified", first);
+            }
+            self.block(&statements, 0)?;
+        }
         let missing = self.forward.iter().filter(|(name, ..)| !self.labels.contains(name));
         Errors(
             missing
@@ -115,6 +129,26 @@ impl<'a> Expander<'a> {
             }
         }
         Ok(())
+    }
+
+    fn cut(&mut self, text: &str, source: Source) -> Result<Vec<Statement>> {
+        let statements = self.cutter.cut(text, source);
+        std::mem::take(&mut self.cutter.errors).or(statements)
+    }
+
+    /// Adds a directive that GNU as needs, and a vendor's assembler does not.
+    fn imply(&mut self, name: &str, operands: &str, at: &Statement) {
+        let statement = Statement { text: format!("{name} {operands}"), ..at.clone() };
+        self.items.push((Item::Directive(name.to_owned()), statement));
+    }
+
+    /// Operands as the GNU grammar must see them.
+    fn respelt(&self, text: &str, place: Place) -> Result<String> {
+        if self.syntax == Syntax::Gnu {
+            return Ok(text.to_owned());
+        }
+        let is_defined = |name: &str| self.symbols.contains_key(name) || self.labels.contains(name);
+        vendor::respell(text, self.syntax, &is_defined, self.has_fpu).or_else(|message| fail(place, message))
     }
 
     /// Runs statements. True if `.exitm` ended them.
@@ -190,6 +224,10 @@ impl<'a> Expander<'a> {
         if !self.labels.insert(name.clone()) {
             return fail(statement.place, format!("the label `{name}` is defined twice"));
         }
+        if self.syntax != Syntax::Gnu {
+            // There, the address of any label in Thumb code has the Thumb bit.
+            self.imply(".type", &format!("{name}, %function"), statement);
+        }
         self.items.push((Item::Label(name), statement.clone()));
         Ok(())
     }
@@ -211,7 +249,7 @@ impl<'a> Expander<'a> {
     }
 
     fn expression(&mut self, text: &str, place: Place) -> Result<Expr> {
-        let mut expr = syntax::expression(text).or_else(|message| fail(place, message))?;
+        let mut expr = syntax::expression(&self.respelt(text, place)?).or_else(|message| fail(place, message))?;
         expr.substitute(&mut |name| self.meaning(name, place));
         Ok(expr)
     }
@@ -228,7 +266,7 @@ impl<'a> Expander<'a> {
     }
 
     fn operands(&mut self, text: &str, place: Place) -> Result<Vec<Operand>> {
-        let mut operands = syntax::operands(text).or_else(|message| fail(place, message))?;
+        let mut operands = syntax::operands(&self.respelt(text, place)?).or_else(|message| fail(place, message))?;
         operands.iter_mut().for_each(|operand| operand.substitute(&mut |name| self.meaning(name, place)));
         Ok(operands)
     }
@@ -486,7 +524,7 @@ impl<'a> Expander<'a> {
                 .hint("name its folder with -I")
                 .into());
         };
-        let statements = self.cutter.cut(&text, Source::file(&path));
+        let statements = self.cut(&text, Source::file(&path))?;
         self.block(&statements, depth + 1).map(|_| ())
     }
 }

@@ -5,7 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Host;
-use crate::diagnostic::{Place, Source};
+use super::vendor::Translator;
+use crate::diagnostic::{Diagnostic, Errors, Place, Source};
+
+/// What ends a line marker if a C compiler chose the next line.
+pub(super) const COMPILED: &str = " compiled";
 
 /// A statement without its comments, or a whole tag line.
 #[derive(Clone)]
@@ -16,6 +20,7 @@ pub(super) struct Statement {
     pub(super) written: Rc<str>,
     /// Where the outermost macro that holds it was used.
     pub(super) via: Option<Place>,
+    pub(super) is_compiled: bool,
 }
 
 impl Statement {
@@ -42,11 +47,15 @@ pub(super) struct Cutter<'a> {
     files: FxHashMap<Source, Vec<Rc<str>>>,
     /// The comments that look like tags, but do not start in the first column or have a space after `##`.
     pub(super) near_tags: Vec<Statement>,
+    /// For a syntax other than GNU's.
+    pub(super) translator: Option<Translator>,
+    /// The lines that it could not read.
+    pub(super) errors: Errors,
 }
 
 impl<'a> Cutter<'a> {
     pub(super) fn new(host: &'a dyn Host, comment: char) -> Self {
-        Self { host, comment, files: FxHashMap::default(), near_tags: Vec::new() }
+        Self { host, comment, files: FxHashMap::default(), near_tags: Vec::new(), translator: None, errors: Errors::default() }
     }
 
     /// Cuts a text, in which `# 12 "file"` says where the next line comes from.
@@ -54,6 +63,7 @@ impl<'a> Cutter<'a> {
         let mut statements = Vec::new();
         let mut number = 0;
         let mut in_comment = false;
+        let mut is_compiled = false;
         for line in text.lines() {
             number += 1;
             if let Some((next, path)) = marker(line) {
@@ -61,6 +71,7 @@ impl<'a> Cutter<'a> {
                 crate::job::current().files.note_input(&path);
                 source = Source::file(&path);
                 number = next.saturating_sub(1);
+                is_compiled = line.ends_with(COMPILED);
                 continue;
             }
             let statement = |cutter: &mut Self, text: &str| {
@@ -69,11 +80,19 @@ impl<'a> Cutter<'a> {
                 let end_column = written.trim_end().chars().count() as u32 + 1;
                 let place =
                     Place { source, line: number, column: (indent + 1).min(end_column), end_line: number, end_column };
-                Statement { text: text.trim().to_owned(), place, written, via: None }
+                Statement { text: text.trim().to_owned(), place, written, via: None, is_compiled }
             };
             if !in_comment && line.trim_start().starts_with("##") {
                 let found = statement(self, without_comment(line));
                 if is_tag(line) { statements.push(found) } else { self.near_tags.push(found) }
+            } else if let Some(translator) = &mut self.translator {
+                match translator.line(line) {
+                    Ok(parts) => statements.extend(parts.iter().map(|part| statement(self, part))),
+                    Err(message) => {
+                        let place = statement(self, line).place;
+                        self.errors.push(Diagnostic::error(place, message));
+                    }
+                }
             } else {
                 let parts = self.split(line, &mut in_comment);
                 statements
@@ -120,7 +139,7 @@ impl<'a> Cutter<'a> {
     }
 }
 
-fn marker(line: &str) -> Option<(u32, String)> {
+pub(super) fn marker(line: &str) -> Option<(u32, String)> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
     Some((number.parse().ok()?, rest[..rest.rfind('"')?].replace("\\\"", "\"").replace("\\\\", "\\")))
 }

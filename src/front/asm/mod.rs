@@ -1,26 +1,37 @@
-//! The assembler front end: GNU assembler source and `##` tags, to the `assembly` dialect.
+//! The assembler front end: assembler in three syntaxes, compiled C and `##` tags, to the `assembly` dialect.
 
 mod build;
+pub(crate) mod c;
 mod expand;
 mod lines;
 mod macros;
 pub(crate) mod syntax;
 mod tags;
 mod target;
+mod vendor;
 
 use std::path::PathBuf;
 
 use expand::{Expander, Item};
 use lines::{Cutter, Statement};
 use target::{Target, likely_family};
+pub(crate) use target::macros_of;
+pub(crate) use vendor::Syntax;
 
+use crate::analysis::asm::cpu::Profile;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result, Source};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
+/// Text that an assembler would be given, with line markers.
+pub(crate) struct Passage {
+    pub(crate) text: String,
+    pub(crate) syntax: Syntax,
+}
+
 /// What the front end needs from outside.
 pub(crate) trait Host {
-    /// The C preprocessor's output for the source, with only these macros predefined.
-    fn preprocess(&self, macros: &[String]) -> Result<String>;
+    /// What the C preprocessor or the compiler makes of the source. `macros` are all that GCC would have.
+    fn preprocess(&self, profile: &dyn Profile, macros: &[String]) -> Result<Vec<Passage>>;
 
     /// The text of a file, if it can be read.
     fn read(&self, path: &str) -> Option<String>;
@@ -39,6 +50,13 @@ pub(crate) struct Unit<'a> {
     /// The other sources, any of which may hold the `##cpu` tag.
     pub(crate) others: &'a [(Source, String)],
     pub(crate) defines: &'a [String],
+    /// `##cpu` and `##fpu` tags that stand for flags or guesses, and count over all others.
+    pub(crate) core: &'a str,
+}
+
+/// Whether a text has a line that starts as a tag does.
+pub(crate) fn has_tags(text: &str) -> bool {
+    text.lines().any(lines::is_tag)
 }
 
 impl Unit<'_> {
@@ -49,23 +67,26 @@ impl Unit<'_> {
         };
         let outer = self.tag_lines(host)?;
         let others: Vec<Statement> = self.others.iter().flat_map(|(source, text)| tags_in(*source, text)).collect();
+        let core = tags_in(Source::file("--cpu"), self.core);
         let target_with = |inner: &[Statement]| {
             let missing = || {
                 let hint =
-                    format!("add `##cpu {}` to the source, or to a file given with --tags", likely_family(self.text));
+                    format!("add `##cpu {0}` to the source or to a file given with --tags, or give `--cpu {0}`", likely_family(self.text));
                 Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for").hint(hint).into()
             };
-            Target::of(others.iter().chain(inner).chain(&outer), self.defines)?.ok_or_else(missing)
+            Target::of(others.iter().chain(inner).chain(&outer).chain(&core), self.defines)?.ok_or_else(missing)
         };
         let expand = |target: &Target| -> Result<Expander<'_>> {
-            let mut expander = Expander::new(host, target.comment());
-            expander.expand(&host.preprocess(&target.macros)?, self.source)?;
+            let mut expander = Expander::new(host, target.profile.as_ref());
+            expander.expand(&host.preprocess(target.profile.as_ref(), &target.macros)?, self.source)?;
             Ok(expander)
         };
         // The preprocessor needs the CPU, and `#if` may then leave other `##cpu` or `##fpu` tags than the raw text has.
         let guess = target_with(&tags_in(self.source, self.text)).or_else(|missing: Errors| {
             // The tag may be in an included file, which the likeliest CPU's macros will do to find.
-            let text = host.preprocess(&Target::likely(self.text, self.defines)?.macros).map_err(|_| missing)?;
+            let likely = Target::likely(self.text, self.defines)?;
+            let passages = host.preprocess(likely.profile.as_ref(), &likely.macros).map_err(|_| missing)?;
+            let text: String = passages.into_iter().map(|passage| passage.text).collect();
             target_with(&tags_in(self.source, &text))
         })?;
         let expander = expand(&guess)?;

@@ -6,16 +6,18 @@ use itertools::Itertools;
 
 use super::lines::Statement;
 use super::syntax;
+use crate::analysis::asm::tags::Argument;
 use crate::diagnostic::{Diagnostic, Errors, Place, Result};
 use crate::front::expr::Text;
 use crate::ir::view::{AsmContentHolds as Holds, AsmEntryKind};
 use crate::ir::{Attr, Ir, NodeId, Tag};
 
 /// Each tag, with how it is written.
-pub(super) const TAGS: [(&str, &str); 17] = [
+pub(super) const TAGS: [(&str, &str); 18] = [
     ("cpu", "CORE"),
     ("fpu", "none|single|double"),
     ("assume", "WORD..."),
+    ("note", "TEXT"),
     ("tasks", "NUMBER"),
     ("nesting", "NUMBER"),
     (
@@ -27,12 +29,12 @@ pub(super) const TAGS: [(&str, &str); 17] = [
         "extern",
         "NAME [at SYMBOL+OFFSET] : LOW..HIGH|task|task?|context|stack|word|&SYMBOL [running] [= INITIAL] [optional]",
     ),
-    ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|limit|entry|argument] [= INITIAL]"),
+    ("member", "tcb.NAME OFFSET [: LOW..HIGH|task|task?|stack|limit|entry|argument|word[N]|region[N]] [= INITIAL]"),
     ("stack", "[BOTTOM..]TOP..."),
     ("shared", "REGISTER..."),
     ("call", "FUNCTION... [void] [noreturn] [when CONDITION] [: EFFECT]"),
     ("event", "NAME [when CONDITION] [: EFFECT]"),
-    ("init", "LABEL [(task|stack|limit|entry|argument|_, ...)] [masked] [returns LABEL|entry|null...]"),
+    ("init", "LABEL [(task[+OFFSET]|stack[-BYTES]|limit|entry|argument|privileged|_, ...)] [masked] [returns LABEL|entry|null...]"),
     ("ready", "CONDITION"),
     ("scenario", "at most N of NAME | fair NAME | infinitely often CONDITION"),
     ("check", "[NAME :] FORMULA"),
@@ -160,6 +162,7 @@ impl Reader<'_> {
         let mut all = words(text);
         let node = match (self.keyword, all.as_slice()) {
             ("cpu" | "fpu", _) => return Ok(Vec::new()),
+            ("note", [_, ..]) => self.add(Tag::AsmNote, &[(Attr::Text, text.split_whitespace().join(" "))], Vec::new()),
             ("tasks", _) => self.add(Tag::AsmTasks, &[(Attr::Count, self.number(text)?)], Vec::new()),
             ("nesting", _) => self.add(Tag::AsmNesting, &[(Attr::Count, self.number(text)?)], Vec::new()),
             ("entry", _) => return self.entry(text),
@@ -241,11 +244,7 @@ impl Reader<'_> {
         }
         let parameters = match all.as_slice() {
             [_] => "stack entry argument".to_owned(),
-            [_, rest @ ..]
-                if rest.iter().all(|word| ["task", "stack", "limit", "entry", "argument", "_"].contains(word)) =>
-            {
-                rest.join(" ")
-            }
+            [_, rest @ ..] if rest.iter().all(|word| Argument::named(word).is_some()) => rest.join(" "),
             _ => return Err(self.malformed()),
         };
         attrs.insert(0, (Attr::Parameters, parameters));
@@ -263,6 +262,8 @@ impl Reader<'_> {
             .unwrap_or("word")
             .strip_suffix("running")
             .map_or((kind.unwrap_or("word"), false), |kind| (kind.trim(), true));
+        let array = kind.strip_suffix(']').and_then(|kind| kind.split_once('[')).filter(|_| self.keyword == "member");
+        let kind = array.map_or(kind, |(element, _)| element.trim());
         let holds = |what: Holds| (Attr::Holds, what.to_string());
         let mut attrs = match kind {
             "task?" => vec![holds(Holds::TaskOrNull)],
@@ -271,6 +272,7 @@ impl Reader<'_> {
             "context" => vec![holds(Holds::Context)],
             "stack" => vec![holds(Holds::Stack)],
             "limit" => vec![holds(Holds::Limit)],
+            "region" => vec![holds(Holds::Region)],
             "entry" => vec![holds(Holds::Entry)],
             "argument" => vec![holds(Holds::Argument)],
             _ if let Some(target) = kind.strip_prefix('&') => {
@@ -287,6 +289,7 @@ impl Reader<'_> {
         if self.keyword == "member" {
             let name = name.split_once('.').filter(|_| !running).ok_or_else(|| self.malformed())?.1;
             attrs.push((Attr::Offset, self.number(address)?));
+            attrs.extend(array.map(|(_, count)| self.number(count)).transpose()?.map(|count| (Attr::Count, count)));
             return self.each(Tag::AsmMember, &[name], &attrs, &[]);
         }
         if !address.is_empty() {

@@ -13,7 +13,7 @@ const COMMON_MACROS: &str = "__GNUC__=12 __GNUC_MINOR__=2 __ELF__ __ORDER_LITTLE
     __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__";
 
 pub(super) struct Target {
-    profile: Box<dyn Profile>,
+    pub(super) profile: Box<dyn Profile>,
     place: Place,
     /// Every macro to define: the core's, unless the user has one of the same name, and the user's.
     pub(super) macros: Vec<String>,
@@ -23,6 +23,11 @@ pub(super) struct Target {
 pub(super) fn likely_family(text: &str) -> &'static str {
     let told = FAMILIES.iter().find(|family| family.telltales.iter().any(|word| text.contains(word)));
     told.unwrap_or(&FAMILIES[FAMILIES.len() - 1]).plainest()
+}
+
+/// What GCC predefines for a core, and then the user's macros.
+pub(crate) fn macros_of(profile: Box<dyn Profile>, defines: &[String]) -> Vec<String> {
+    Target::new(profile, Place::NONE, defines).macros
 }
 
 impl Target {
@@ -60,11 +65,6 @@ impl Target {
         let own =
             predefined.split_whitespace().filter(|own| defines.iter().all(|define| parts(define).0 != parts(own).0));
         Self { profile, place, macros: own.map(str::to_owned).chain(defines.iter().cloned()).collect() }
-    }
-
-    /// The character that starts a comment anywhere in a line.
-    pub(super) fn comment(&self) -> char {
-        self.profile.comment()
     }
 
     pub(super) fn write(&self, ir: &mut Ir, unit: NodeId) {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::analysis::asm::explore::Space;
 use crate::analysis::asm::machine::Machine;
+use crate::analysis::asm::program::Instruction;
 use crate::diagnostic::Place;
 
 const MOST_NAMED: usize = 40;
@@ -66,8 +67,9 @@ impl<'a> Coverage<'a> {
             let symbol = program.label_at(gap.start).and_then(|(name, _)| program.symbols.get_index_of(name));
             symbol.is_some_and(|symbol| tags.functions.contains_key(&(symbol as u32)))
         };
-        let moves_data =
-            |gap: &&Range<usize>| program.instructions[(*gap).clone()].iter().any(|it| self.machine.moves_context(it));
+        // What a compiler saves is no task's context.
+        let moves_context = |it: &Instruction| !it.is_compiled && self.machine.moves_context(it);
+        let moves_data = move |gap: &&Range<usize>| program.instructions[(*gap).clone()].iter().any(moves_context);
         self.gaps.iter().filter(moves_data).take(MOST_NAMED).filter(move |gap| !is_replaced(gap)).map(|gap| {
             let text = format!(
                 "no run reaches {}, so what is saved or restored there is unchecked; is an `##entry` tag missing?",

@@ -27,13 +27,14 @@ pub(super) fn notes(machine: &Machine, table: &Table) -> Vec<Note> {
 
 fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
     let tags = &machine.tags;
-    let mut all = vec![
+    let mut all = tags.notes.iter().unique().cloned().collect_vec();
+    all.extend([
         format!("there are {} tasks", tags.tasks),
         "stacks and control blocks do not overlap, and untagged pointers point at neither those nor tagged variables"
             .to_owned(),
         "C functions and handlers keep the calling convention, and change tagged variables only as their tags say"
             .to_owned(),
-    ];
+    ]);
     let store = &table.space.store;
     let initial = table.space.initial();
     let start = |(index, variable): (usize, &Variable)| {

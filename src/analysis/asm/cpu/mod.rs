@@ -8,10 +8,13 @@ mod riscv;
 
 use std::any::Any;
 
+use itertools::Itertools;
+
 use super::machine::{Flow, Run};
 use super::program::{Instruction, Program};
 use super::tags::{Entry, EntryKind, Tags};
 use super::value::{Reg, Stack, Task, Value, Word};
+use crate::ir::{Node, view};
 
 pub(crate) struct Family {
     /// What people call it.
@@ -22,6 +25,8 @@ pub(crate) struct Family {
     examples: &'static [&'static str],
     /// Words that only its sources are likely to hold.
     pub(crate) telltales: &'static [&'static str],
+    /// The core that the name of a folder or a file points to. That name is in lower case, with `_` for `-`.
+    guess: fn(&str) -> Option<String>,
     /// The member with this name, in lower case.
     named: fn(&str) -> Option<Box<dyn Profile>>,
 }
@@ -56,6 +61,41 @@ pub(crate) fn profile(name: &str) -> Option<Box<dyn Profile>> {
     FAMILIES.iter().find_map(|family| (family.named)(&name.to_ascii_lowercase()))
 }
 
+/// The core of an `assembly` element.
+pub(crate) fn profile_in(unit: Node<'_>) -> Option<Box<dyn Profile>> {
+    let tag: view::AsmCpu<'_> = unit.views().next()?;
+    let mut profile = profile(tag.core().unwrap_or(tag.name()))?;
+    if tag.embedded() {
+        profile.set_embedded();
+    }
+    profile.set_float_bits(tag.float().unwrap_or(0) as u32).then_some(profile)
+}
+
+/// The names of the same core with each other FPU that it can have, or with none.
+pub(crate) fn fpu_variants(name: &str) -> Vec<String> {
+    let variant = |bits: u32| {
+        let mut profile = profile(name).filter(|profile| (profile.float_bits() == 0) != (bits == 0))?;
+        profile.set_float_bits(bits).then(|| profile.full_name())
+    };
+    [0, 32, 64].into_iter().filter_map(variant).dedup().collect()
+}
+
+/// The core that the name of a folder or a file points to, with an FPU if that is usual.
+pub(crate) fn guess(name: &str) -> Option<String> {
+    let name = name.to_ascii_lowercase().replace('-', "_");
+    FAMILIES.iter().find_map(|family| (family.guess)(&name))
+}
+
+/// A cross compiler, and how it is asked for one core.
+pub(crate) struct Compiler {
+    pub(crate) program: &'static str,
+    /// The environment variable that may hold its path.
+    pub(crate) variable: &'static str,
+    /// How to get it.
+    pub(crate) install: &'static str,
+    pub(crate) options: Vec<String>,
+}
+
 /// One core, as its compiler sees it.
 pub(crate) trait Profile {
     /// The `name` of an `asm-cpu` element.
@@ -63,6 +103,9 @@ pub(crate) trait Profile {
 
     /// Its `core`, unless the tag names only a family.
     fn core(&self) -> Option<String>;
+
+    /// What `##cpu` calls it, with its FPU.
+    fn full_name(&self) -> String;
 
     /// Its `embedded`.
     fn is_embedded(&self) -> bool {
@@ -85,6 +128,12 @@ pub(crate) trait Profile {
 
     /// What GCC predefines for it, as `NAME` or `NAME=VALUE` with spaces between.
     fn macros(&self) -> String;
+
+    fn compiler(&self) -> Compiler;
+
+    fn is_thumb(&self) -> bool {
+        false
+    }
 
     /// Whether `ldr r0, =value` takes a word of a literal pool. `None` is a value that only the linker knows.
     fn needs_pool(&self, _value: Option<i64>) -> bool {
@@ -281,6 +330,16 @@ pub(crate) trait Cpu: Any + Sync {
     /// One of the ways in which the code that comes in by such an entry may be masked. Disabled if there is none.
     fn choose_masking(&self, _run: &mut Run<'_>, _kind: EntryKind) -> Flow<Masking> {
         Ok(Masking::only(0))
+    }
+
+    /// Whether a new task is to run privileged: each that the CPU can model, which the task must then find.
+    fn choose_privilege(&self, _run: &mut Run<'_>, _task: Task) -> bool {
+        true
+    }
+
+    /// How many words of an MPU it can follow.
+    fn most_regions(&self) -> u8 {
+        0
     }
 
     /// Whether not even the most urgent interrupt can come.

@@ -92,7 +92,10 @@ impl Run<'_> {
             Argument::Entry => self.word().function(Value::token(task, Token::Entry)),
             Argument::Limit => Value::token(task, Token::Limit),
             Argument::Parameter => Value::token(task, Token::Argument),
-            Argument::Unknown => Value::UNKNOWN,
+            Argument::Within(offset) => Value::At(Base::Block(task), offset),
+            Argument::Below(bytes) => Value::At(Base::Stack(Stack::Task(task)), -bytes),
+            Argument::Region(index) => Value::token(task, Token::Region(index)),
+            Argument::Privileged | Argument::Unknown => Value::UNKNOWN,
         }
     }
 

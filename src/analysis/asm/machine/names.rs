@@ -139,6 +139,7 @@ impl Machine {
                     Token::Entry => "entry".to_owned(),
                     Token::Argument => "argument".to_owned(),
                     Token::Limit => "stack limit".to_owned(),
+                    Token::Region(index) => format!("MPU word {index}"),
                     Token::Order => "place in memory".to_owned(),
                 };
                 format!("task{}'s {what}", task.0)

@@ -244,7 +244,16 @@ impl<'a> Run<'a> {
     /// Notes that a task must find in a register what that holds now.
     pub(crate) fn keep(&mut self, task: Task, register: Reg) {
         let value = self.get(register);
+        self.promise(task, register, value);
+    }
+
+    /// Notes that a task must find this in a register.
+    pub(crate) fn promise(&mut self, task: Task, register: Reg, value: Value) {
         self.write(Cell::Kept(task, register), value);
+    }
+
+    pub(crate) fn is_promised(&mut self, task: Task, register: Reg) -> bool {
+        self.read(Cell::Kept(task, register)) != Value::Undefined
     }
 
     /// Claims what [`Self::keep`] noted.

@@ -106,9 +106,22 @@ impl Run<'_> {
 
     fn create(&mut self, task: Task, masked: bool) -> Flow {
         let Some(init) = &self.machine.tags.init else { return Ok(()) };
-        self.call_from_c(Value::top(Stack::System(0)), Value::At(Base::Kernel, 0));
-        for (register, argument) in self.abi().arguments.iter().zip(&init.arguments) {
-            self.set(*register, self.argument(task, *argument));
+        let abi = self.abi();
+        let word = abi.word;
+        // Arguments that find no register lie on the stack.
+        let stacked = init.arguments.len().saturating_sub(abi.arguments.len()) * word.bytes();
+        let depth = stacked.next_multiple_of(word.stack_alignment as usize);
+        let sp = word.offset(Value::top(Stack::System(0)), -(depth as i64));
+        self.call_from_c(sp, Value::At(Base::Kernel, 0));
+        for (index, argument) in init.arguments.iter().enumerate() {
+            let value = match argument {
+                Argument::Privileged => Value::number(self.machine.cpu.choose_privilege(self, task).into()),
+                _ => self.argument(task, *argument),
+            };
+            match index.checked_sub(abi.arguments.len()) {
+                None => self.set(abi.arguments[index], value),
+                Some(slot) => self.store(word.offset(sp, (slot * word.bytes()) as i64), word.bytes(), value)?,
+            }
         }
         self.set_masks(if masked { Masking::only(0) } else { Masking::OPEN });
         self.write(Cell::Status(task), Status::New.value());

@@ -107,6 +107,8 @@ pub(crate) struct Instruction {
     index: usize,
     /// Whether Arm's unified syntax is in force.
     pub(crate) unified: bool,
+    /// Whether a C compiler chose it.
+    pub(crate) is_compiled: bool,
 }
 
 impl Instruction {

@@ -171,6 +171,7 @@ impl Program {
             end: self.layout.here(&mut section.cursor),
             index,
             unified,
+            is_compiled: instruction.compiled(),
         });
     }
 }

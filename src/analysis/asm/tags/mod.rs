@@ -41,7 +41,32 @@ pub(crate) enum Argument {
     Entry,
     Parameter,
     Limit,
+    /// The address of something at this offset in its control block.
+    Within(i64),
+    /// The address so many bytes below the top of its stack.
+    Below(i64),
+    /// 1 if it is to run privileged, and 0 if not.
+    Privileged,
+    /// The word with this index of those that the MPU must hold while it runs.
+    Region(u8),
     Unknown,
+}
+
+impl Argument {
+    /// The parameter that an `##init` tag spells so.
+    pub(crate) fn named(word: &str) -> Option<Self> {
+        Some(match word {
+            "task" => Self::Block,
+            "stack" => Self::Stack,
+            "entry" => Self::Entry,
+            "argument" => Self::Parameter,
+            "limit" => Self::Limit,
+            "privileged" => Self::Privileged,
+            "_" => Self::Unknown,
+            _ if let Some(bytes) = word.strip_prefix("stack-") => Self::Below(bytes.parse::<u16>().ok()?.into()),
+            _ => Self::Within(word.strip_prefix("task+")?.parse::<u16>().ok()?.into()),
+        })
+    }
 }
 
 pub(crate) struct Variable {
@@ -157,6 +182,7 @@ pub(crate) struct Tags {
     /// The labels that must be reachable, and the user's formulas, by name.
     pub(crate) labels: IndexMap<String, (usize, Place)>,
     pub(crate) checks: IndexMap<String, Formula>,
+    pub(crate) notes: Vec<String>,
 }
 
 pub(super) fn find_label(program: &Program, name: &str, place: Place) -> Result<usize> {
@@ -236,6 +262,11 @@ impl Tags {
     /// The member that holds a suspended task's stack pointer.
     pub(crate) fn saved_sp(&self) -> Option<usize> {
         self.members.iter().position(|member| member.name == "sp")
+    }
+
+    /// How many words of a control block are for the MPU.
+    pub(crate) fn regions(&self) -> u8 {
+        self.members.iter().filter(|member| matches!(member.domain, Domain::Of(Argument::Region(_)))).count() as u8
     }
 
     /// Asks for the tags without which no port can be checked.

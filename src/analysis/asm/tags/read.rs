@@ -18,6 +18,7 @@ const MOST_TASKS: i64 = 16;
 const MOST_NESTING: i64 = 8;
 /// A set of entries is the bits of one number.
 const MOST_TAGS_OF_A_KIND: usize = 60;
+const MOST_MEMBERS: usize = 160;
 const WIDEST_RANGE: i64 = 255;
 const LEAST_URGENT: i64 = 255;
 /// How far below its top the bottom of a stack is taken to lie, if another file lays it out.
@@ -145,8 +146,7 @@ impl Reader<'_> {
             AsmTag::AsmExtern(variable) => self.variable(variable)?,
             AsmTag::AsmMember(member) => {
                 let Some(offset) = member.offset() else { return fail(tag.place(), "a member needs its offset") };
-                let member = self.content(&content!(member, is_member: true), (0, offset))?;
-                put(&mut self.tags.members, member);
+                self.member(member, offset)?;
             }
             AsmTag::AsmStack(top) => {
                 let stack = self.stack_named(top.name());
@@ -160,6 +160,7 @@ impl Reader<'_> {
                     self.tags.floors.insert(stack, offset);
                 }
             }
+            AsmTag::AsmNote(note) => self.tags.notes.push(note.text().to_owned()),
             AsmTag::AsmShared(shared) => match self.cpu.register(shared.name()) {
                 Some(register) => self.tags.shared.push(register),
                 None => return fail(tag.place(), format!("this CPU has no register `{}`", shared.name())),
@@ -181,6 +182,29 @@ impl Reader<'_> {
             AsmTag::AsmScenario(_) | AsmTag::Justice(_) | AsmTag::AsmReach(_) | AsmTag::Assertion(_) => {}
         }
         Ok(())
+    }
+
+    /// An array is a member for each of its words.
+    fn member(&mut self, tag: view::AsmMember<'_>, offset: i64) -> Result<()> {
+        let count = bounded(tag.count().unwrap_or(1), 1, MOST_MEMBERS as i64, tag.place())?;
+        let bytes = self.cpu.abi().word.bytes() as i64;
+        for index in 0..count as i64 {
+            let address = (0, offset.saturating_add(index * bytes));
+            let mut member = self.content(&content!(tag, is_member: true), address)?;
+            if tag.count().is_some() {
+                member.name = format!("{}_{index}", member.name);
+            }
+            put(&mut self.tags.members, member);
+            if self.tags.members.len() > MOST_MEMBERS {
+                return fail(tag.place(), format!("the limit is {MOST_MEMBERS} words of members"));
+            }
+        }
+        let regions = self.tags.members.iter_mut().filter(|it| matches!(it.domain, Domain::Of(Argument::Region(_))));
+        regions.zip(0..).for_each(|(member, index)| member.domain = Domain::Of(Argument::Region(index)));
+        match self.cpu.most_regions() {
+            most if self.tags.regions() <= most => Ok(()),
+            most => fail(tag.place(), format!("on this CPU, the limit is {most} words tagged `region`")),
+        }
     }
 
     fn variable(&mut self, tag: view::AsmExtern<'_>) -> Result<()> {
@@ -253,8 +277,9 @@ impl Reader<'_> {
             Holds::Entry if is_member => Domain::Of(Argument::Entry),
             Holds::Argument if is_member => Domain::Of(Argument::Parameter),
             Holds::Limit if is_member => Domain::Of(Argument::Limit),
+            Holds::Region if is_member => Domain::Of(Argument::Region(0)),
             Holds::Context => return fail(place, format!("a member cannot be tagged `{holds}`")),
-            Holds::Entry | Holds::Argument | Holds::Limit => {
+            Holds::Entry | Holds::Argument | Holds::Limit | Holds::Region => {
                 return fail(place, format!("a variable cannot be tagged `{holds}`"));
             }
         })
@@ -323,6 +348,7 @@ impl Reader<'_> {
             AsmTag::Assertion(check) => self.check(check)?,
             AsmTag::AsmCpu(_) | AsmTag::AsmAssume(_) | AsmTag::AsmTasks(_) | AsmTag::AsmNesting(_) => {}
             AsmTag::AsmExtern(_) | AsmTag::AsmMember(_) | AsmTag::AsmStack(_) | AsmTag::AsmShared(_) => {}
+            AsmTag::AsmNote(_) => {}
         }
         Ok(())
     }
@@ -351,14 +377,9 @@ impl Reader<'_> {
     }
 
     fn init(&self, tag: view::AsmInit<'_>) -> Result<Init> {
-        let argument = |word: &str| match word {
-            "task" => Ok(Argument::Block),
-            "stack" => Ok(Argument::Stack),
-            "entry" => Ok(Argument::Entry),
-            "argument" => Ok(Argument::Parameter),
-            "limit" => Ok(Argument::Limit),
-            "_" => Ok(Argument::Unknown),
-            _ => fail(tag.place(), format!("`{word}` is not `task`, `stack`, `entry`, `argument`, `limit` or `_`")),
+        let argument = |word: &str| match Argument::named(word) {
+            Some(argument) => Ok(argument),
+            None => fail(tag.place(), format!("`{word}` is not `task`, `stack`, `entry`, `argument`, `limit`, `privileged` or `_`")),
         };
         Ok(Init {
             target: find_label(self.program, tag.name(), tag.place())?,

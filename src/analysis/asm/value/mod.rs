@@ -45,6 +45,8 @@ pub(crate) enum Token {
     Argument,
     /// The lowest address of its stack.
     Limit,
+    /// One of the words that the MPU must hold for it.
+    Region(u8),
     /// On which side of another stack its own lies.
     Order,
 }
@@ -150,7 +152,7 @@ impl Value {
     /// Whether the value is out of date once `task` has run again.
     pub(crate) fn belongs_to(self, task: Task) -> bool {
         match self.base() {
-            Some(Base::Token(_, Token::Entry | Token::Argument | Token::Limit)) => false,
+            Some(Base::Token(_, Token::Entry | Token::Argument | Token::Limit | Token::Region(_))) => false,
             Some(Base::Token(owner, _) | Base::Stack(Stack::Task(owner))) => owner == task,
             _ => false,
         }

@@ -48,7 +48,8 @@ impl MaskUse {
         let moves_basepri = ["basepri", "basepri_max"].iter().any(|register| program.uses("m", register));
         let clears_primask =
             program.uses("msr", "primask") || program.uses("cpsie", "i") || program.uses("cpsie", "if");
-        let starts_under_basepri = present.len() > 1 && moves_basepri && !clears_primask;
+        let starts_under_basepri =
+            present.len() > 1 && (moves_basepri && !clears_primask || assumed.contains(&"start-under-basepri"));
         let named = present.iter().copied().filter(|index| assumed.contains(&MASKS[*index].1)).collect_vec();
         let is_assumed = !named.is_empty();
         let handled = if !is_assumed && starts_under_basepri { vec![1] } else { named };

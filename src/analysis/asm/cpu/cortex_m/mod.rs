@@ -7,6 +7,7 @@ mod fpu;
 mod instructions;
 mod masks;
 mod profile;
+mod protection;
 mod special;
 mod usage;
 
@@ -64,6 +65,7 @@ system_registers! {
     DEFERRED = 69 "pending svc",
     /// 0 while the local monitor is known to be open, so that `strex` must fail.
     MONITOR = 70 "exclusive monitor",
+    NPRIV = 71 "control.nPRIV",
 }
 
 const WORD: Word = Word { bits: 32, stack_alignment: 8, function_bit: 1 };
@@ -180,6 +182,7 @@ impl Cpu for CortexM {
             0..13 => format!("r{number}"),
             13..16 => ["sp", "lr", "pc"][number as usize - 13].to_owned(),
             16..48 => format!("s{}", number - S0),
+            protection::FIRST_REGION.. => format!("MPU word {}", number - protection::FIRST_REGION),
             _ => SYSTEM_NAMES[(number - FPSCR.0) as usize].to_owned(),
         }
     }
@@ -239,13 +242,14 @@ impl Cpu for CortexM {
     }
 
     fn store_to_device(&self, run: &mut Run<'_>, address: u64, size: usize, value: Value) -> Flow {
+        protection::store(run, address, value)?;
         exceptions::store_to_icsr(run, address, size, value)?;
         fpu::store_control(run, address, size, value)
     }
 
     fn assumptions(&self, tags: &Tags) -> Vec<String> {
         let usage = &self.usage;
-        let mut all = vec!["tasks are privileged".to_owned()];
+        let mut all = protection::assumptions(usage, tags);
         all.extend(usage.assumptions(self.core, tags));
         if self.abi.float_bytes != 0 {
             let how = match usage.stacking {
@@ -269,6 +273,7 @@ impl Cpu for CortexM {
         }
         run.set(ASPEN, Value::number((self.usage.stacking != Stacking::Never).into()));
         run.set(LSPEN, Value::number((self.usage.stacking == Stacking::Lazy).into()));
+        protection::set_unprivileged(run, false);
         run.set(PRIMASK, ONE);
         run.set(MSP, Value::top(Stack::System(0)));
     }
@@ -290,6 +295,14 @@ impl Cpu for CortexM {
 
     fn choose_masking(&self, run: &mut Run<'_>, kind: EntryKind) -> Flow<Masking> {
         self.usage.masks.choose(run, kind)
+    }
+
+    fn choose_privilege(&self, run: &mut Run<'_>, task: Task) -> bool {
+        protection::choose(run, task)
+    }
+
+    fn most_regions(&self) -> u8 {
+        protection::MOST_REGIONS
     }
 
     fn masks_all(&self, run: &mut Run<'_>) -> bool {
@@ -341,6 +354,7 @@ impl Cpu for CortexM {
 
     fn suspend(&self, run: &mut Run<'_>, task: Task) {
         run.keep(task, SPSEL);
+        protection::suspend(run, task);
         if let Some((register, _)) = self.stack_limit(run) {
             run.set(register, Value::token(task, Token::Limit));
         }
@@ -349,6 +363,7 @@ impl Cpu for CortexM {
     fn expect_resumed(&self, run: &mut Run<'_>, task: Task, uses_fpu: bool) -> Flow {
         run.expect_register(task, ACTIVE, Value::ZERO);
         run.expect_kept(task, SPSEL);
+        protection::expect(run, task);
         self.expect_limit(run, task, false);
         // Without FPCA its next floating-point instruction resets FPSCR, and the next exception stacks none of the FPU.
         if uses_fpu && run.get(ASPEN) == ONE {
@@ -360,6 +375,7 @@ impl Cpu for CortexM {
     fn expect_started(&self, run: &mut Run<'_>, task: Task) -> Flow {
         run.expect_register(task, ACTIVE, Value::ZERO);
         self.expect_limit(run, task, true);
+        protection::expect(run, task);
         Ok(())
     }
 

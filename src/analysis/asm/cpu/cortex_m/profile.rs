@@ -2,7 +2,7 @@
 
 use super::CortexM;
 use super::usage::Usage;
-use crate::analysis::asm::cpu::{Cpu, Family, Profile, joined};
+use crate::analysis::asm::cpu::{Compiler, Cpu, Family, Profile, joined};
 use crate::analysis::asm::program::Program;
 
 pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
@@ -10,6 +10,7 @@ pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
     names: &["cortex-m"],
     examples: &["cortex-m0+", "cortex-m4f", "cortex-m33"],
     telltales: &[],
+    guess,
     named,
 };
 
@@ -48,7 +49,7 @@ pub(super) struct Core {
     pub(super) float_bits: u32,
 }
 
-const MODELS: [(&str, Architecture, u32); 11] = [
+const MODELS: [(&str, Architecture, u32); 13] = [
     ("", Architecture::V7E, 32),
     ("0", Architecture::V6, 0),
     ("0plus", Architecture::V6, 0),
@@ -59,8 +60,25 @@ const MODELS: [(&str, Architecture, u32); 11] = [
     ("23", Architecture::V8Baseline, 0),
     ("33", Architecture::V8Mainline, 32),
     ("35p", Architecture::V8Mainline, 32),
+    ("52", Architecture::V8Mainline, 64),
     ("55", Architecture::V8Mainline, 64),
+    ("85", Architecture::V8Mainline, 64),
 ];
+/// The cores of Armv8.1-M.
+const WITH_VECTORS: [&str; 3] = ["52", "55", "85"];
+
+/// As in `cortex_m4`, `arm_cm33_ntz` and `armv7_m`.
+fn guess(name: &str) -> Option<String> {
+    let of_architecture = [("armv6_m", "0"), ("armv7_m", "4"), ("armv8_m", "33")];
+    let model = of_architecture.into_iter().find(|(word, _)| name.contains(word)).map(|(_, model)| model).or_else(|| {
+        let name_of_core = |word: &str| MODELS.into_iter().map(|it| it.0).find(|model| !model.is_empty() && *model == word);
+        let words = name.replace("cortex_m", "_cm").replace("cortexm", "_cm").replace('+', "plus");
+        let mut models = words.split(['_', '.', ' ']).filter_map(|word| word.strip_prefix("cm"));
+        models.find_map(|model| name_of_core(model.trim_end_matches('f')))
+    })?;
+    let with_fpu = format!("cortex-m{model}f");
+    Some(if named(&with_fpu).is_some() { with_fpu } else { format!("cortex-m{model}") })
+}
 
 fn named(name: &str) -> Option<Box<dyn Profile>> {
     let name = name.strip_prefix("cortex-m")?.replace('+', "plus");
@@ -81,7 +99,7 @@ impl Core {
 
     /// Armv8.1-M's vector extension, which shares the FPU's registers and adds VPR.
     pub(super) fn has_vectors(self) -> bool {
-        self.model == "55" && self.float_bits != 0
+        WITH_VECTORS.contains(&self.model) && self.float_bits != 0
     }
 
     pub(super) fn has_stack_limits(self) -> bool {
@@ -106,6 +124,10 @@ impl Profile for Core {
 
     fn core(&self) -> Option<String> {
         (!self.model.is_empty()).then(|| self.name())
+    }
+
+    fn full_name(&self) -> String {
+        format!("{}{}", self.name(), if self.float_bits == 0 { "" } else { "f" })
     }
 
     fn float_bits(&self) -> u32 {
@@ -156,6 +178,28 @@ impl Profile for Core {
             (self.has_vectors(), "__ARM_FEATURE_MVE=3 __ARM_FEATURE_FP16_SCALAR_ARITHMETIC"),
             (self.has_vectors(), "__ARM_FP16_ARGS __ARM_FP16_FORMAT_IEEE"),
         ])
+    }
+
+    fn compiler(&self) -> Compiler {
+        let model = match self.model {
+            "" => "4",
+            // Older compilers know only this one of the three.
+            model if WITH_VECTORS.contains(&model) => "55",
+            model => model,
+        };
+        let is_narrowed = self.float_bits == 32 && self.widest_fpu == 64;
+        let core = format!("-mcpu=cortex-m{model}{}", if is_narrowed { "+nofp.dp" } else { "" });
+        let abi = format!("-mfloat-abi={}", if self.float_bits == 0 { "soft" } else { "hard" });
+        Compiler {
+            program: "arm-none-eabi-gcc",
+            variable: "PIPELINE_ARM_GCC",
+            install: "install Debian's `gcc-arm-none-eabi` package",
+            options: vec!["-mthumb".to_owned(), core, abi],
+        }
+    }
+
+    fn is_thumb(&self) -> bool {
+        true
     }
 
     /// GNU as makes a `mov`, `mvn` or `movw` of the load where the core has one that leaves the flags alone.

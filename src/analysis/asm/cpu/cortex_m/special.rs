@@ -2,7 +2,7 @@
 
 use super::{
     APSR, BASEPRI, CONDITION_FLAGS, CONTINUATION, FAULTMASK, FPCA, GE_FLAGS, IPSR, KERNEL_PRIORITY, MSP, MSPLIM,
-    PRIMASK, PSP, PSPLIM, SATURATION_FLAG, SPSEL, WORD, cpu, masks, number,
+    PRIMASK, PSP, PSPLIM, SATURATION_FLAG, SPSEL, WORD, cpu, masks, number, protection,
 };
 use crate::analysis::asm::cpu::Cpu;
 use crate::analysis::asm::machine::{Check, Flow, Run};
@@ -85,10 +85,11 @@ impl Special {
     pub(super) fn read(self, run: &mut Run<'_>) -> Flow<Value> {
         self.need(run)?;
         Ok(match self {
+            Self::StackPointer(_) | Self::Limit(_) | Self::Mask(_) | Self::BasePriority { .. } if protection::is_restricted(run) => Value::ZERO,
             Self::Limit(register) if let Some(name) = tagged_name(run, register) => run.read_named(&name),
             Self::StackPointer(register) | Self::Limit(register) | Self::Mask(register) => run.get(register),
             Self::BasePriority { .. } => run.get(BASEPRI),
-            Self::Control => Value::number(number(run, SPSEL) << 1 | number(run, FPCA) << 2),
+            Self::Control => Value::number(u64::from(protection::is_unprivileged(run)) | number(run, SPSEL) << 1 | number(run, FPCA) << 2),
             Self::Status { has_flags, has_exception, .. } => {
                 let flags = match if has_flags { run.get(APSR) } else { Value::ZERO } {
                     // Code that reads the whole register is after its exception number.
@@ -104,6 +105,7 @@ impl Special {
     pub(super) fn write(self, run: &mut Run<'_>, value: Value) -> Flow {
         self.need(run)?;
         match self {
+            _ if !matches!(self, Self::Status { .. }) && protection::is_restricted(run) => {}
             // Start-up code takes the main stack back from the vector table, which the model does not hold.
             Self::StackPointer(MSP) if value == Value::UNKNOWN && !run.has_run_a_task() => {
                 run.set(MSP, Value::top(Stack::System(0)))
@@ -149,9 +151,8 @@ fn priority_in(run: &mut Run<'_>, value: Value) -> Flow<u64> {
 }
 
 fn write_control(run: &mut Run<'_>, value: Value) -> Flow {
-    if run.field(value, 0, 1)? == 1 {
-        return Err(run.undecided("unprivileged thread mode is not modelled"));
-    }
+    let is_unprivileged = run.field(value, 0, 1)? == 1;
+    protection::set_unprivileged(run, is_unprivileged);
     let select = run.field(value, 1, 1)?;
     let float = run.field(value, 2, 1)?;
     if number(run, IPSR) == 0 {

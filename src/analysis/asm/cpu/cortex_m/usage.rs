@@ -4,7 +4,7 @@
 
 use super::masks::MaskUse;
 use super::profile::Core;
-use super::{FIRST_SPSEL, MSP, SECURE};
+use super::{FIRST_SPSEL, MSP, SECURE, protection};
 use crate::analysis::asm::machine::Run;
 use crate::analysis::asm::program::{Operand, Program};
 use crate::analysis::asm::tags::{EntryKind, Tags};
@@ -68,6 +68,8 @@ pub(super) struct Usage {
     pub(super) ignores_odd_return: bool,
     /// Whether the local monitor can make a difference.
     pub(super) has_exclusives: bool,
+    /// Whether the port has been seen to have tasks that are not privileged.
+    pub(super) has_privileges: bool,
 }
 
 impl Usage {
@@ -75,6 +77,7 @@ impl Usage {
         "primask",
         "basepri",
         "faultmask",
+        "start-under-basepri",
         "psp",
         "msp",
         "secure",
@@ -119,6 +122,7 @@ impl Usage {
             process_limit: limit("psplim"),
             main_limit: limit("msplim"),
             ignores_odd_return: is("odd-return-address") || core.architecture.is_v8(),
+            has_privileges: false,
             has_exclusives: program.instructions.iter().any(|instruction| instruction.mnemonic.starts_with("strex")),
         }
     }
@@ -126,6 +130,7 @@ impl Usage {
     /// Takes in what a run has shown of the port.
     pub(super) fn learn(&mut self, word: &str) {
         match word {
+            protection::UNPRIVILEGED => self.has_privileges = true,
             "msp" => self.switches_msp = true,
             "secure" => self.security = Security::Secure,
             "non-secure" => self.security = Security::NonSecure,

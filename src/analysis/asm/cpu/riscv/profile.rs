@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::RiscV;
-use crate::analysis::asm::cpu::{Cpu, Family, Profile, joined};
+use crate::analysis::asm::cpu::{Compiler, Cpu, Family, Profile, joined};
 use crate::analysis::asm::program::{Instruction, Program};
 
 pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
@@ -11,6 +11,7 @@ pub(in crate::analysis::asm::cpu) const FAMILY: Family = Family {
     names: &["rv32", "rv64"],
     examples: &["rv32imac"],
     telltales: &["csrr", "csrw", "mret", "riscv", "addi"],
+    guess,
     named,
 };
 
@@ -27,6 +28,11 @@ pub(super) struct Core {
     letters: Option<String>,
     /// The extensions with long names.
     others: BTreeSet<String>,
+}
+
+fn guess(name: &str) -> Option<String> {
+    let is_risc_v = ["risc_v", "riscv", "rv32", "rv64"].iter().any(|word| name.contains(word));
+    is_risc_v.then(|| if name.contains("v64") { "rv64" } else { "rv32" }.to_owned())
 }
 
 fn named(name: &str) -> Option<Box<dyn Profile>> {
@@ -98,6 +104,11 @@ impl Profile for Core {
         self.letters.is_some().then(|| self.name())
     }
 
+    fn full_name(&self) -> String {
+        let letters = self.letters.clone().or_else(|| Some("m".to_owned()));
+        Self { letters, ..self.clone() }.name()
+    }
+
     fn is_embedded(&self) -> bool {
         self.is_embedded
     }
@@ -154,6 +165,23 @@ impl Profile for Core {
             (float_bits == 64, "__riscv_d=2002000 __riscv_float_abi_double"),
             (!others.is_empty(), &others.join(" ")),
         ])
+    }
+
+    fn compiler(&self) -> Compiler {
+        let architecture = self.full_name();
+        let base = if self.bits == 64 { "lp64" } else { "ilp32" };
+        let variant = match self.float_bits {
+            _ if self.is_embedded => "e",
+            0 => "",
+            32 => "f",
+            _ => "d",
+        };
+        Compiler {
+            program: "riscv64-unknown-elf-gcc",
+            variable: "PIPELINE_RISCV_GCC",
+            install: "install Debian's `gcc-riscv64-unknown-elf` package",
+            options: vec![format!("-march={architecture}"), format!("-mabi={base}{variant}")],
+        }
     }
 
     fn assumable(&self) -> &'static [&'static str] {

@@ -1,11 +1,18 @@
 //! The registry entries and flags for assembler.
 
+mod build;
+mod find;
+pub(crate) mod kernel;
+mod read;
+
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
+pub(crate) use self::find::{Finder, claims};
+use self::read::Reader;
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
@@ -13,18 +20,27 @@ use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::Level;
 use crate::analysis::asm::port::Port;
 use crate::analysis::asm::{code, cpu};
-use crate::diagnostic::{Place, Result, Source, fail};
-use crate::front::asm::{Host, Unit};
+use crate::diagnostic::{Place, Result, fail};
+use crate::front::asm::Syntax;
 use crate::ir::view::{self, View};
-use crate::ir::{Attr, Ir, Node, Tag};
+use crate::ir::{Ir, Node, Tag};
 use crate::model::Model;
 use crate::model::verdict::Report;
 use crate::passes::asm::Tasks;
-use crate::{passes, tools};
+use crate::passes;
 
 /// The flags that `run` and `check` take for assembler.
 #[derive(Clone, Default, clap::Args)]
 pub(crate) struct AsmOptions {
+    /// The kernel whose pack has the tags: freertos, nuttx, rt-thread, threadx, ucos, or a folder [default: a guess]
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The core, such as cortex-m4f or rv32imac, whatever `##cpu` says [default for a kernel's port: a guess]
+    #[arg(long, value_name = "CORE", value_parser = core)]
+    cpu: Option<String>,
+    /// Whose assembler the sources are for [default: a guess]
+    #[arg(long)]
+    syntax: Option<Syntax>,
     /// A file of `##` tags, read after those in the source
     #[arg(long, value_name = "FILE")]
     tags: Vec<PathBuf>,
@@ -43,12 +59,23 @@ pub(crate) struct AsmOptions {
     /// One set of macros, as in `--config "A=1 B"`; `check` makes a run for each set, and '' is the empty one
     #[arg(long = "config", value_name = "MACROS", allow_hyphen_values = true, value_parser = configuration)]
     configurations: Vec<Configuration>,
+    /// Find the macros that the switch depends on, and check each combination of them that compiles
+    #[arg(long, value_name = "HOW", conflicts_with = "configurations")]
+    configs: Option<Configs>,
     /// Show every step of the run to a fault, and not only those that matter
     #[arg(long)]
     full_trace: bool,
     /// The limits of a `check`.
     #[arg(skip)]
     budget: Option<Budget>,
+    /// Whether the port is read with no pack, to guess its tags.
+    #[arg(skip)]
+    is_bare: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Configs {
+    Auto,
 }
 
 impl AsmOptions {
@@ -72,6 +99,11 @@ fn level() -> impl TypedValueParser<Value = Level> {
     names.try_map(|name| Level::from_spelling(&name).ok_or("there is no such level"))
 }
 
+fn core(name: &str) -> std::result::Result<String, String> {
+    let known = || format!("there is no such core; name one such as {}", cpu::examples().join(", "));
+    cpu::profile(name).map(|_| name.to_ascii_lowercase()).ok_or_else(known)
+}
+
 fn define(text: &str) -> std::result::Result<String, String> {
     let is_named = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     is_named.then(|| text.to_owned()).ok_or_else(|| format!("`{text}` does not start with the name of a macro"))
@@ -83,11 +115,13 @@ fn configuration(text: &str) -> std::result::Result<Configuration, String> {
     defines.map(define).try_collect().map(Configuration)
 }
 
+const EXTENSIONS: &[&str] = &["s", "sx", "asm"];
+
 static SUMMARY: LazyLock<String> =
-    LazyLock::new(|| format!("GNU assembler for {}, with `##` tags", cpu::titles().sorted().join(" and ")));
+    LazyLock::new(|| format!("GNU, IAR or armasm assembler and C for {}, with `##` tags", cpu::titles().sorted().join(" and ")));
 
 pub(super) static FRONT_ENDS: LazyLock<[FrontEnd; 1]> =
-    LazyLock::new(|| [FrontEnd { name: "asm", summary: &SUMMARY, extensions: &["s", "sx", "asm"], read }]);
+    LazyLock::new(|| [FrontEnd { name: "asm", summary: &SUMMARY, extensions: EXTENSIONS, read }]);
 
 pub(super) const PASSES: &[Pass] = &[Pass {
     name: "generate-code",
@@ -96,60 +130,17 @@ pub(super) const PASSES: &[Pass] = &[Pass {
     run: |ir, _, _| passes::asm::generate::generate_code(ir),
 }];
 
-/// The files and the preprocessor, for one source.
-struct Outside<'a> {
-    input: &'a Input,
-    text: &'a str,
-    context: &'a Context,
-}
-
-impl Host for Outside<'_> {
-    fn preprocess(&self, macros: &[String]) -> Result<String> {
-        tools::cpp::preprocess(&self.input.path, self.text, self.folders(), macros)
-    }
-
-    fn read(&self, path: &str) -> Option<String> {
-        let input = Input::new(path);
-        input.can_be_read_again().then(|| input.text(self.context.settings.encoding).ok())?
-    }
-
-    fn folders(&self) -> &[PathBuf] {
-        &self.context.settings.asm.folders
-    }
-}
-
 fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     let options = &context.settings.asm;
     let defines = match options.configurations.as_slice() {
+        _ if options.configs.is_some() => return fail(Place::NONE, "only `check` takes --configs"),
         [] => options.defines.clone(),
         [only] => [options.defines.clone(), only.0.clone()].concat(),
         _ => return fail(Place::NONE, "only `check` takes more than one --config"),
     };
-    let load = |input: &Input| input.text(context.settings.encoding).map(|text| (input.source(), text));
-    let tag_files: Vec<(Source, String)> = options.tags.iter().map(|path| load(&Input::new(path))).try_collect()?;
-    let sources: Vec<(Source, String)> = inputs.iter().map(load).try_collect()?;
-    let mut ir = Ir::new();
-    let mut warnings = Vec::new();
-    for (index, (input, (source, text))) in inputs.iter().zip(&sources).enumerate() {
-        let is_last = index + 1 == inputs.len();
-        let others = sources.iter().filter(|other| other.0 != *source).cloned().collect_vec();
-        let unit = Unit {
-            source: *source,
-            text,
-            tag_files: &tag_files,
-            holds_tag_files: is_last,
-            others: &others,
-            defines: &defines,
-        };
-        let unit = unit.read(&mut ir, &Outside { input, text, context }, &mut warnings)?;
-        // The options go into the tree, so that a dump is complete.
-        options.level.iter().for_each(|level| ir.set(unit, Attr::Level, level.spelling()));
-        if let Some(tasks) = options.tasks.filter(|_| is_last) {
-            ir.add_child(unit, Tag::AsmTasks, Place::whole(*source), &[(Attr::Count, &tasks.to_string())]);
-        }
-    }
-    context.warnings.extend(warnings);
-    Ok(ir)
+    let reading = Reader::new(inputs, options, context.settings.encoding)?.read(&defines)?;
+    context.warnings.extend(reading.warnings);
+    Ok(reading.ir)
 }
 
 /// Replaces the assembler in `ir` by one `model`.

@@ -1,0 +1,2 @@
+/* For a cross compiler that has no C library. */
+#include <stddef.h>

@@ -1,0 +1,5 @@
+/* An assertion about a device could fail for all that the model knows, and would then spin for ever. */
+#include <stddef.h>
+#include <stdint.h>
+#include "FreeRTOSConfig.h"
+#undef configASSERT

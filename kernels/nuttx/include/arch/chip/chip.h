@@ -1,0 +1,1 @@
+/* A chip that adds nothing to its core. */
