@@ -3,6 +3,7 @@
 #define PIPELINE_INTRINSICS_H
 
 #define __forceinline inline __attribute__((always_inline))
+#define __root __attribute__((used))
 #define __weak __attribute__((weak))
 #define PIPELINE_INSTRUCTION(text) __asm volatile(text ::: "memory")
 

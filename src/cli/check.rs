@@ -89,6 +89,7 @@ impl Printing {
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
     let Arguments { inputs, printing, report: page, report_with, strict, designs, flags, cluster } = arguments;
     if designs.take_over(&inputs) {
+        context.settings.asm = flags.settings.asm;
         return designs.run(&inputs, &printing, matches, context);
     }
     let Flags { mut search, chain, watch, settings } = flags;

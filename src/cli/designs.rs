@@ -220,7 +220,9 @@ fn summary(all: &Ir, exits: &[Exit]) -> String {
         }
         let is_decided = results.node().children().any(|result| result.text(Attr::Verdict) == word(Exit::Done));
         let verdict = if exit == Exit::Done && !is_decided { "unchecked" } else { word(exit) };
-        rows.push([verdict, results.name(), results.summary()].map(str::to_owned).to_vec());
+        let cause = results.remarks().find(|remark| remark.kind() == RemarkKind::Error);
+        let cause = cause.and_then(|remark| remark.text().lines().next()).filter(|_| exit == Exit::BadInput);
+        rows.push([verdict, results.name(), cause.unwrap_or(results.summary())].map(str::to_owned).to_vec());
     }
     text.extend(report::text::aligned(&rows, "  ").into_iter().map(|line| line + "\n"));
     let count = |verdict: &str| rows.iter().filter(|row| row[0] == verdict).count();

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
+use crate::driver::asm::kernel;
 use crate::driver::{back_ends, output, registry};
 use crate::{emit, ir, report};
 
@@ -34,7 +35,7 @@ pub(super) fn list() -> Result<()> {
 
 #[derive(clap::Args)]
 pub(super) struct Template {
-    /// A built-in back end, or `library`
+    /// A built-in back end, `library`, or a kernel that has a pack
     name: String,
     /// The folder to copy it to
     #[arg(short, long, value_name = "DIR")]
@@ -44,15 +45,17 @@ pub(super) struct Template {
 pub(super) fn template(Template { name, output }: &Template) -> Result<()> {
     let known = emit::built_in_names();
     let unknown = || {
-        Diagnostic::error(Place::NONE, format!("there is no built-in back end `{name}`"))
-            .hint(format!("there are {}", known.join(", ")))
+        Diagnostic::error(Place::NONE, format!("there is no built-in back end `{name}`")).hint(format!(
+            "there are {}, and the kernels {}",
+            known.join(", "),
+            kernel::names().join(", ")
+        ))
     };
-    let files = emit::built_in(name)
-        .or_else(|| (name == "library").then(|| vec![emit::library()]))
-        .ok_or_else(unknown)?
-        .into_iter()
-        .map(|file| (PathBuf::from(file.name), file.text))
-        .collect_vec();
+    let back_end = emit::built_in(name).or_else(|| (name == "library").then(|| vec![emit::library()]));
+    let files = match back_end {
+        Some(files) => files.into_iter().map(|file| (PathBuf::from(file.name), file.text)).collect_vec(),
+        None => kernel::files_of(name).ok_or_else(unknown)?.into_iter().collect(),
+    };
     let is_changed =
         |(name, text): &&(PathBuf, String)| std::fs::read(output.join(name)).is_ok_and(|old| old != text.as_bytes());
     if let Some((name, _)) = files.iter().find(is_changed) {

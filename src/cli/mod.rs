@@ -10,6 +10,7 @@ mod prove;
 mod results;
 mod run;
 mod simulation;
+mod tags;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -41,9 +42,11 @@ enum Command {
     Prove(prove::Arguments),
     /// Write a small design to start from, as a workbook or in Markdown
     New(new::Arguments),
+    /// Write a first tag file for the port of a kernel that has no pack, with its doubts marked
+    Tags(tags::Arguments),
     /// List the front ends, the passes with their options, and the back ends
     List,
-    /// Copy a built-in back end, to change it
+    /// Copy a built-in back end or kernel pack, to change it
     Template(kit::Template),
     /// Print the schema of the IR, or of the JSON outputs
     Schema(kit::Schema),
@@ -119,6 +122,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         Command::Infer(arguments) => infer::run(arguments.settle(), context),
         Command::Prove(arguments) => prove::run(&arguments, context),
         Command::New(arguments) => new::run(&arguments).map(done),
+        Command::Tags(arguments) => tags::run(arguments, context).map(done),
         Command::List => kit::list().map(done),
         Command::Template(arguments) => kit::template(&arguments).map(done),
         Command::Schema(arguments) => kit::schema(&arguments).map(done),

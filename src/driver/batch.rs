@@ -58,8 +58,7 @@ pub(crate) fn each_of(inputs: &[PathBuf], folder: &Path, finder: &Finder) -> Res
         return Ok(inputs.to_vec());
     }
     job::current().files.note_path(&whole);
-    let holds_several =
-        |path: &Path| classify(path, None).is_err() || !finder.ports_under(path, usize::MAX).is_empty();
+    let holds_several = |path: &Path| classify(path, None).is_err() || !finder.ports_under(path, usize::MAX).is_empty();
     let within = |path: PathBuf| match path.is_dir() && holds_several(&path) {
         // What is not one design may still hold some, and none may go unchecked without a word.
         true if !path.is_symlink() => each_of(&[path], Path::new(""), finder).unwrap_or_default(),
@@ -69,7 +68,8 @@ pub(crate) fn each_of(inputs: &[PathBuf], folder: &Path, finder: &Finder) -> Res
         true => finder.ports_under(&whole, usize::MAX),
         false => entries(&whole).into_iter().flat_map(within).collect(),
     };
-    let designs: Vec<PathBuf> = designs.into_iter().map(|path| only.join(path.strip_prefix(&whole).unwrap_or(&path))).collect();
+    let designs: Vec<PathBuf> =
+        designs.into_iter().map(|path| only.join(path.strip_prefix(&whole).unwrap_or(&path))).collect();
     if designs.is_empty() { fail(Place::file(only), "this folder holds no design") } else { Ok(designs) }
 }
 

@@ -109,10 +109,16 @@ impl Check<'_> {
     ) -> Result<Report> {
         self.limited(|check, allowance| {
             let mut all = Report::default();
-            for (label, options) in asm::configurations(&check.context.settings.asm.clone()) {
+            for (label, options) in asm::configurations(paths, check.context)? {
                 check.context.settings.asm = options;
                 let found = check.prepare(paths, stages, observe).and_then(|ir| check.decide(ir, allowance));
-                all.add(&label, check.unless_stopped(found)?);
+                let options = &check.context.settings.asm;
+                let engine = check.search.engine.name();
+                let refused = |errors| {
+                    asm::refused_build(&label, options, &errors).map(|report| Report { engine, ..report }).ok_or(errors)
+                };
+                let found = check.unless_stopped(found).or_else(refused)?;
+                all.add(&label, found);
             }
             Ok(all)
         })

@@ -90,7 +90,10 @@ pub(super) fn output_of(mut command: Command, name: &str, path: &Path, input: &s
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
     if output.status.is_none() {
-        return fail(Place::file(path), format!("{name} ran past the limit of memory, or of {} s", TIME_LIMIT.as_secs()));
+        return fail(
+            Place::file(path),
+            format!("{name} ran past the limit of memory, or of {} s", TIME_LIMIT.as_secs()),
+        );
     }
     let messages = String::from_utf8_lossy(&output.stderr);
     Errors(messages.lines().filter_map(located).take(20).collect()).or(())?;
@@ -105,6 +108,7 @@ fn located(line: &str) -> Option<Diagnostic> {
     };
     let (rest, last) = number(place)?;
     let (path, row, column) = number(&rest).map_or((rest.clone(), last, 1), |(path, row)| (path, row, last));
+    let message = message.strip_prefix("#error ").filter(|_| path.ends_with(".tags")).unwrap_or(message);
     let error = Diagnostic::error(Place::point(Source::file(&path), row, column), message);
     Some(if message.contains("No such file") { error.hint("name its folder with -I") } else { error })
 }

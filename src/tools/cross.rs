@@ -10,7 +10,7 @@ use crate::diagnostic::Result;
 
 /// Code in which each variable goes by its own name, and each function is there and keeps the calling convention.
 const PLAIN_CODE: &str = "-O1 -g1 -fno-section-anchors -fno-jump-tables -fno-ipa-ra -fno-ipa-reference -fno-ipa-pure-const \
-    -fno-common -fno-pic -fno-stack-protector -fno-asynchronous-unwind-tables";
+    -ffunction-sections -fno-common -fno-pic -fno-stack-protector -fno-asynchronous-unwind-tables";
 
 pub(crate) struct CrossCompiler {
     pub(crate) name: &'static str,
@@ -40,7 +40,7 @@ impl CrossCompiler {
         macros: &[String],
     ) -> Result<String> {
         let mut command = self.command();
-        command.args(["-E", "-fno-working-directory", "-x", "c"]);
+        command.args(["-E", "-fno-working-directory", "-ftrack-macro-expansion=0", "-x", "c"]);
         if let Some(prelude) = prelude {
             command.arg("-include").arg(prelude);
         }

@@ -5,6 +5,7 @@ pub(crate) mod cpu;
 pub(crate) mod diagnosis;
 pub(crate) mod explore;
 pub(crate) mod machine;
+mod outline;
 pub(crate) mod port;
 pub(crate) mod program;
 mod suggest;

@@ -36,7 +36,8 @@ pub(super) struct Build<'a> {
     stand_ins: Vec<PathBuf>,
     used: RefCell<BTreeSet<PathBuf>>,
     notes: RefCell<Vec<String>>,
-    pub(super) warnings: RefCell<Vec<Diagnostic>>,
+    /// A warning for each C source that is left out.
+    pub(super) uncompiled: RefCell<Vec<Diagnostic>>,
     _scratch: Option<Scratch>,
 }
 
@@ -76,7 +77,7 @@ impl<'a> Build<'a> {
             stand_ins: Vec::new(),
             used: RefCell::default(),
             notes: RefCell::default(),
-            warnings: RefCell::default(),
+            uncompiled: RefCell::default(),
             _scratch: None,
         }
     }
@@ -111,7 +112,8 @@ impl<'a> Build<'a> {
         let whole = folder.canonicalize().unwrap_or_else(|_| folder.clone());
         let above = |header: &PathBuf| whole.ancestors().map(|folder| folder.join(header)).find(|path| path.exists());
         let of_kernel = manifest.headers.iter().filter_map(above).filter_map(|path| Some(path.parent()?.to_owned()));
-        let within = |folders: &[PathBuf]| folders.iter().map(|it| folder.join(it)).filter(|it| it.is_dir()).collect_vec();
+        let within =
+            |folders: &[PathBuf]| folders.iter().map(|it| folder.join(it)).filter(|it| it.is_dir()).collect_vec();
         let fallbacks = within(&manifest.fallback_folders);
         self.headers.folders.extend([folder.clone()].into_iter().chain(within(&manifest.folders)).chain(of_kernel));
         self.headers.last.extend(fallbacks.iter().cloned());
@@ -163,17 +165,23 @@ impl<'a> Build<'a> {
             let own: BTreeSet<&str> = words(&text).collect();
             let all = cpp::definitions(path, &text, &self.headers, macros).unwrap_or_default();
             let settings = all.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
-            let settings = settings.filter(|(name, _)| !name.starts_with("__") && own.contains(name) && mentioned.contains(name));
+            let settings =
+                settings.filter(|(name, _)| !name.starts_with("__") && own.contains(name) && mentioned.contains(name));
             let listed = settings.map(|(name, value)| format!("{name}={value}")).sorted().join(" ");
             let name = path.file_name().unwrap_or_default().display();
-            format!("no -I gave a {name}, so {} is used{}{listed}", path.display(), if listed.is_empty() { "" } else { ": " })
+            format!(
+                "no -I gave a {name}, so {} is used{}{listed}",
+                path.display(),
+                if listed.is_empty() { "" } else { ": " }
+            )
         };
         let defaults = self.used.borrow().iter().map(describe).collect_vec();
         self.notes.borrow().iter().cloned().chain(defaults).unique().collect()
     }
 
     fn prepare(&self, compiler: &CrossCompiler, profile: &dyn Profile, path: &Path, text: &str) -> Result<Prepared> {
-        let macros = self.defines.iter().cloned().chain(self.vendor.fpu_macro(profile).map(str::to_owned)).collect_vec();
+        let macros =
+            self.defines.iter().cloned().chain(self.vendor.fpu_macro(profile).map(str::to_owned)).collect_vec();
         let preprocessed = compiler.preprocess(path, text, self.prelude.as_deref(), &self.headers, &macros)?;
         self.note_use(&preprocessed);
         Prepared::new(&preprocessed, Place::file(path).source)
@@ -197,7 +205,7 @@ impl<'a> Build<'a> {
                 let text = "this C needs the vendor's compiler, so the port's assembler is checked alone";
                 self.note(format!("{}: {text}", input.path.display()));
                 let warning = Diagnostic::warning(Place::file(&input.path), text);
-                self.warnings.borrow_mut().push(warning.hint(format!("GCC says: {}", cause(&errors))));
+                self.uncompiled.borrow_mut().push(warning.hint(format!("GCC says: {}", cause(&errors))));
             }
             Err(errors) => return Err(errors),
         }

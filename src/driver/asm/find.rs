@@ -52,8 +52,10 @@ impl Finder {
 
     /// The folders of ports, from `folder` itself to so many levels below it.
     pub(crate) fn ports_under(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
-        let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || entry.file_type().is_dir() && !is_hidden(entry.path());
-        let folders = walkdir::WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_shown);
+        let is_shown =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || entry.file_type().is_dir() && !is_hidden(entry.path());
+        let folders =
+            walkdir::WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_shown);
         folders.flatten().map(walkdir::DirEntry::into_path).filter(|path| self.is_port(path)).collect()
     }
 }
@@ -63,11 +65,11 @@ pub(crate) fn claims(path: &Path, options: &AsmOptions) -> bool {
     if !path.is_dir() {
         return is_c(&Input::new(path));
     }
-    let is_asked_for = options.kernel.is_some() || options.cpu.is_some() || !options.tags.is_empty();
+    let is_asked_for = options.kernel.is_some() || options.build.cpu.is_some() || !options.tags.is_empty();
     let is_readme = |file: &Path| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
     let is_design = |file: &PathBuf| file.is_file() && !is_readme(file) && !is_code(&Input::new(file));
-    let holds_port = || Finder::new(options).is_ok_and(|finder| !finder.ports_under(path, 1).is_empty());
-    is_asked_for || !entries(path).iter().any(is_design) && holds_port()
+    let depth = if entries(path).iter().any(is_design) { 0 } else { 1 };
+    is_asked_for || Finder::new(options).is_ok_and(|finder| !finder.ports_under(path, depth).is_empty())
 }
 
 /// What is to be read.
@@ -90,7 +92,8 @@ impl Port {
         };
         if let Some(kernel) = port.kernel.as_ref().filter(|_| options.kernel.is_none()) {
             let title = &kernel.manifest.title;
-            port.notes.insert(0, format!("the kernel is {title}, as guessed from the source (`--kernel {}`)", kernel.name));
+            port.notes
+                .insert(0, format!("the kernel is {title}, as guessed from the source (`--kernel {}`)", kernel.name));
         }
         Ok(port)
     }
@@ -105,7 +108,12 @@ impl Port {
             kernel = finder.kernel_of(|_| paths.clone()).map(|index| finder.kernels.swap_remove(index));
         }
         let parent = inputs.first().and_then(|input| input.path.parent()).filter(|it| !it.as_os_str().is_empty());
-        Ok(Self { sources: inputs.to_vec(), folder: parent.unwrap_or(Path::new(".")).to_owned(), kernel, notes: Vec::new() })
+        Ok(Self {
+            sources: inputs.to_vec(),
+            folder: parent.unwrap_or(Path::new(".")).to_owned(),
+            kernel,
+            notes: Vec::new(),
+        })
     }
 
     fn in_folder(folder: &Path, options: &AsmOptions) -> Result<Self> {
@@ -118,8 +126,11 @@ impl Port {
         let (folder, kernel, paths) = match &ports[..] {
             [] if finder.is_named => {
                 let kernel = &finder.kernels[0];
-                let message = format!("this folder holds no port of {}, which has {}", kernel.manifest.title, kernel.mark());
-                return Err(Diagnostic::error(Place::file(folder), message).hint("name the port's files instead").into());
+                let message =
+                    format!("this folder holds no port of {}, which has {}", kernel.manifest.title, kernel.mark());
+                return Err(Diagnostic::error(Place::file(folder), message)
+                    .hint("name the port's files instead")
+                    .into());
             }
             [] => (folder, None, code_in(folder)?),
             [only] => {
@@ -130,7 +141,8 @@ impl Port {
             }
             several => {
                 let listed = several.iter().take(MOST_LISTED).map(|path| path.display()).join(", ");
-                let error = Diagnostic::error(Place::file(folder), format!("this folder holds {} ports", several.len()));
+                let error =
+                    Diagnostic::error(Place::file(folder), format!("this folder holds {} ports", several.len()));
                 return Err(error.hint(format!("add --each, or name one, such as {listed}")).into());
             }
         };
@@ -151,8 +163,11 @@ impl Port {
         let has_mret = || texts.iter().any(|text| text.split(|c: char| !c.is_alphanumeric()).contains(&"mret"));
         named.or_else(|| has_mret().then(|| ("rv32".to_owned(), "its `mret`".to_owned()))).ok_or_else(|| {
             let families = cpu::titles().sorted().join(" or ");
-            let error = Diagnostic::error(Place::file(&self.folder), format!("nothing names a {families} core for this port"));
-            error.hint(format!("if it is for one, add --cpu, as in `--cpu {}`", cpu::examples().join("`, `--cpu "))).into()
+            let error =
+                Diagnostic::error(Place::file(&self.folder), format!("nothing names a {families} core for this port"));
+            error
+                .hint(format!("if it is for one, add --cpu, as in `--cpu {}`", cpu::examples().join("`, `--cpu ")))
+                .into()
         })
     }
 }
@@ -160,10 +175,13 @@ impl Port {
 /// The assembler and the C that are directly in a folder.
 fn code_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let paths = files.filter(|path| path.is_file() && !is_hidden(path) && is_code(&Input::new(path))).sorted().collect_vec();
+    let paths =
+        files.filter(|path| path.is_file() && !is_hidden(path) && is_code(&Input::new(path))).sorted().collect_vec();
     if paths.is_empty() {
         let hint = format!("the kernels with a pack are {}", kernel::names().join(", "));
-        return Err(Diagnostic::error(Place::file(folder), "this folder holds no assembler and no C").hint(hint).into());
+        return Err(Diagnostic::error(Place::file(folder), "this folder holds no assembler and no C")
+            .hint(hint)
+            .into());
     }
     Ok(paths)
 }

@@ -1,6 +1,7 @@
 //! The registry entries and flags for assembler.
 
 mod build;
+mod configs;
 mod find;
 pub(crate) mod kernel;
 mod read;
@@ -12,7 +13,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
 pub(crate) use self::find::{Finder, claims};
-use self::read::Reader;
+use self::read::{Core, Reader};
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
@@ -20,14 +21,31 @@ use crate::analysis::asm::explore::Budget;
 use crate::analysis::asm::machine::Level;
 use crate::analysis::asm::port::Port;
 use crate::analysis::asm::{code, cpu};
-use crate::diagnostic::{Place, Result, fail};
+use crate::diagnostic::{Diagnostic, Errors, Place, Result, fail};
 use crate::front::asm::Syntax;
 use crate::ir::view::{self, View};
 use crate::ir::{Ir, Node, Tag};
 use crate::model::Model;
 use crate::model::verdict::Report;
-use crate::passes::asm::Tasks;
 use crate::passes;
+use crate::passes::asm::Tasks;
+
+/// The flags that say how a port is built.
+#[derive(Clone, Default, clap::Args)]
+pub(crate) struct BuildOptions {
+    /// The core, such as cortex-m4f or rv32imac, whatever `##cpu` says [default for a kernel's port: a guess]
+    #[arg(long, value_name = "CORE", value_parser = core)]
+    cpu: Option<String>,
+    /// Whose assembler the sources are for [default: a guess]
+    #[arg(long)]
+    syntax: Option<Syntax>,
+    /// A folder to search for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// A macro for the C preprocessor
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    defines: Vec<String>,
+}
 
 /// The flags that `run` and `check` take for assembler.
 #[derive(Clone, Default, clap::Args)]
@@ -35,21 +53,11 @@ pub(crate) struct AsmOptions {
     /// The kernel whose pack has the tags: freertos, nuttx, rt-thread, threadx, ucos, or a folder [default: a guess]
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// The core, such as cortex-m4f or rv32imac, whatever `##cpu` says [default for a kernel's port: a guess]
-    #[arg(long, value_name = "CORE", value_parser = core)]
-    cpu: Option<String>,
-    /// Whose assembler the sources are for [default: a guess]
-    #[arg(long)]
-    syntax: Option<Syntax>,
+    #[command(flatten)]
+    build: BuildOptions,
     /// A file of `##` tags, read after those in the source
     #[arg(long, value_name = "FILE")]
     tags: Vec<PathBuf>,
-    /// A folder to search for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    folders: Vec<PathBuf>,
-    /// A macro for the C preprocessor
-    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
-    defines: Vec<String>,
     /// How much of the machine the model keeps [default: register]
     #[arg(long, value_parser = level())]
     level: Option<Level>,
@@ -71,6 +79,9 @@ pub(crate) struct AsmOptions {
     /// Whether the port is read with no pack, to guess its tags.
     #[arg(skip)]
     is_bare: bool,
+    /// The core of a build that `--configs auto` found.
+    #[arg(skip)]
+    chosen: Option<Core>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -79,6 +90,11 @@ enum Configs {
 }
 
 impl AsmOptions {
+    /// For reading a port with no pack and no tags.
+    pub(crate) fn bare(build: BuildOptions) -> Self {
+        Self { build, is_bare: true, ..Self::default() }
+    }
+
     fn level_for(&self, ir: &Ir) -> Level {
         let recorded = ir.root().views().find_map(view::Assembly::level);
         self.level.or(recorded).unwrap_or(Level::Register)
@@ -117,8 +133,9 @@ fn configuration(text: &str) -> std::result::Result<Configuration, String> {
 
 const EXTENSIONS: &[&str] = &["s", "sx", "asm"];
 
-static SUMMARY: LazyLock<String> =
-    LazyLock::new(|| format!("GNU, IAR or armasm assembler and C for {}, with `##` tags", cpu::titles().sorted().join(" and ")));
+static SUMMARY: LazyLock<String> = LazyLock::new(|| {
+    format!("GNU, IAR or armasm assembler and C for {}, with `##` tags", cpu::titles().sorted().join(" and "))
+});
 
 pub(super) static FRONT_ENDS: LazyLock<[FrontEnd; 1]> =
     LazyLock::new(|| [FrontEnd { name: "asm", summary: &SUMMARY, extensions: EXTENSIONS, read }]);
@@ -134,8 +151,8 @@ fn read(inputs: &[Input], context: &mut Context) -> Result<Ir> {
     let options = &context.settings.asm;
     let defines = match options.configurations.as_slice() {
         _ if options.configs.is_some() => return fail(Place::NONE, "only `check` takes --configs"),
-        [] => options.defines.clone(),
-        [only] => [options.defines.clone(), only.0.clone()].concat(),
+        [] => options.build.defines.clone(),
+        [only] => [options.build.defines.clone(), only.0.clone()].concat(),
         _ => return fail(Place::NONE, "only `check` takes more than one --config"),
     };
     let reading = Reader::new(inputs, options, context.settings.encoding)?.read(&defines)?;
@@ -174,19 +191,49 @@ pub(super) fn shorten_traces(report: &mut Report, options: &AsmOptions) {
 }
 
 /// The runs that one `check` makes, each with the label that its results get. A lone run has an empty label.
-pub(super) fn configurations(options: &AsmOptions) -> Vec<(String, AsmOptions)> {
-    if options.configurations.len() < 2 {
-        return vec![(String::new(), options.clone())];
-    }
-    let run = |set: &Configuration| {
-        let label = if set.0.is_empty() {
-            "no -D".to_owned()
-        } else {
-            set.0.iter().map(|define| format!("-D{define}")).join(" ")
+pub(super) fn configurations(paths: &[PathBuf], context: &Context) -> Result<Vec<(String, AsmOptions)>> {
+    let options = &context.settings.asm;
+    let label = |flags: Vec<String>| if flags.is_empty() { "no -D".to_owned() } else { flags.join(" ") };
+    let flags = |set: &Configuration| set.0.iter().map(|define| format!("-D{define}")).collect_vec();
+    let with = |set: Configuration| AsmOptions { configurations: vec![set], configs: None, ..options.clone() };
+    if options.configs.is_some() {
+        let inputs = paths.iter().map(Input::new).collect_vec();
+        let choices =
+            configs::find(&Reader::new(&inputs, options, context.settings.encoding)?, &options.build.defines)?;
+        let run = |choice: &configs::Choice| {
+            let set = Configuration(choice.defines.iter().cloned().collect());
+            let core = choice.core.name.iter().filter(|_| choice.core != choices[0].core);
+            let label = label(core.map(|core| format!("--cpu {core}")).chain(flags(&set)).collect());
+            (label, AsmOptions { chosen: Some(choice.core.clone()), ..with(set) })
         };
-        (label, AsmOptions { configurations: vec![set.clone()], ..options.clone() })
-    };
-    options.configurations.iter().map(run).collect()
+        Ok(choices.iter().map(run).collect())
+    } else if options.configurations.len() < 2 {
+        Ok(vec![(String::new(), options.clone())])
+    } else {
+        Ok(options.configurations.iter().map(|set| (label(flags(set)), with(set.clone()))).collect())
+    }
+}
+
+/// The report for a build that `--configs auto` found and the model refuses, which must not cost the others theirs.
+pub(super) fn refused_build(label: &str, options: &AsmOptions, errors: &Errors) -> Option<Report> {
+    let stopped = format!("the build [{label}] could not be checked");
+    let warning = Diagnostic::warning(Place::NONE, format!("{stopped}: {}", build::cause(errors)));
+    options.chosen.is_some().then(|| Report { stopped: Some(stopped), warnings: vec![warning], ..Report::default() })
+}
+
+/// A first tag file for the port at `paths`.
+pub(crate) fn guess_tags(paths: &[PathBuf], context: &mut Context) -> Result<String> {
+    let options = &context.settings.asm;
+    let inputs = paths.iter().map(Input::new).collect_vec();
+    let reading = Reader::new(&inputs, options, context.settings.encoding)?.read(&options.build.defines)?;
+    let tags = Port::link(&reading.ir.root().views().collect_vec())?.guessed_tags();
+    let doubt = reading.core.clue.as_ref().map(|clue| format!("# DOUBT: guessed from {}\n", clue.replace('\n', " ")));
+    let core = reading.core.name.map(|name| format!("{}##cpu {name}\n\n", doubt.unwrap_or_default()));
+    context.warnings.extend(reading.warnings);
+    Ok(format!(
+        "# Guessed tags. Settle each DOUBT, then give this file to `pipeline check` with --tags.\n{}{tags}",
+        core.unwrap_or_default()
+    ))
 }
 
 /// The units of a document name each other's labels and variables, so the first stands for all.

@@ -27,7 +27,7 @@ pub(super) struct Reader<'a> {
 }
 
 /// The core that a flag or a guess gives.
-#[derive(Clone, Default)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Core {
     /// `None` leaves it to the tags.
     pub(super) name: Option<String>,
@@ -51,6 +51,8 @@ pub(super) struct Reading {
     pub(super) ir: Ir,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) core: Core,
+    /// How many C sources were left out for want of their vendor's compiler.
+    pub(super) uncompiled: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -70,8 +72,8 @@ impl<'a> Reader<'a> {
         let mut lines = self.sources.iter().chain(&self.tag_files).flat_map(|(_, text)| text.lines());
         let is_tagged = lines.any(|line| line.starts_with("##cpu"));
         let wants_guess = self.port.kernel.is_some() || self.options.is_bare;
-        if self.options.cpu.is_some() || is_tagged || !wants_guess {
-            return Ok(Core { name: self.options.cpu.clone(), clue: None });
+        if self.options.build.cpu.is_some() || is_tagged || !wants_guess {
+            return Ok(Core { name: self.options.build.cpu.clone(), clue: None });
         }
         let (name, clue) = self.port.guess_core(&self.texts())?;
         Ok(Core { name: Some(name), clue: Some(clue) })
@@ -79,6 +81,9 @@ impl<'a> Reader<'a> {
 
     /// Reads the port for its core, with an FPU or without one as its code shows.
     pub(super) fn read(&self, defines: &[String]) -> Result<Reading> {
+        if let Some(core) = &self.options.chosen {
+            return self.read_for(core, defines);
+        }
         let core = self.core()?;
         let first = self.read_for(&core, defines);
         let names_fpu = |reading: &Reading| {
@@ -86,7 +91,7 @@ impl<'a> Reader<'a> {
             instructions.any(|instruction| instruction.mnemonic().starts_with('v'))
         };
         let may_be_wrong = match &first {
-            _ if self.port.kernel.is_none() => false,
+            _ if self.port.kernel.is_none() && !self.options.is_bare => false,
             Ok(reading) => core.clue.is_some() && core.has_fpu() && !names_fpu(reading),
             // Some ports build only with one.
             Err(_) => !core.has_fpu(),
@@ -96,26 +101,34 @@ impl<'a> Reader<'a> {
         self.read_for(&Core { clue, ..other }, defines).or(first)
     }
 
+    /// The document of a build, unless some source does not compile for it.
+    pub(super) fn read_whole(&self, core: &Core, defines: &[String], allowed: usize) -> Option<Ir> {
+        self.read_for(core, defines).ok().filter(|reading| reading.uncompiled <= allowed).map(|reading| reading.ir)
+    }
+
     fn syntax_of(&self, input: &Input, text: &str) -> Result<Syntax> {
-        match self.options.syntax {
+        match self.options.build.syntax {
             Some(syntax) => Ok(syntax),
             None if is_c(input) => Ok(if has_embedded_assembler(text) { Syntax::Armasm } else { Syntax::Gnu }),
-            None => Syntax::of(text).or_else(|whose| {
-                fail(Place::file(&input.path), format!("this is in the syntax of {whose}, for which there is no reader"))
+            None => Syntax::of(&input.extension(), text).or_else(|whose| {
+                fail(
+                    Place::file(&input.path),
+                    format!("this is in the syntax of {whose}, for which there is no reader"),
+                )
             }),
         }
     }
 
-    pub(super) fn read_for(&self, core: &Core, defines: &[String]) -> Result<Reading> {
+    fn read_for(&self, core: &Core, defines: &[String]) -> Result<Reading> {
         let texts = self.texts();
         let inputs = self.port.sources.iter().zip(&texts);
         let syntaxes: Vec<Syntax> = inputs.clone().map(|(input, text)| self.syntax_of(input, text)).try_collect()?;
         let vendor = syntaxes.iter().copied().max().unwrap_or_default();
-        let mut build = Build::new(&self.port, vendor, &self.options.folders, defines, self.encoding);
+        let mut build = Build::new(&self.port, vendor, &self.options.build.folders, defines, self.encoding);
         build.furnish(&texts)?;
 
         let core_tag = core.name.as_ref().map_or_else(String::new, |name| format!("##cpu {name}"));
-        let mut reading = Reading { ir: Ir::new(), warnings: Vec::new(), core: core.clone() };
+        let mut reading = Reading { ir: Ir::new(), warnings: Vec::new(), core: core.clone(), uncompiled: 0 };
         let mut last = None;
         for (index, ((input, text), syntax)) in inputs.zip(syntaxes).enumerate() {
             let is_last = index + 1 == texts.len() && self.port.kernel.is_none();
@@ -133,7 +146,8 @@ impl<'a> Reader<'a> {
         }
 
         let guessed = core.name.iter().zip(&core.clue);
-        let guessed = guessed.map(|(name, clue)| format!("the core is {name}, as guessed from {clue} (--cpu names another)"));
+        let guessed =
+            guessed.map(|(name, clue)| format!("the core is {name}, as guessed from {clue} (--cpu names another)"));
         let macros = profile.map(|profile| macros_of(profile, &build.defines)).unwrap_or_default();
         let whole = reading.ir.node(last).place();
         let first_tag = reading.ir.node(last).first().map(|node| node.id());
@@ -141,14 +155,31 @@ impl<'a> Reader<'a> {
             let note = reading.ir.add(Tag::AsmNote, whole, &[(Attr::Text, &note)], []);
             first_tag.into_iter().for_each(|first| reading.ir.insert_before(first, note));
         }
-        reading.warnings.extend(build.warnings.take());
+        let uncompiled = build.uncompiled.take().into_iter().unique().collect_vec();
+        reading.uncompiled = uncompiled.len();
+        reading.warnings.extend(uncompiled);
         Ok(reading)
     }
 
-    fn unit(&self, step: &Step<'_>, core: &str, defines: &[String], is_last: bool, into: &mut Reading) -> Result<NodeId> {
+    fn unit(
+        &self,
+        step: &Step<'_>,
+        core: &str,
+        defines: &[String],
+        is_last: bool,
+        into: &mut Reading,
+    ) -> Result<NodeId> {
         let source = step.input.source();
         let others = self.sources.iter().filter(|other| other.0 != source).cloned().collect_vec();
-        let unit = Unit { source, text: step.text, tag_files: &self.tag_files, holds_tag_files: is_last, others: &others, defines, core };
+        let unit = Unit {
+            source,
+            text: step.text,
+            tag_files: &self.tag_files,
+            holds_tag_files: is_last,
+            others: &others,
+            defines,
+            core,
+        };
         let ir = &mut into.ir;
         let unit = unit.read(ir, step, &mut into.warnings)?;
         // The options go into the tree, so that a dump is complete.
@@ -174,7 +205,8 @@ fn presence(tags: &str, ir: &Ir) -> Vec<String> {
     let labels: BTreeSet<&str> = ir.root().descendants().map(view::AsmLabel::name).collect();
     let used: BTreeSet<&str> = ir.root().descendants().filter_map(view::AsmTerm::name).collect();
     let is_true = |word: &&str| {
-        let is_in = |prefix: &str, names: &BTreeSet<&str>| word.strip_prefix(prefix).is_some_and(|it| names.contains(it));
+        let is_in =
+            |prefix: &str, names: &BTreeSet<&str>| word.strip_prefix(prefix).is_some_and(|it| names.contains(it));
         is_in("HAS_", &labels) || is_in("USES_", &used)
     };
     words(tags).filter(is_true).unique().map(str::to_owned).collect()

@@ -55,7 +55,14 @@ pub(super) struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     pub(super) fn new(host: &'a dyn Host, comment: char) -> Self {
-        Self { host, comment, files: FxHashMap::default(), near_tags: Vec::new(), translator: None, errors: Errors::default() }
+        Self {
+            host,
+            comment,
+            files: FxHashMap::default(),
+            near_tags: Vec::new(),
+            translator: None,
+            errors: Errors::default(),
+        }
     }
 
     /// Cuts a text, in which `# 12 "file"` says where the next line comes from.

@@ -14,8 +14,8 @@ use std::path::PathBuf;
 
 use expand::{Expander, Item};
 use lines::{Cutter, Statement};
-use target::{Target, likely_family};
 pub(crate) use target::macros_of;
+use target::{Target, likely_family};
 pub(crate) use vendor::Syntax;
 
 use crate::analysis::asm::cpu::Profile;
@@ -70,8 +70,10 @@ impl Unit<'_> {
         let core = tags_in(Source::file("--cpu"), self.core);
         let target_with = |inner: &[Statement]| {
             let missing = || {
-                let hint =
-                    format!("add `##cpu {0}` to the source or to a file given with --tags, or give `--cpu {0}`", likely_family(self.text));
+                let hint = format!(
+                    "add `##cpu {0}` to the source or to a file given with --tags, or give `--cpu {0}`",
+                    likely_family(self.text)
+                );
                 Diagnostic::error(Place::whole(self.source), "no tag says which CPU this is for").hint(hint).into()
             };
             Target::of(others.iter().chain(inner).chain(&outer).chain(&core), self.defines)?.ok_or_else(missing)

@@ -34,7 +34,10 @@ pub(super) const TAGS: [(&str, &str); 18] = [
     ("shared", "REGISTER..."),
     ("call", "FUNCTION... [void] [noreturn] [when CONDITION] [: EFFECT]"),
     ("event", "NAME [when CONDITION] [: EFFECT]"),
-    ("init", "LABEL [(task[+OFFSET]|stack[-BYTES]|limit|entry|argument|privileged|_, ...)] [masked] [returns LABEL|entry|null...]"),
+    (
+        "init",
+        "LABEL [(task[+OFFSET]|stack[-BYTES]|limit|entry|argument|privileged|_, ...)] [masked] [returns LABEL|entry|null...]",
+    ),
     ("ready", "CONDITION"),
     ("scenario", "at most N of NAME | fair NAME | infinitely often CONDITION"),
     ("check", "[NAME :] FORMULA"),

@@ -74,8 +74,10 @@ fn assumptions(machine: &Machine, table: &Table) -> Vec<String> {
             format!("tasks call {} with interrupts masked, and may come back with either mask", entry.name)
         }),
     );
-    let unstated =
-        tags.entries_of(EntryKind::Trap).filter(|entry| entry.masks.is_empty()).unique_by(|entry| entry.target);
+    let unstated = tags
+        .entries_of(EntryKind::Trap)
+        .filter(|entry| entry.masks.is_empty() && !entry.is_closed())
+        .unique_by(|entry| entry.target);
     all.extend(unstated.map(|entry| format!("tasks trap to {} with interrupts enabled", entry.name)));
     all.extend(machine.cpu_assumptions());
     all.extend(tags.scenarios.iter().map(|scenario| match scenario.limit {

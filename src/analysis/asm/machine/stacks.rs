@@ -36,6 +36,14 @@ impl Run<'_> {
             let bits = offset & low as i64;
             Some(if keeps_high_bits { word.offset(address, -bits) } else { word.number(bits) })
         };
+        if op == Alu::Add
+            && let (Value::At(Base::Upper(high), _), Value::At(Base::Lower(low), offset)) = (left, right)
+            && high == low
+            && self.program().instructions.get(self.line.wrapping_sub(1)).is_some_and(|it| it.is_compiled)
+        {
+            // A compiler shares one upper half between the parts of a variable that it has aligned for that.
+            return Value::At(Base::Label(low), offset);
+        }
         let exact = (op == Alu::And).then(|| low_bits(left, right).or_else(|| low_bits(right, left)));
         exact.flatten().unwrap_or_else(|| word.apply(op, left, right))
     }

@@ -103,6 +103,11 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// Whether its tag says `when false`, so that only the port's own code comes this way.
+    pub(crate) fn is_closed(&self) -> bool {
+        matches!(self.rule.guard, Some(Term::Constant(_, 0)))
+    }
+
     /// Whether the two tags say the same, as when a source and a tag file both have it.
     fn repeats(&self, other: &Self) -> bool {
         let is_same_way = self.target == other.target && self.kind == other.kind && self.cause == other.cause;

@@ -379,7 +379,10 @@ impl Reader<'_> {
     fn init(&self, tag: view::AsmInit<'_>) -> Result<Init> {
         let argument = |word: &str| match Argument::named(word) {
             Some(argument) => Ok(argument),
-            None => fail(tag.place(), format!("`{word}` is not `task`, `stack`, `entry`, `argument`, `limit`, `privileged` or `_`")),
+            None => fail(
+                tag.place(),
+                format!("`{word}` is not `task`, `stack`, `entry`, `argument`, `limit`, `privileged` or `_`"),
+            ),
         };
         Ok(Init {
             target: find_label(self.program, tag.name(), tag.place())?,

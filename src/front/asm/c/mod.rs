@@ -31,7 +31,8 @@ pub(crate) struct Prepared {
 /// Whether C holds a function that is all armasm, as `__asm void f(void) { ... }`.
 pub(crate) fn has_embedded_assembler(text: &str) -> bool {
     text.lines().any(|line| {
-        let rest = line.trim_start().trim_start_matches("static ").strip_prefix("__asm ").unwrap_or_default().trim_start();
+        let rest =
+            line.trim_start().trim_start_matches("static ").strip_prefix("__asm ").unwrap_or_default().trim_start();
         rest.starts_with(char::is_alphabetic) && rest.contains('(') && !rest.starts_with("volatile")
     })
 }
@@ -124,10 +125,12 @@ impl Prepared {
     fn function(&mut self, tokens: &[Token<'_>], start: usize, open: usize) -> Result<usize> {
         let close = closing(tokens, open)?;
         let head = &tokens[start + 1..open];
-        let Some(name) = head.iter().take_while(|token| token.text != "(").filter(|token| !token.is_blank()).last() else {
+        let Some(name) = head.iter().take_while(|token| token.text != "(").filter(|token| !token.is_blank()).last()
+        else {
             return fail(tokens[start].place, "this function has no name");
         };
-        let opening = [format!(" AREA |.text.{}|, CODE", name.text), format!(" EXPORT {}", name.text), name.text.to_owned()];
+        let opening =
+            [format!(" AREA |.text.{}|, CODE", name.text), format!(" EXPORT {}", name.text), name.text.to_owned()];
         opening.iter().for_each(|line| _ = writeln!(self.embedded, "{}\n{line}", marker(name.place)));
         for (place, line) in lines(&tokens[open + 1..close]) {
             let words = line.trim().trim_end_matches(';');
@@ -153,7 +156,9 @@ impl Prepared {
                     ("msr", [register, value]) => (format!("msr {register}, %0"), format!(": \"r\"({value})")),
                     ("mrs", [variable, register]) => (format!("mrs %0, {register}"), format!("\"=r\"({variable}) :")),
                     ("svc", [number]) => ("svc %0".to_owned(), format!(": \"i\"({number})")),
-                    ("dsb" | "dmb" | "isb" | "nop" | "wfi" | "cpsid" | "cpsie", [option]) if option.chars().all(char::is_alphabetic) => {
+                    ("dsb" | "dmb" | "isb" | "nop" | "wfi" | "cpsid" | "cpsie", [option])
+                        if option.chars().all(char::is_alphabetic) =>
+                    {
                         (statement.to_owned(), ":".to_owned())
                     }
                     _ => {
@@ -161,7 +166,11 @@ impl Prepared {
                         continue;
                     }
                 };
-                _ = write!(self.text, "__asm volatile(\"{MARK}{}*/{template}\" : {constraints} : \"memory\");", self.places.len());
+                _ = write!(
+                    self.text,
+                    "__asm volatile(\"{MARK}{}*/{template}\" : {constraints} : \"memory\");",
+                    self.places.len()
+                );
                 self.places.push(place);
             }
         }
@@ -172,7 +181,8 @@ impl Prepared {
 
     /// The tags and the functions that are all assembler, which need no compiler.
     pub(crate) fn uncompiled(&self) -> [Passage; 2] {
-        [(&self.tags, Syntax::Gnu), (&self.embedded, Syntax::Armasm)].map(|(text, syntax)| Passage { text: text.clone(), syntax })
+        [(&self.tags, Syntax::Gnu), (&self.embedded, Syntax::Armasm)]
+            .map(|(text, syntax)| Passage { text: text.clone(), syntax })
     }
 
     /// What the compiler made of [`Self::text`], with each line at its place in the C.

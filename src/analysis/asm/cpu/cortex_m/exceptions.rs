@@ -66,6 +66,12 @@ pub(super) fn is_urgent(run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
     (base == 0 || is_fixed && level < base) && active_entries(run).all(|other| level < priority(other))
 }
 
+/// Whether a handler is active whose tag gives it the most urgent priority that can be set.
+pub(super) fn is_at_the_top(run: &mut Run<'_>) -> bool {
+    let is_top = |entry: &Entry| entry.priority == Some(0);
+    run.tags().entries.iter().any(is_top) && active_entries(run).any(is_top)
+}
+
 pub(super) fn is_in_svc(run: &mut Run<'_>) -> bool {
     number(run, IPSR) == SVCALL
 }

@@ -306,7 +306,7 @@ impl Cpu for CortexM {
     }
 
     fn masks_all(&self, run: &mut Run<'_>) -> bool {
-        run.get(PRIMASK) == ONE || run.get(FAULTMASK) == ONE
+        run.get(PRIMASK) == ONE || run.get(FAULTMASK) == ONE || exceptions::is_at_the_top(run)
     }
 
     fn admits(&self, run: &mut Run<'_>, entry: Option<&Entry>) -> bool {

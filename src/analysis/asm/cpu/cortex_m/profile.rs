@@ -70,12 +70,14 @@ const WITH_VECTORS: [&str; 3] = ["52", "55", "85"];
 /// As in `cortex_m4`, `arm_cm33_ntz` and `armv7_m`.
 fn guess(name: &str) -> Option<String> {
     let of_architecture = [("armv6_m", "0"), ("armv7_m", "4"), ("armv8_m", "33")];
-    let model = of_architecture.into_iter().find(|(word, _)| name.contains(word)).map(|(_, model)| model).or_else(|| {
-        let name_of_core = |word: &str| MODELS.into_iter().map(|it| it.0).find(|model| !model.is_empty() && *model == word);
-        let words = name.replace("cortex_m", "_cm").replace("cortexm", "_cm").replace('+', "plus");
-        let mut models = words.split(['_', '.', ' ']).filter_map(|word| word.strip_prefix("cm"));
-        models.find_map(|model| name_of_core(model.trim_end_matches('f')))
-    })?;
+    let model =
+        of_architecture.into_iter().find(|(word, _)| name.contains(word)).map(|(_, model)| model).or_else(|| {
+            let name_of_core =
+                |word: &str| MODELS.into_iter().map(|it| it.0).find(|model| !model.is_empty() && *model == word);
+            let words = name.replace("cortex_m", "_cm").replace("cortexm", "_cm").replace('+', "plus");
+            let mut models = words.split(['_', '.', ' ']).filter_map(|word| word.strip_prefix("cm"));
+            models.find_map(|model| name_of_core(model.trim_end_matches('f')))
+        })?;
     let with_fpu = format!("cortex-m{model}f");
     Some(if named(&with_fpu).is_some() { with_fpu } else { format!("cortex-m{model}") })
 }

@@ -61,7 +61,11 @@ pub(super) fn expect(run: &mut Run<'_>, task: Task) {
 
 pub(super) fn store(run: &mut Run<'_>, address: u64, value: Value) -> Flow {
     if SYSTEM_CONTROL_SPACE.contains(&address) && is_restricted(run) {
-        return Err(Run::stop(Check::Code, "code without privilege writes a system register, which is a bus fault", None));
+        return Err(Run::stop(
+            Check::Code,
+            "code without privilege writes a system register, which is a bus fault",
+            None,
+        ));
     }
     if let Value::At(Base::Token(_, Token::Region(index)), 0) = value
         && REGION_REGISTERS.contains(&address)

@@ -85,11 +85,17 @@ impl Special {
     pub(super) fn read(self, run: &mut Run<'_>) -> Flow<Value> {
         self.need(run)?;
         Ok(match self {
-            Self::StackPointer(_) | Self::Limit(_) | Self::Mask(_) | Self::BasePriority { .. } if protection::is_restricted(run) => Value::ZERO,
+            Self::StackPointer(_) | Self::Limit(_) | Self::Mask(_) | Self::BasePriority { .. }
+                if protection::is_restricted(run) =>
+            {
+                Value::ZERO
+            }
             Self::Limit(register) if let Some(name) = tagged_name(run, register) => run.read_named(&name),
             Self::StackPointer(register) | Self::Limit(register) | Self::Mask(register) => run.get(register),
             Self::BasePriority { .. } => run.get(BASEPRI),
-            Self::Control => Value::number(u64::from(protection::is_unprivileged(run)) | number(run, SPSEL) << 1 | number(run, FPCA) << 2),
+            Self::Control => Value::number(
+                u64::from(protection::is_unprivileged(run)) | number(run, SPSEL) << 1 | number(run, FPCA) << 2,
+            ),
             Self::Status { has_flags, has_exception, .. } => {
                 let flags = match if has_flags { run.get(APSR) } else { Value::ZERO } {
                     // Code that reads the whole register is after its exception number.

@@ -30,7 +30,7 @@ struct Address(Reg, Value);
 impl Address {
     fn get(self, run: &mut Run<'_>) -> Value {
         let base = read(run, self.0);
-        run.word().apply(Alu::Add, base, self.1)
+        run.compute(Alu::Add, base, self.1)
     }
 }
 
