@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Exit;
 use super::Format;
 use crate::diagnostic::Result;
+use crate::driver::java::project::Project;
 use crate::driver::java::{annotate, infer, prove};
 use crate::driver::manager::Manager;
 use crate::driver::{Context, input};
@@ -19,7 +20,7 @@ use crate::report::infer::Report;
 #[derive(clap::Args)]
 #[group(id = "infer")]
 pub(super) struct Arguments {
-    /// Java files or folders, with the driver or the tests
+    /// The folder of a Maven or Gradle project; or Java files and folders, with the class that runs them
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// Prove what z3 can, and judge the program's own asserts and JML
@@ -37,6 +38,9 @@ pub(super) struct Arguments {
     /// Write the sources, with lines of JML put in, to this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Put the JML into the sources themselves; with -o, let the output replace an input
+    #[arg(long)]
+    in_place: bool,
     /// The encoding of sources that have no byte order mark, such as shift_jis [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = input::encoding_named)]
     encoding: Option<&'static Encoding>,
@@ -46,27 +50,37 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
     context.settings.encoding = arguments.encoding;
-    let mut ir = Manager::default().read(&arguments.sources, context)?;
-    infer::observe(&mut ir, &arguments.run, context)?;
-    let observed = attach::observations(&ir)?.into_iter();
-    let points = observed
+    if arguments.in_place {
+        crate::job::current().files.allow_replacing_inputs();
+    }
+    let project = match &arguments.sources[..] {
+        [folder] if arguments.run.is_open() => Project::find(folder)?,
+        _ => None,
+    };
+    let sources = project.as_ref().map_or(&arguments.sources, |project| &project.sources);
+    let mut ir = Manager::default().read(sources, context)?;
+    let observed = infer::observe(&mut ir, &arguments.run, project.as_ref(), context)?;
+    let points = attach::observations(&ir)?
+        .into_iter()
         .map(|(observation, claim, subject)| (claim, subject.id(), observation.samples().max(0) as u64))
         .collect_vec();
     let replaced = attach::run(&mut ir)?;
     if arguments.prove {
         let options = prove::Options {
-            libraries: &arguments.run.classpath,
+            libraries: &observed.libraries,
             seconds: arguments.prove_timeout,
             math: arguments.jml_math,
             checks_calls: false,
         };
         prove::run(&mut ir, &options, context)?;
     }
-    if let Some(folder) = &arguments.output {
-        annotate::write(&ir, &replaced, folder, context)?;
+    infer::drop_weak_claims(&mut ir, &observed.standings);
+    if arguments.output.is_some() || arguments.in_place {
+        annotate::write(&ir, &replaced, arguments.output.as_deref(), context)?;
     }
-    let report =
-        Report::new(&ir, Some(&points), arguments.jml_math, &context.warnings.iter().unique().cloned().collect_vec());
+    infer::gather(&mut context.warnings);
+    let report = Report::new(&ir, Some(&points), arguments.jml_math, &context.warnings);
+    let report = report.of_run(observed.tests, observed.methods);
     super::prove::print(&report, arguments.format)?;
     Ok(if report.count(Verdict::Refuted) > 0 { Exit::Violated } else { Exit::Done })
 }

@@ -37,7 +37,7 @@ enum Command {
     /// Run one path of a design, with the events given or asked for
     Simulate(simulation::Arguments),
     /// Run Java, and give its methods and loops the invariants that held
-    Infer(Rewriting<infer::Arguments>),
+    Infer(infer::Arguments),
     /// Prove the asserts and the JML of Java with z3, with no run
     Prove(prove::Arguments),
     /// Write a small design to start from, as a workbook or in Markdown
@@ -119,7 +119,7 @@ fn dispatch(command: Command, matches: &clap::ArgMatches, context: &mut Context)
         Command::Run(arguments) => run::run(arguments.settle(), matches, context).map(done),
         Command::Check(arguments) => check::run(*arguments, matches, context),
         Command::Simulate(arguments) => simulation::run(arguments, context),
-        Command::Infer(arguments) => infer::run(arguments.settle(), context),
+        Command::Infer(arguments) => infer::run(arguments, context),
         Command::Prove(arguments) => prove::run(&arguments, context),
         Command::New(arguments) => new::run(&arguments).map(done),
         Command::Tags(arguments) => tags::run(arguments, context).map(done),

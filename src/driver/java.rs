@@ -2,6 +2,7 @@
 
 pub(crate) mod annotate;
 pub(crate) mod infer;
+pub(crate) mod project;
 pub(crate) mod prove;
 mod read;
 
@@ -69,7 +70,7 @@ pub(super) const PASSES: &[Pass] = &[
             ("keep-trace", "a file for the trace, in Daikon's format"),
             TRACE,
         ],
-        run: |ir, options, context| infer::observe(ir, &run_of(options)?, context),
+        run: |ir, options, context| infer::pass(ir, &run_of(options)?, context),
     },
     Pass {
         name: "attach-invariants",
@@ -77,7 +78,7 @@ pub(super) const PASSES: &[Pass] = &[
         options: &[("daikon", "a file of Daikon's text output to take them from"), TRACE],
         run: |ir, options, context| {
             if options.get("daikon").or(options.get("trace")).is_some() {
-                infer::observe(ir, &run_of(options)?, context)?;
+                infer::pass(ir, &run_of(options)?, context)?;
             }
             attach::run(ir).map(drop)
         },
@@ -130,9 +131,10 @@ fn run_of(options: &PassOptions) -> Result<infer::Run> {
             .unwrap_or_default(),
         timeout: options.parsed("timeout")?,
         keep_trace: options.parsed("keep-trace")?,
-        trace: options.parsed("trace")?,
+        trace: options.all("trace").map(Into::into).collect(),
         daikon_output: options.parsed("daikon")?,
         arguments: options.all("arg").map(str::to_owned).collect(),
+        ..infer::Run::default()
     })
 }
 

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::guess::{Atom, Table};
 use super::sample::Sample;
+use super::table::{Atom, Table};
 use super::term::{EQUAL, GREATER, Gap, LESS, Op, Range, Term, outcome};
 use crate::analysis::java::points::Point;
 use crate::analysis::java::ty::Ty;
@@ -31,15 +31,15 @@ enum Partner {
 }
 
 /// A range, and what it covers in each sample.
-struct Span {
-    range: Range,
-    bounds: Vec<(usize, usize)>,
-    elements: usize,
+pub(super) struct Span {
+    pub(super) range: Range,
+    pub(super) bounds: Vec<(usize, usize)>,
+    pub(super) elements: usize,
     is_whole: bool,
 }
 
 impl Span {
-    fn covers(&self, other: &Self) -> bool {
+    pub(super) fn covers(&self, other: &Self) -> bool {
         self.bounds
             .iter()
             .zip(&other.bounds)
@@ -55,10 +55,11 @@ struct Fact<'a> {
     is_met: bool,
 }
 
-/// The claims, the best first, and apart from them those that say that an array is unchanged.
-pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
+/// The claims about arrays of integers, the best first.
+pub(super) fn claims(table: &Table<'_>) -> Vec<Term> {
     let watched = &table.point.watched;
-    let arrays = watched.iter().positions(|watched| watched.ty.element().is_some_and(Ty::is_integral)).collect_vec();
+    let arrays =
+        watched.iter().positions(|own| !own.quiet && own.ty.element().is_some_and(Ty::is_integral)).collect_vec();
     let is_copy = |old: usize| {
         let now = arrays.iter().find(|&&now| !watched[now].old && watched[now].code == watched[old].code);
         now.is_some_and(|&now| {
@@ -69,7 +70,6 @@ pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
         })
     };
     let mut ranked = Vec::new();
-    let mut frames = Vec::new();
     for &array in arrays.iter().filter(|&&array| !watched[array].old) {
         let rows = table.samples.iter().positions(|sample| sample.array(array).is_some()).collect_vec();
         let is_index = |atom: &Atom| {
@@ -137,7 +137,6 @@ pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
                 _ => own.clone().is(fact.outcomes, other.clone()),
             };
             if fact.span.is_whole && partner == Partner::Array(true) {
-                frames.push(quantified(true, body));
                 continue;
             }
             let rank = (
@@ -151,11 +150,11 @@ pub(super) fn claims(table: &Table<'_>) -> (Vec<Term>, Vec<Term>) {
             }
         }
     }
-    (ranked.into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, term)| term).take(MOST_CLAIMS).collect(), frames)
+    ranked.into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, term)| term).take(MOST_CLAIMS).collect()
 }
 
 /// The ranges that stay inside the array and are often not empty. Each starts `shift` further on.
-fn spans(array: usize, indices: &[&Atom], samples: &[&Sample], shift: i64) -> Vec<Span> {
+pub(super) fn spans(array: usize, indices: &[&Atom], samples: &[&Sample], shift: i64) -> Vec<Span> {
     let ends = |first: Term| {
         std::iter::once((first, 0))
             .chain(indices.iter().flat_map(|atom| [0, 1].map(|offset| (atom.term.clone(), offset))))

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::infer::Finding;
+use super::infer::{Finding, Inferred};
 use super::names::Names;
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
 use crate::front::java::parse_jml;
@@ -45,7 +45,8 @@ pub(crate) fn import(
         let all = shared.flat_map(|(_, lines)| lines).chain(lines).copied().collect_vec();
         let jml = all.iter().map(|line| Line { names, point, section: &all }.jml(line)).collect_vec();
         lost += jml[all.len() - lines.len()..].iter().filter(|jml| jml.is_none()).count();
-        findings[point].get_or_insert_default().jml.extend(jml.into_iter().flatten().unique());
+        let claims = jml.into_iter().flatten().unique().map(|jml| Inferred { jml, ..Inferred::default() });
+        findings[point].get_or_insert_default().claims.extend(claims);
     }
     if findings.iter().all(Option::is_none) {
         return fail(
@@ -84,6 +85,23 @@ impl Slice {
 
 impl Line<'_> {
     fn jml(&self, line: &str) -> Option<String> {
+        let halves = |op: &'static str| {
+            let (left, right) = line.strip_prefix('(')?.strip_suffix(')')?.split_once(&format!(")  {op}  ("))?;
+            Some((left, op, right))
+        };
+        let Some((left, op, right)) = halves("==>").or_else(|| halves("<==>")) else { return self.simple(line) };
+        let [left, right] = [self.simple(left)?, self.simple(right)?];
+        // A guard makes a side true where Daikon did not look, so only a conclusion may have one.
+        let is_guarded = |side: &str| side.contains("==>");
+        match (is_guarded(&left), is_guarded(&right)) {
+            (false, false) => Some(format!("{left} {op} {right}")),
+            (false, true) => Some(format!("{left} ==> ({right})")),
+            (true, false) if op == "<==>" => Some(format!("{right} ==> ({left})")),
+            (true, _) => None,
+        }
+    }
+
+    fn simple(&self, line: &str) -> Option<String> {
         let mut ir = Ir::new();
         let text = self.translate(Some(line.trim_end_matches(" (elementwise)")).filter(|line| line.len() < 2000)?)?;
         let claim = parse_jml(&mut ir, &text, Place::NONE).ok()?;
@@ -211,6 +229,8 @@ impl Line<'_> {
                     after = more;
                     format!("{}.length", self.names.variable(self.point, array)?)
                 }
+                // Under `orig` it means the value now, which JML can say only if that is the same.
+                "post" if after.starts_with('(') => return None,
                 "orig" if after.starts_with('(') => {
                     (self.names.points[self.point].claim == Claim::Ensures).then(|| "\\old".to_owned())?
                 }

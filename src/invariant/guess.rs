@@ -1,139 +1,72 @@
 //! The few best claims that a set of samples supports.
 
-use std::hash::BuildHasher;
-
 use itertools::Itertools;
 use num_integer::Integer;
-use rustc_hash::FxBuildHasher;
 
 use super::polynomial::Dependence;
 use super::sample::Sample;
+use super::table::{Table, mask};
 use super::term::{EQUAL, GREATER, LESS, Op, Term};
-use super::{arrays, order, polynomial};
-use crate::analysis::java::points::Point;
+use super::{arrays, cases, objects, order, polynomial, rings};
+use crate::analysis::java::points::THIS;
 use crate::ir::javaml::claim::Claim;
 
-const FEWEST_SAMPLES: u64 = 5;
+pub(super) const FEWEST_SAMPLES: u64 = 5;
 const MOST_FOR_A_LOOP: usize = 12;
 const MOST_ELSEWHERE: usize = 8;
+const MOST_IMPLICATIONS: usize = 8;
+const FEWEST_REALS: usize = 12;
+/// The support of a precondition that the code tests, and throws without.
+pub(super) const BY_THE_CODE: usize = usize::MAX;
 
-/// An integer that every sample has: a variable, or the length of an array that is never null.
-pub(super) struct Atom {
+#[derive(Clone)]
+pub(super) struct Guess {
     pub(super) term: Term,
-    pub(super) values: Vec<i64>,
-    pub(super) low: i64,
-    pub(super) high: i64,
-    pub(super) distinct: usize,
-    pub(super) steady: bool,
-    pub(super) input: bool,
+    /// How many different samples bear on it.
+    pub(super) support: usize,
 }
 
-/// What the guessers share.
-pub(super) struct Table<'a> {
-    pub(super) point: &'a Point,
-    pub(super) samples: &'a [Sample],
-    pub(super) atoms: Vec<Atom>,
-    /// For each sample, which run it probably belongs to. Samples of one run are not independent evidence.
-    runs: Vec<u64>,
-    /// How many runs there are, or 1 if they cannot be told apart.
-    pub(super) run_count: usize,
-}
-
-impl<'a> Table<'a> {
-    fn new(point: &'a Point, samples: &'a [Sample]) -> Self {
-        let atom = |(column, watched): (usize, &crate::analysis::java::points::Watched)| {
-            let length = || (watched.ty.element().is_some() && !watched.old).then_some(Term::Length(column));
-            let term = Term::integer(column, &watched.ty).or_else(length)?;
-            let values: Vec<i64> = samples.iter().map(|sample| term.value(sample, 0).ok()).collect::<Option<_>>()?;
-            let (&low, &high) = values.iter().minmax().into_option()?;
-            let distinct = values.iter().unique().count();
-            Some(Atom { term, low, high, distinct, values, steady: watched.steady, input: watched.input })
-        };
-        let atoms = point.watched.iter().enumerate().filter_map(atom).collect_vec();
-        let has_inputs = atoms.iter().any(|atom| atom.input && atom.distinct > 1);
-        let steady = atoms
-            .iter()
-            .filter(|atom| atom.distinct > 1 && if has_inputs { atom.input } else { atom.steady })
-            .collect_vec();
-        let run = |row: usize| {
-            if steady.is_empty() {
-                row as u64
-            } else {
-                FxBuildHasher.hash_one(steady.iter().map(|atom| atom.values[row]).collect_vec())
-            }
-        };
-        let runs = (0..samples.len()).map(run).collect_vec();
-        let run_count = if steady.is_empty() { 1 } else { runs.iter().unique().count() };
-        Self { point, samples, atoms, runs, run_count }
-    }
-
-    /// In how many runs some sample passes `test`.
-    pub(super) fn runs_with(&self, test: impl Fn(usize) -> bool) -> usize {
-        (0..self.runs.len()).filter(|&row| test(row)).map(|row| self.runs[row]).unique().count()
-    }
-
-    /// Whether that is `enough` runs, or a third of them.
-    pub(super) fn is_often(&self, enough: usize, test: impl Fn(usize) -> bool) -> bool {
-        self.runs_with(test) >= self.run_count.div_ceil(3).min(enough)
-    }
-
-    fn holds(&self, term: &Term) -> bool {
-        !self.samples.iter().any(|sample| term.is_broken_by(sample))
-            && self.samples.iter().any(|sample| term.value(sample, 0).is_ok())
-    }
-}
-
-/// `count` samples were seen, of which `samples` are some, in `runs` runs of the loop or method.
-pub(super) fn guess(point: &Point, samples: &[Sample], count: u64, runs: u64) -> Vec<Term> {
-    if count < FEWEST_SAMPLES {
-        return Vec::new();
-    }
-    let table = Table::new(point, samples);
+/// `count` samples were seen, of which the table has some, in `runs` runs of the loop or method.
+pub(super) fn guess(table: &Table<'_>, count: u64, runs: u64) -> Vec<Guess> {
+    let point = table.point;
     // A value that stayed as it was through one or two runs is no constant.
     let is_telling = |column: usize| runs >= 3 || runs == 0 || !point.watched[column].steady;
-    let (nulls, constants): (Vec<Term>, Vec<Term>) = (0..point.watched.len())
+    let (nulls, constants): (Vec<Term>, Vec<Term>) = table
+        .shown()
         .filter_map(|column| {
-            fixed(&table, column).filter(|term| is_telling(column) || matches!(term, Term::Null(_, _, false)))
+            fixed(table, column).filter(|term| is_telling(column) || matches!(term, Term::Null(_, _, false)))
         })
         .partition(|term| matches!(term, Term::Null(..)));
-    let (equalities, dependent) = polynomial::equalities(&table);
-    let (quantified, frames) = arrays::claims(&table);
+    let (equalities, dependent) = polynomial::equalities(table);
     let stated = constants.iter().fold(0, |all, term| all | term.columns());
-    let orderings = order::claims(&table, &dependent, stated);
-    let lengths = table
-        .atoms
-        .iter()
-        .filter(|atom| matches!(atom.term, Term::Length(_)) && atom.distinct == 1 && runs >= FEWEST_SAMPLES);
-    let lengths = lengths.map(|atom| atom.term.clone().is(EQUAL, Term::Int(atom.low)));
+    let orderings = order::claims(table, &dependent, stated);
     let related = equalities.iter().map(Term::columns).collect_vec();
-    let rest = residues(&table, count, &dependent, &related).into_iter().chain(reals(&table)).chain(lengths);
+    let rest = residues(table, count, &dependent, &related).into_iter().chain(reals(table)).chain(lengths(table));
 
-    let mask = |test: &dyn Fn(usize) -> bool| {
-        (0..point.watched.len()).filter(|&column| test(column)).fold(0, |all, column| all | 1u64 << column)
-    };
-    let inputs = mask(&|column| point.watched[column].input);
-    let stored =
-        mask(&|column| point.watched.iter().any(|other| other.old && other.code == point.watched[column].code));
-    let is_news = |term: &Term| {
-        term.columns() & !inputs != 0 || matches!(term, Term::Quantified(..)) && term.columns() & stored != 0
-    };
     let says_inputs = matches!(point.claim, Claim::Requires | Claim::LoopInvariant);
     let (arrays, objects): (Vec<Term>, Vec<Term>) =
         nulls.into_iter().partition(|term| matches!(term, Term::Null(_, -1, _)));
+    let ring = rings::claims(table);
     // The claims in order of worth, of which the first few are kept.
     let all = equalities
         .into_iter()
-        .chain(quantified)
+        .chain(objects::equalities(table))
+        .chain(objects::elements(table))
+        .chain(arrays::claims(table))
+        .chain(objects::nulls(table).into_iter().filter(|_| ring.is_empty()))
         .chain(constants)
         .chain(orderings)
         .chain(rest)
-        .chain(frames)
         .chain(objects)
         .chain(arrays);
-    let mut ranked = all.filter(|term| (says_inputs || is_news(term)) && table.holds(term)).unique().collect_vec();
-    let is_main = |term: &Term| is_news(term) || matches!(term, Term::Binary(Op::Is(EQUAL), ..) | Term::Quantified(..));
+    let mut ranked =
+        all.filter(|term| (says_inputs || is_news(table, term)) && table.holds(term)).unique().collect_vec();
+    let is_main =
+        |term: &Term| is_news(table, term) || matches!(term, Term::Binary(Op::Is(EQUAL), ..) | Term::Quantified(..));
     ranked.sort_by_key(|term| !is_main(term));
-    ranked.truncate(if point.claim == Claim::LoopInvariant { MOST_FOR_A_LOOP } else { MOST_ELSEWHERE });
+    let is_long = matches!(point.claim, Claim::LoopInvariant | Claim::ClassInvariant);
+    ranked.truncate(if is_long { MOST_FOR_A_LOOP } else { MOST_ELSEWHERE });
+    ranked.extend(ring);
     // A reader, and a run-time check, want to know that an array is there before its elements are spoken of.
     ranked.sort_by_key(|term| match term {
         Term::Null(..) => 0,
@@ -141,21 +74,78 @@ pub(super) fn guess(point: &Point, samples: &[Sample], count: u64, runs: u64) ->
         Term::Binary(Op::Is(EQUAL), ..) => 2,
         _ => 1,
     });
-    ranked
+    let plain = |term: Term| Guess { term, support: table.samples.len() };
+    // The cases of an object are only about its nulls, which a range says better.
+    let is_said =
+        point.claim == Claim::ClassInvariant && ranked.iter().any(|term| matches!(term, Term::Quantified(..)));
+    let implications = if is_said { Vec::new() } else { cases::implications(table) };
+    let implications = implications.into_iter().take(MOST_IMPLICATIONS);
+    ranked.into_iter().map(plain).chain(implications).chain(objects::frames(table).into_iter().map(plain)).collect()
+}
+
+/// Whether a claim says more than what the inputs were.
+pub(super) fn is_news(table: &Table<'_>, term: &Term) -> bool {
+    let watched = &table.point.watched;
+    let is_stored = |&now: &usize| {
+        let old = watched.iter().position(|old| old.old && old.code == watched[now].code);
+        old.is_some_and(|old| table.samples.iter().any(|sample| sample.array(now) != sample.array(old)))
+    };
+    let reads_stored = |part: &Term| matches!(part, Term::Element(array, _) if is_stored(array));
+    term.columns() & !table.inputs != 0 || term.has(&reads_stored)
+}
+
+/// The equalities of the `samples` that meet a condition, which are some of those of `whole`.
+pub(super) fn in_a_case(whole: &Table<'_>, condition: &Term, samples: &[Sample]) -> Vec<Term> {
+    let mut table = Table::new(whole.point, samples);
+    table.is_algebraic = false;
+    let is_object = whole.point.claim == Claim::ClassInvariant;
+    let is_outside = |column: &usize| condition.columns() >> column & 1 == 0 && !is_object;
+    let constants = table.shown().filter(is_outside).filter_map(|column| fixed(&table, column));
+    let stated = constants.clone().fold(0, |all, term| all | term.columns());
+    let is_general = |&(now, _): &(usize, usize)| whole.is_input(now) || stated >> now & 1 == 1;
+    let general = mask(table.twins.iter().filter(|twins| is_general(twins)).map(|(now, _)| *now));
+    let frames = objects::frames(&table).into_iter();
+    let frames = frames.filter(|frame| frame.columns() & general == 0 || matches!(frame, Term::Quantified(..)));
+    let relations = [polynomial::equalities(&table).0, objects::equalities(&table), objects::elements(&table)];
+    let relations = relations.into_iter().flatten().filter(|_| !is_object);
+    // What follows from the claims about all calls is not said again.
+    let tells = |term: &Term| term.columns() & !whole.inputs != 0 || is_news(&table, term);
+    let is_whole = |term: &Term| matches!(term, Term::Quantified(_, range, _) if range.low == (Term::Int(0), 0) && matches!(range.high.0, Term::Length(_)));
+    let nulls = objects::nulls(&table).into_iter().filter(|term| is_object && is_whole(term));
+    relations
+        .chain(constants)
+        .chain(lengths(&table).into_iter().filter(|_| !is_object))
+        .filter(tells)
+        .chain(frames)
+        .chain(nulls)
+        .filter(|term| table.holds(term))
+        .collect()
 }
 
 /// That a variable has one value, or is never null.
 fn fixed(table: &Table<'_>, column: usize) -> Option<Term> {
     let watched = &table.point.watched[column];
     let first = table.samples.iter().find_map(|sample| sample.value(column))?;
-    let null = if watched.ty.element().is_some() { -1 } else { 0 };
     let term = match Term::integer(column, &watched.ty) {
+        Some(_) if watched.is_count() && (table.is_input(column) || !table.is_named(first)) => return None,
         Some(variable) => variable.is(EQUAL, Term::Int(first)),
-        None if watched.ty.is_real() || watched.ty.is_reference() && watched.old => return None,
-        None if watched.ty.is_reference() => Term::Null(column, null, first == null),
+        None if watched.ty.is_real() || watched.ty.is_reference() && watched.old || watched.code == THIS => {
+            return None;
+        }
+        None if watched.ty.is_reference() => {
+            let is_null = first == if watched.ty.element().is_some() { -1 } else { 0 };
+            Term::null(column, &watched.ty, is_null)
+        }
         None => Term::Truth(column, first != 0),
     };
     table.holds(&term).then_some(term)
+}
+
+/// The length of each array that the code makes, if it is always one that the code names.
+fn lengths(table: &Table<'_>) -> Vec<Term> {
+    let made = table.atoms.iter().filter(|atom| matches!(atom.term, Term::Length(_)) && !atom.input);
+    let fixed = made.filter(|atom| atom.distinct == 1 && table.is_named(atom.low));
+    fixed.map(|atom| atom.term.clone().is(EQUAL, Term::Int(atom.low))).collect()
 }
 
 /// Small sets of values, congruences, divisibility and values that are never zero.
@@ -178,7 +168,9 @@ fn residues(table: &Table<'_>, count: u64, dependent: &[Dependence], related: &[
                 || table.run_count == 1 && count >= 10 * atom.distinct as u64
         };
         let is_named = |value: &i64| table.point.constants.contains(&value.wrapping_abs());
-        if atom.distinct <= 3
+        if atom.is_length && (atom.input || atom.distinct <= 3) {
+            continue;
+        } else if atom.distinct <= 3
             && span >= atom.distinct as i128
             && values.iter().all(|value| is_common(value) && (is_named(value) || !atom.steady))
         {
@@ -221,19 +213,33 @@ fn residues(table: &Table<'_>, count: u64, dependent: &[Dependence], related: &[
     claims
 }
 
-/// The signs and order of floating-point variables.
+/// The bounds and the order of floating-point variables. A bound is 0, 1, -1 or a number in the code.
 fn reals(table: &Table<'_>) -> Vec<Term> {
-    let columns = table.point.watched.iter().positions(|watched| watched.ty.is_real()).collect_vec();
-    let pairs = columns
-        .iter()
-        .map(|&column| (column, None))
-        .chain(columns.iter().array_combinations().map(|[&one, &other]| (other, Some(one))));
-    let strongest = |(left, right): (usize, Option<usize>)| {
-        let claim = [EQUAL, GREATER | EQUAL, LESS | EQUAL]
-            .map(|outcomes| Term::Real(outcomes, left, right))
-            .into_iter()
-            .find(|claim| table.holds(claim))?;
-        (table.samples.len() >= 12).then_some(claim)
-    };
-    pairs.filter_map(strongest).collect()
+    let columns = table.shown().filter(|&column| table.point.watched[column].ty.is_real()).collect_vec();
+    let named = table.point.reals.iter().chain(&[1.0]).flat_map(|&real| [real, -real]).filter(|real| *real != 0.0);
+    let named = named.chain([0.0]).sorted_by(f64::total_cmp).collect_vec();
+    let mut claims = Vec::new();
+    for &column in &columns {
+        let values =
+            table.samples.iter().filter_map(|sample| sample.value(column)).map(|bits| f64::from_bits(bits as u64));
+        let Some((low, high)) = values.clone().minmax_by(f64::total_cmp).into_option() else { continue };
+        let is_varied = values.map(f64::to_bits).unique().count() >= FEWEST_REALS;
+        // The values must come close to a bound, unless it is only their sign.
+        let is_tight =
+            |bound: f64, extreme: f64| bound == 0.0 || is_varied && (bound - extreme).abs() * 50.0 <= high - low;
+        let below = named.iter().rfind(|&&bound| bound <= low && is_tight(bound, low));
+        let above = named.iter().find(|&&bound| bound >= high && is_tight(bound, high));
+        let bounds = match (below, above) {
+            (Some(below), Some(above)) if below == above => vec![(EQUAL, Some(below))],
+            _ => vec![(GREATER | EQUAL, below), (LESS | EQUAL, above)],
+        };
+        let bounds = bounds.into_iter().filter(|_| table.samples.len() >= FEWEST_REALS);
+        claims.extend(bounds.filter_map(|(outcomes, bound)| Some(Term::RealBound(outcomes, column, bound?.to_bits()))));
+    }
+    for [&one, &other] in columns.iter().array_combinations() {
+        let orders = [EQUAL, GREATER | EQUAL, LESS | EQUAL].map(|outcomes| Term::Real(outcomes, other, one));
+        let tried = if table.samples.len() >= FEWEST_REALS { orders.len() } else { 1 };
+        claims.extend(orders.into_iter().take(tried).find(|claim| table.holds(claim)));
+    }
+    claims
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::java::points::{Point, Watched, numbered_loops};
+use crate::analysis::java::points::{Point, RESULT, THIS, Watched, numbered_loops};
 use crate::analysis::java::shape::{self, binary_name, class_of};
 use crate::analysis::java::ty::Ty;
 use crate::ir::javaml::claim::Claim;
@@ -45,15 +45,17 @@ impl<'a> Names<'a> {
             } else {
                 class_of(subject).unwrap_or(subject)
             });
+            let stage =
+                [Claim::Ensures, Claim::Signals].iter().position(|own| *own == point.claim).map_or(0, |at| at + 1);
             let mut names = Vec::new();
             match point.claim {
                 Claim::ClassInvariant => names.extend([format!("{class}:::INVARIANT"), format!("{class}:::OBJECT")]),
-                Claim::Requires | Claim::Ensures => {
+                Claim::Requires | Claim::Ensures | Claim::Signals => {
                     let types = shape::parameters(subject).map(Var::FormalArgument).filter_map(Ty::declared).join(", ");
                     names.push(format!(
                         "{class}.{}({types}):::{}",
                         shape::member_name(subject),
-                        if point.claim == Claim::Requires { "ENTER" } else { "EXIT1" }
+                        ["ENTER", "EXIT1", "THROWN"][stage]
                     ));
                 }
                 _ => {
@@ -78,8 +80,7 @@ impl<'a> Names<'a> {
             }
             // Two anonymous classes, or two local ones, can have one name.
             if by_name.contains_key(&simplified(&names[0])) {
-                names[0] =
-                    names[0].replacen(":::", &format!("#{}:::", index - usize::from(point.claim == Claim::Ensures)), 1);
+                names[0] = names[0].replacen(":::", &format!("#{}:::", index - stage), 1);
             }
             names.iter().for_each(|name| _ = by_name.entry(simplified(name)).or_insert(index));
             own.push(names.swap_remove(0));
@@ -137,7 +138,7 @@ impl<'a> Names<'a> {
         let parameter =
             || shape::parameters(subject).map(|formal| formal.name()).find(|own| *own == name).map(str::to_owned);
         match name {
-            "return" => watched(crate::analysis::java::points::RESULT),
+            "return" => watched(RESULT),
             _ => watched(name).or_else(|| field(member?)).or_else(proxied).or_else(parameter),
         }
     }
@@ -145,10 +146,11 @@ impl<'a> Names<'a> {
 
 /// What a trace that we write calls a variable.
 pub(super) fn daikon_name(watched: &Watched) -> String {
-    match watched.name.as_str() {
-        "\\result" => "return".to_owned(),
-        _ if watched.old => format!("$old_{}", watched.code.replace('.', "$")),
-        _ => watched.code.clone(),
+    let code = watched.code.replace(RESULT, "return").replace("()", "$").replace(' ', "$");
+    match code.as_str() {
+        THIS => "$this".to_owned(),
+        _ if watched.old => format!("$old_{}", code.replace('.', "$")),
+        _ => code,
     }
 }
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::guess::{Atom, Table};
 use super::polynomial::Dependence;
+use super::table::{Atom, Table};
 use super::term::{EQUAL, GREATER, LESS, Term};
 use crate::ir::javaml::claim::Claim;
 
@@ -30,7 +30,7 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
             Term::Var(..) if atom.term.columns() & stated != 0 => {
                 known.extend([at_least(atom.low), at_most(atom.high)])
             }
-            Term::Length(_) => known.push(at_least(0)),
+            _ if atom.is_length => known.push(at_least(0)),
             _ => {}
         }
         if atom.distinct > 1 && dependent[index] == Dependence::Free {
@@ -55,7 +55,7 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
         if least == most || !is_free(small, y) || !is_free(large, x) || most > i64::from(x.steady != y.steady) {
             continue;
         }
-        let is_index = [x, y].iter().any(|atom| matches!(atom.term, Term::Length(_)));
+        let is_index = [x, y].iter().any(|atom| atom.is_length);
         let enough = if is_index { 6 } else { (table.run_count / 8).max(6) };
         let slack =
             if most >= -1 && table.is_often(enough, |row| difference(row) == most) { most } else { most.max(0) };
@@ -103,6 +103,11 @@ fn bound(table: &Table<'_>, atom: &Atom, extreme: i64, inward: i64) -> Option<i6
     };
     let is_start = || table.runs_with(|row| atom.values[row] == extreme) == table.run_count;
     let is_named = is_named && (inward < 0 || extreme < 2 || table.point.tests.iter().any(is_tested) || is_start());
+    // How long the data of a test is says nothing of the code, unless the code looks.
+    let is_chance = atom.is_length && !table.conditions.iter().any(|own| own.columns() == atom.term.columns());
+    if is_chance && (atom.input || inward < 0 || table.point.claim == Claim::ClassInvariant) {
+        return None;
+    }
     let is_dense = || (1..12).all(|step| atom.values.contains(&extreme.saturating_add(step * inward)));
     let is_swept = table.point.claim == Claim::Requires && is_dense();
     let is_reached = is_swept || table.is_often(10, |row| atom.values[row] == extreme);

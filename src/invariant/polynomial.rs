@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::guess::Table;
+use super::table::Table;
 use super::term::{EQUAL, Op, Term};
 
 const PRIME: u64 = 2_147_483_629;
@@ -16,7 +16,8 @@ const MOST_MONOMIALS: usize = 220;
 /// This many samples must agree with a relation beyond those that fix it.
 const SPARE_SAMPLES: usize = 3;
 const MOST_TERMS: usize = 12;
-const LARGEST_COEFFICIENT: i64 = 1000;
+/// A larger one must be near a number in the code.
+const LARGEST_COEFFICIENT: u64 = 32;
 const MOST_EQUALITIES: usize = 8;
 
 /// The atoms that are multiplied, in order.
@@ -176,12 +177,15 @@ impl<'a> Basis<'a> {
             distinct >= 2 * lifted.len() + 2
                 && !has_factor
                 && !is_of_inputs
-                && lifted.iter().all(|(monomial, factor)| {
-                    factor.abs() <= LARGEST_COEFFICIENT && is_tested(monomial) && has_values(monomial)
-                })
+                && lifted.iter().all(|(monomial, _)| is_tested(monomial) && has_values(monomial))
         };
         lifted.extend((constant != 0).then(|| (Monomial::new(), constant)));
-        (is_plausible && atoms.len() > 1 && varying.len() <= MOST_TERMS).then_some(lifted)
+        let is_modest = |(_, factor): &(Monomial, i64)| {
+            let is_near = |named: &i64| named.unsigned_abs().abs_diff(factor.unsigned_abs()) <= 1;
+            factor.unsigned_abs() <= LARGEST_COEFFICIENT || table.point.constants.iter().any(is_near)
+        };
+        (is_plausible && lifted.iter().all(is_modest) && atoms.len() > 1 && varying.len() <= MOST_TERMS)
+            .then_some(lifted)
     }
 }
 
@@ -288,12 +292,13 @@ fn search(table: &Table<'_>, rows: &[usize]) -> (Vec<Term>, Vec<Dependence>) {
     let atoms = &table.atoms;
     let size =
         |atom: usize| atoms[atom].values.iter().map(|value| (value.unsigned_abs() as f64).ln_1p()).sum::<f64>() as u64;
-    let is_length = |atom: usize| matches!(atoms[atom].term, Term::Length(_));
+    let is_length = |atom: usize| atoms[atom].is_length;
     let order = (0..atoms.len())
         .filter(|&atom| atoms[atom].distinct > 1)
         .sorted_by_cached_key(|&atom| (!atoms[atom].input, !atoms[atom].steady, !is_length(atom), size(atom)));
     let rows =
         rows.iter().copied().unique_by(|&row| atoms.iter().map(|atom| atom.values[row]).collect_vec()).collect_vec();
+    let degree = if table.is_algebraic { HIGHEST_DEGREE } else { 1 };
     let mut free = Vec::new();
     let mut definitions = Vec::new();
     let mut basis = Basis::new(table, &rows, &free, 0);
@@ -302,7 +307,7 @@ fn search(table: &Table<'_>, rows: &[usize]) -> (Vec<Term>, Vec<Dependence>) {
             Some(relation) => definitions.push((atom, relation)),
             None => {
                 free.insert(free.partition_point(|&other| other < atom), atom);
-                basis = Basis::new(table, &rows, &free, HIGHEST_DEGREE);
+                basis = Basis::new(table, &rows, &free, degree);
             }
         }
     }
@@ -312,7 +317,7 @@ fn search(table: &Table<'_>, rows: &[usize]) -> (Vec<Term>, Vec<Dependence>) {
     let mut found = Vec::new();
     let mut dependence = vec![Dependence::Free; atoms.len()];
     for (atom, relation) in definitions.into_iter().sorted_by_key(|(_, relation)| length(relation)) {
-        let other = (named.len() > free.len() && length(&relation) > 5)
+        let other = (table.is_algebraic && named.len() > free.len() && length(&relation) > 5)
             .then(|| Basis::new(table, &rows, &named, 2).define(atom))
             .flatten();
         let relation =

@@ -3,29 +3,90 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::analysis::java::points::Watched;
+use crate::analysis::java::ty::Ty;
 use crate::diagnostic::Result;
 
 /// The values of a point's watched variables at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Sample {
-    /// An integer, 0 or 1, the bits of a double, 1 for an object or 0 for null, or an array's length or -1 for null.
+    /// An integer, 0 or 1, the bits of a double, an object's number or 0 for null, or an array's length or -1 for null.
     pub(super) values: Vec<i64>,
+    /// The number of each object or array, which only tells it from the others of this sample. Null is 0.
+    pub(super) identities: Vec<i64>,
     pub(super) elements: Vec<Vec<i64>>,
     /// A bit for each variable whose value was not recorded.
     pub(super) absent: u64,
     /// A bit for each variable whose elements were recorded.
     pub(super) listed: u64,
+    /// A bit for each variable that no claim may read here: a part of null, or a size that could not be asked for.
+    pub(super) undefined: u64,
 }
 
 impl Sample {
     pub(super) fn reset(&mut self, width: usize) {
         self.values.clear();
         self.values.resize(width, 0);
+        self.identities.clear();
+        self.identities.resize(width, 0);
         self.elements.resize_with(width, Vec::new);
         self.elements.iter_mut().for_each(Vec::clear);
-        (self.absent, self.listed) = (0, 0);
+        (self.absent, self.listed, self.undefined) = (0, 0, 0);
+    }
+
+    /// Makes this the first `width` columns of another.
+    pub(super) fn take_start(&mut self, other: &Self, width: usize) {
+        self.reset(width);
+        self.values.copy_from_slice(&other.values[..width]);
+        self.identities.copy_from_slice(&other.identities[..width]);
+        self.elements.clone_from_slice(&other.elements[..width]);
+        let mask = (1 << width) - 1;
+        self.absent = other.absent & mask;
+        self.listed = other.listed & mask;
+        self.undefined = other.undefined & mask;
+    }
+
+    /// The values of some columns in a new order, without the elements of arrays. `None` gives a column with no value.
+    pub(super) fn select(&self, columns: &[Option<usize>]) -> Self {
+        let mut selected = Self::default();
+        selected.reset(columns.len());
+        for (to, from) in columns.iter().enumerate() {
+            let value = from.and_then(|from| self.value(from));
+            selected.values[to] = value.unwrap_or(0);
+            selected.identities[to] = from.map_or(0, |from| self.identities[from]);
+            selected.absent |= u64::from(value.is_none()) << to;
+        }
+        selected
+    }
+
+    /// Numbers the objects in the order in which they appear, so that like samples are equal, and finds what is undefined.
+    pub(super) fn settle(&mut self, watched: &[Watched]) {
+        let mut numbers = FxHashMap::<i64, i64>::default();
+        let mut renumber = |identity: &mut i64| {
+            let next = numbers.len() as i64 + 1;
+            *identity = if *identity == 0 { 0 } else { *numbers.entry(*identity).or_insert(next) };
+        };
+        for (column, own) in watched.iter().enumerate() {
+            match &own.ty {
+                Ty::Array(element) => {
+                    renumber(&mut self.identities[column]);
+                    self.elements[column].iter_mut().filter(|_| element.is_reference()).for_each(&mut renumber);
+                }
+                Ty::Class(_) => {
+                    renumber(&mut self.identities[column]);
+                    self.values[column] = self.identities[column];
+                }
+                _ => {}
+            }
+            let Some(base) = own.base else { continue };
+            if self.value(base) == Some(0) || own.is_count() && self.values[column] < 0 {
+                self.undefined |= 1 << column;
+                self.absent |= 1 << column;
+                self.values[column] = 0;
+            }
+        }
     }
 
     pub(super) fn value(&self, column: usize) -> Option<i64> {
@@ -45,6 +106,40 @@ impl Sample {
 pub(crate) trait Trace {
     /// Gives `visit` each sample, with the number of its point.
     fn each(&self, visit: &mut dyn FnMut(usize, &Sample)) -> Result<()>;
+
+    /// What is known of a point beyond its samples.
+    fn coverage(&self, _point: usize) -> Coverage {
+        Coverage::default()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Coverage {
+    /// The program came here, even if the call never ended.
+    pub(crate) is_reached: bool,
+    /// How many samples were only screened.
+    pub(crate) screened: u64,
+    /// Some passes were not looked at.
+    pub(crate) has_gaps: bool,
+    /// In how many tests the program came here; 0 if it is no suite of tests.
+    pub(crate) tests: u64,
+}
+
+/// Several traces, as one.
+impl Trace for Vec<&dyn Trace> {
+    fn each(&self, visit: &mut dyn FnMut(usize, &Sample)) -> Result<()> {
+        self.iter().try_for_each(|trace| trace.each(visit))
+    }
+
+    fn coverage(&self, point: usize) -> Coverage {
+        let join = |one: Coverage, other: Coverage| Coverage {
+            is_reached: one.is_reached || other.is_reached,
+            screened: one.screened.saturating_add(other.screened),
+            has_gaps: one.has_gaps || other.has_gaps,
+            tests: one.tests + other.tests,
+        };
+        self.iter().map(|trace| trace.coverage(point)).fold(Coverage::default(), join)
+    }
 }
 
 /// The distinct samples with the least hashes: a fair choice that does not depend on their order.

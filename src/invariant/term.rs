@@ -15,6 +15,9 @@ pub(super) enum Op {
     /// A comparison, as the set of outcomes for which it is true.
     Is(u8),
     Or,
+    And,
+    Implies,
+    Iff,
 }
 
 pub(super) const LESS: u8 = 1;
@@ -35,6 +38,9 @@ impl Op {
             Self::Rem => BinaryOp::Rem,
             Self::Is(outcomes) => [Lt, Eq, Le, Gt, Ne, Ge][usize::from(outcomes - 1)],
             Self::Or => BinaryOp::Or,
+            Self::And => BinaryOp::And,
+            Self::Implies => BinaryOp::Implies,
+            Self::Iff => BinaryOp::Iff,
         }
     }
 }
@@ -45,6 +51,9 @@ pub(super) enum Term {
     /// A variable; `true` if it is a `long`.
     Var(usize, bool),
     Length(usize),
+    /// An object or an array, to be compared with another.
+    Object(usize),
+    Nil,
     Element(usize, Box<Term>),
     /// The quantified variable.
     Index,
@@ -54,8 +63,10 @@ pub(super) enum Term {
     Truth(usize, bool),
     /// A reference is null, or is not. The number is the value that stands for null.
     Null(usize, i64, bool),
-    /// A comparison of a floating-point variable with another or with zero.
-    Real(u8, usize, Option<usize>),
+    /// A comparison of a floating-point variable with another.
+    Real(u8, usize, usize),
+    /// And with the number that has these bits.
+    RealBound(u8, usize, u64),
     /// For all (`true`) or some indices in a range.
     Quantified(bool, Box<Range>, Box<Term>),
 }
@@ -106,10 +117,17 @@ impl Term {
     }
 
     pub(super) fn value(&self, sample: &Sample, index: i64) -> Result<i64, Gap> {
-        let read = |column: usize| sample.value(column).ok_or(Gap::Unrecorded);
+        let gap = |column: usize| if sample.undefined >> column & 1 == 1 { Gap::Throws } else { Gap::Unrecorded };
+        let read = |column: usize| sample.value(column).ok_or_else(|| gap(column));
+        let compare = |outcomes: u8, left: i64, right: u64| {
+            let ordering = f64::from_bits(left as u64).partial_cmp(&f64::from_bits(right));
+            i64::from(ordering.is_some_and(|ordering| outcomes & outcome(ordering) != 0))
+        };
         Ok(match self {
             Self::Int(value) => *value,
             Self::Index => index,
+            Self::Nil => 0,
+            Self::Object(column) => read(*column).map(|_| sample.identities[*column])?,
             Self::Var(column, _) => read(*column)?,
             Self::Length(column) => Some(read(*column)?).filter(|length| *length >= 0).ok_or(Gap::Throws)?,
             Self::Element(column, at) => {
@@ -119,6 +137,11 @@ impl Term {
             }
             Self::Binary(op, long, left, right) => {
                 let left = left.value(sample, index)?;
+                match (op, left) {
+                    (Op::Or, 1) | (Op::Implies, 0) => return Ok(1),
+                    (Op::And, 0) => return Ok(0),
+                    _ => {}
+                }
                 let right = right.value(sample, index)?;
                 let value = match op {
                     Op::Add => left.wrapping_add(right),
@@ -127,16 +150,15 @@ impl Term {
                     Op::Rem if right == 0 => return Err(Gap::Throws),
                     Op::Rem => left.wrapping_rem(right),
                     Op::Is(outcomes) => (outcomes & outcome(left.cmp(&right)) != 0).into(),
-                    Op::Or => left | right,
+                    Op::Or | Op::And | Op::Implies => right,
+                    Op::Iff => (left == right).into(),
                 };
                 if *long { value } else { (value as i32).into() }
             }
             Self::Truth(column, truth) => ((read(*column)? != 0) == *truth).into(),
             Self::Null(column, null, is) => ((read(*column)? == *null) == *is).into(),
-            Self::Real(outcomes, left, right) => {
-                let [left, right] = [read(*left)?, right.map_or(Ok(0), read)?].map(|bits| f64::from_bits(bits as u64));
-                left.partial_cmp(&right).is_some_and(|ordering| outcomes & outcome(ordering) != 0).into()
-            }
+            Self::Real(outcomes, left, right) => compare(*outcomes, read(*left)?, read(*right)? as u64),
+            Self::RealBound(outcomes, left, bits) => compare(*outcomes, read(*left)?, *bits),
             Self::Quantified(all, range, body) => {
                 for index in range.at(sample)? {
                     if (body.value(sample, index)? != 0) != *all {
@@ -153,16 +175,48 @@ impl Term {
         matches!(self.value(sample, 0), Ok(0) | Err(Gap::Throws))
     }
 
+    pub(super) fn is_true_of(&self, sample: &Sample) -> bool {
+        self.value(sample, 0) == Ok(1)
+    }
+
+    /// The opposite of a comparison of integers or of objects, or of a boolean.
+    pub(super) fn negated(&self) -> Option<Self> {
+        Some(match self.clone() {
+            Self::Binary(Op::Is(outcomes), long, left, right) => {
+                Self::Binary(Op::Is(outcomes ^ (LESS | EQUAL | GREATER)), long, left, right)
+            }
+            Self::Truth(column, truth) => Self::Truth(column, !truth),
+            Self::Null(column, null, is) => Self::Null(column, null, !is),
+            _ => return None,
+        })
+    }
+
+    /// That a reference is null, or that it is not.
+    pub(super) fn null(column: usize, ty: &Ty, is: bool) -> Self {
+        Self::Null(column, if ty.element().is_some() { -1 } else { 0 }, is)
+    }
+
+    /// Whether the term, or one within it, passes `test`.
+    pub(super) fn has(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Element(_, inner) | Self::Quantified(_, _, inner) => inner.has(test),
+                Self::Binary(_, _, left, right) => left.has(test) || right.has(test),
+                _ => false,
+            }
+    }
+
     /// A bit for each variable that the term reads.
     pub(super) fn columns(&self) -> u64 {
         match self {
-            Self::Int(_) | Self::Index => 0,
+            Self::Int(_) | Self::Index | Self::Nil => 0,
+            Self::Object(column) | Self::RealBound(_, column, _) => 1 << column,
             Self::Var(column, _) | Self::Length(column) | Self::Truth(column, _) | Self::Null(column, ..) => {
                 1 << column
             }
             Self::Element(column, at) => 1 << column | at.columns(),
             Self::Binary(_, _, left, right) => left.columns() | right.columns(),
-            Self::Real(_, left, right) => 1 << left | right.map_or(0, |right| 1 << right),
+            Self::Real(_, left, right) => 1 << left | 1 << right,
             Self::Quantified(_, range, body) => range.low.0.columns() | range.high.0.columns() | body.columns(),
         }
     }
@@ -174,16 +228,22 @@ impl Term {
         match self {
             Self::Int(value) => format!("{value}{}", if self.is_long() { "L" } else { "" }),
             Self::Index => index.to_owned(),
-            Self::Var(column, _) | Self::Truth(column, true) => name(column).to_owned(),
+            Self::Nil => "null".to_owned(),
+            Self::Var(column, _) | Self::Truth(column, true) | Self::Object(column) => name(column).to_owned(),
             Self::Truth(column, false) => format!("!{}", name(column)),
+            Self::Length(column) if watched[*column].old => format!("\\old({}.length)", bare(name(column))),
             Self::Length(column) => format!("{}.length", name(column)),
             Self::Element(column, at) if watched[*column].old => {
-                format!("{}[{}])", name(column).trim_end_matches(')'), text(at))
+                let at = text(at);
+                format!("\\old({}[{}])", bare(name(column)), bare(&at))
             }
             Self::Element(column, at) => format!("{}[{}]", name(column), text(at)),
             Self::Null(column, _, is) => format!("{} {} null", name(column), if *is { "==" } else { "!=" }),
             Self::Real(outcomes, left, right) => {
-                format!("{} {} {}", name(left), Op::Is(*outcomes).operator(), right.as_ref().map_or("0.0", name))
+                format!("{} {} {}", name(left), Op::Is(*outcomes).operator(), name(right))
+            }
+            Self::RealBound(outcomes, left, bits) => {
+                format!("{} {} {:?}", name(left), Op::Is(*outcomes).operator(), f64::from_bits(*bits))
             }
             Self::Binary(op, _, left, right) => {
                 let op = op.operator();
@@ -215,4 +275,9 @@ impl Term {
     pub(super) fn integer(column: usize, ty: &Ty) -> Option<Self> {
         ty.is_integral().then(|| Self::Var(column, *ty == Ty::Long))
     }
+}
+
+/// A name without the `\old` around it.
+pub(super) fn bare(name: &str) -> &str {
+    name.strip_prefix("\\old(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(name)
 }

@@ -22,6 +22,10 @@ const UNBOUNDED: &str =
 
 #[derive(Serialize)]
 pub(crate) struct Report {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<Tests>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    methods: Option<Methods>,
     /// `None` if nothing was inferred.
     #[serde(skip_serializing_if = "Option::is_none")]
     points: Option<Vec<PointReport>>,
@@ -30,6 +34,21 @@ pub(crate) struct Report {
     written: Vec<Verdict>,
     arithmetic: &'static str,
     warnings: Vec<String>,
+}
+
+/// How the tests of a project ended.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Tests {
+    pub(crate) passed: usize,
+    pub(crate) failed: usize,
+    pub(crate) skipped: usize,
+}
+
+/// How many of the observed methods and constructors ran.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Methods {
+    pub(crate) seen: usize,
+    pub(crate) total: usize,
 }
 
 #[derive(Serialize)]
@@ -49,6 +68,9 @@ struct Inferred {
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    /// The input that fails on the JVM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -115,7 +137,11 @@ impl Report {
                 samples,
                 assertions: new
                     .map(|new| Inferred {
-                        jml: text_of(new.node()),
+                        jml: match new.keyword().and_then(Claim::exception_in) {
+                            Some(class) => format!("({class}) {}", text_of(new.node())),
+                            None => text_of(new.node()),
+                        },
+                        input: new.input().map(str::to_owned),
                         status: new.status().spelling(),
                         reason: new.reason().map(str::to_owned),
                     })
@@ -126,6 +152,8 @@ impl Report {
         let files = shape::files(ir).map(|file| file.place().source.path()).collect_vec();
         let written = nodes().filter(|node| node.tag() != Tag::Assert).filter_map(Verdict::of);
         Self {
+            tests: None,
+            methods: None,
             points: points.map(|points| points.iter().map(point).collect()),
             asserts: nodes().filter(|node| node.tag() == Tag::Assert).filter_map(Verdict::of).collect(),
             written: written
@@ -134,6 +162,10 @@ impl Report {
             arithmetic: if math == Math::Java { ARITHMETIC } else { UNBOUNDED },
             warnings: warnings.iter().map(Diagnostic::to_string).collect(),
         }
+    }
+
+    pub(crate) fn of_run(self, tests: Option<Tests>, methods: Option<Methods>) -> Self {
+        Self { tests, methods, ..self }
     }
 
     /// The report as a `results` unit.
@@ -164,13 +196,20 @@ impl Report {
     pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
         let mut text = String::new();
         let why = |reason: &Option<String>| reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
+        if let Some(Tests { passed, failed, skipped }) = self.tests {
+            writeln!(text, "Tests: {passed} passed, {failed} failed, {skipped} skipped.")?;
+        }
+        if let Some(Methods { seen, total }) = self.methods {
+            writeln!(text, "Methods: {seen} of {total} seen.")?;
+        }
         for PointReport { file, class, method, kind, line, samples, assertions } in
             self.points.iter().flatten().filter(|point| !point.assertions.is_empty())
         {
             let samples = if *samples > 0 { format!(", {samples} samples") } else { String::new() };
             writeln!(text, "{file}:{line}: {kind} of {}{samples}", [class].into_iter().chain(method).join("."))?;
-            assertions.iter().try_for_each(|Inferred { jml, status, reason }| {
-                writeln!(text, "    {status:<9} {jml}{}", why(reason))
+            assertions.iter().try_for_each(|Inferred { jml, status, reason, input }| {
+                let failure = input.as_ref().map(|input| format!("it fails on the JVM for {input}"));
+                writeln!(text, "    {status:<9} {jml}{}", why(&failure.or(reason.clone())))
             })?;
         }
         for Verdict { file, line, kind, jml, verdict, callee, reason, input, .. } in
@@ -187,8 +226,9 @@ impl Report {
         }
         if let Some(points) = &self.points {
             let statuses = points.iter().flat_map(|point| &point.assertions).map(|claim| claim.status).collect_vec();
-            let proved = statuses.iter().filter(|status| **status == AssertionStatus::Proved.spelling()).count();
-            let observed = statuses.len() - proved;
+            let count =
+                |wanted: AssertionStatus| statuses.iter().filter(|status| **status == wanted.spelling()).count();
+            let [observed, proved] = [AssertionStatus::Observed, AssertionStatus::Proved].map(count);
             writeln!(
                 text,
                 "{observed} observed, {proved} proved. An observed claim held on these runs, and may fail on others."
@@ -242,7 +282,9 @@ pub(crate) fn line_edits(file: Node<'_>, text: &str, replaced: &[Place], warning
     edits.removed = replaced.iter().filter(is_alone).map(|place| place.line).collect();
     let is_new = |node: &Node<'_>| node.view().is_some_and(|own: Assertion<'_>| own.generated() && !is_written(own));
     let mut headings = rustc_hash::FxHashMap::default();
-    for own in file.subtree().filter(is_new).filter_map(Assertion::cast) {
+    let mut open_case = None;
+    let is_standing = |own: &Assertion<'_>| own.status() != AssertionStatus::Refuted;
+    for own in file.subtree().filter(is_new).filter_map(Assertion::cast).filter(is_standing) {
         let assertion = own.node();
         let Some(claim) = Claim::of(assertion) else { continue };
         let method = shape::subject_of(assertion)
@@ -256,7 +298,16 @@ pub(crate) fn line_edits(file: Node<'_>, text: &str, replaced: &[Place], warning
                 warnings.push(Diagnostic::warning(assertion.place(), message).hint("mark the field `spec_public`"));
                 continue;
             }
-            Some(Heading::Words(words)) => words.take(),
+            // The calls that throw are a case of their own, which the inferred preconditions do not bind.
+            Some(Heading::Words(_)) if claim == Claim::Signals && open_case == method.map(View::node_id) => {
+                open_case = None;
+                let Some(Heading::Words(words)) = method.map(attach::heading) else { continue };
+                Some(format!("also {}", words.unwrap_or_default().trim_start_matches("also").trim()).trim().to_owned())
+            }
+            Some(Heading::Words(words)) => {
+                open_case = method.map(View::node_id).filter(|_| claim == Claim::Requires).or(open_case);
+                words.take()
+            }
             Some(Heading::Shared(_)) | None => None,
         };
         let is_code = |node: &Node<'_>| !is_new(node) && node.tag() != Tag::Comment;

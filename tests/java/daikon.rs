@@ -110,7 +110,7 @@ fn the_daikon_engine_runs_chicory_and_daikon_on_the_extracted_loops() {
     let folder = Folder::new();
     let output = std::fs::canonicalize(recorded("cohencu-chicory.default.txt")).unwrap();
     folder.write("fake/Chicory.java", r#"package daikon; public class Chicory { public static void main(String[] a) throws Exception {
-        Class.forName(a[2] + "$1$d_Loop0").getDeclaredMethod("dummy0"); new java.io.File(a[1].split("=")[1], a[0].split("=")[1]).createNewFile(); } }"#);
+        if (!a[2].contains("Cohencu")) throw new Error(a[2]); Class.forName(a[3] + "$1$d_Loop0").getDeclaredMethod("dummy0"); new java.io.File(a[1].split("=")[1], a[0].split("=")[1]).createNewFile(); } }"#);
     folder.write("fake/Daikon.java", format!(r#"package daikon; import java.nio.file.*; public class Daikon {{ public static void main(String[] a) throws Exception {{
         Files.size(Path.of(a[a.length - 1])); System.out.print(Files.readString(Path.of({output:?}))); }} }}"#));
     jdk::compile(&folder.path("fake"), &folder.path("classes"), &[]);

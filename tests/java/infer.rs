@@ -138,7 +138,10 @@ fn a_kept_trace_gives_the_same_claims_even_if_cut() {
     let read = |path: &str| pipeline(&["infer", source, "--trace", path, "--format", "json"]);
     assert_eq!(first["points"], read(&folder.path("run.dtrace")).json()["points"]);
     let text = std::fs::read_to_string(folder.path("run.dtrace")).unwrap();
-    assert_contains(&text, "ppt Sum.summation(int):::EXIT1\nppt-type subexit\nvariable i\n");
+    assert_contains(
+        &text,
+        "ppt Sum.summation(int):::EXIT1\nppt-type subexit\nparent parent Sum:::OBJECT 1\nvariable i\n",
+    );
     let cut = read(&folder.write("cut.dtrace", &text[..text.rfind("\nthis.sum").unwrap() + 4]));
     assert_contains(&cut.stderr, "the trace is cut off");
     assert_has(&cut.json(), "loop-invariant", "summation", "i >= 0");

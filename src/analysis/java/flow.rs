@@ -48,10 +48,13 @@ pub(crate) struct Flow {
 
 /// The flow of each file.
 pub(crate) fn flows(ir: &Ir) -> Vec<(NodeId, Flow)> {
-    let resolver = Resolver::new(ir);
+    flows_by(ir, &Resolver::new(ir))
+}
+
+pub(crate) fn flows_by<'a>(ir: &'a Ir, resolver: &Resolver<'a>) -> Vec<(NodeId, Flow)> {
     let flow_of = |file: Node<'_>| {
         let mut walk = Walk {
-            resolver: &resolver,
+            resolver,
             flow: Flow::default(),
             scope: Vec::new(),
             outside: 0,

@@ -14,6 +14,7 @@ pub(crate) mod run;
 pub(crate) mod shape;
 pub(crate) mod ty;
 pub(crate) mod verify;
+pub(crate) mod writes;
 
 /// A program with one file for each text.
 #[cfg(test)]

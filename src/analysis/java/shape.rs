@@ -50,6 +50,15 @@ pub(crate) fn is_static(member: Node<'_>) -> bool {
     }
 }
 
+/// Whether a method or constructor must leave its object's invariants true. A compact constructor ends before the fields
+/// are set, and a private method may see them half done.
+pub(crate) fn keeps_invariants(routine: Node<'_>) -> bool {
+    let is_private = routine.view().and_then(view::Callable::visibility) == Some(view::Visibility::Private);
+    !is_static(routine)
+        && routine.child(Tag::FormalArguments).is_some()
+        && (routine.tag() != Tag::Method || !is_private)
+}
+
 /// Whether code runs while the object of the constructor around it cannot yet be named.
 pub(crate) fn is_before_object(node: Node<'_>) -> bool {
     node.ancestors().any(|outer| matches!(outer.tag(), Tag::ThisCall | Tag::SuperCall | Tag::Prologue))
@@ -207,6 +216,10 @@ pub(crate) fn is_about_next(node: Node<'_>) -> bool {
 
 pub(crate) fn is_written(assertion: view::Assertion<'_>) -> bool {
     assertion.status() == view::AssertionStatus::Written
+}
+
+pub(crate) fn is_proved(assertion: view::Assertion<'_>) -> bool {
+    assertion.status() == view::AssertionStatus::Proved
 }
 
 /// The label that a `break` or `continue` names.

@@ -12,8 +12,9 @@ use crate::driver::{Context, output};
 use crate::ir::Ir;
 use crate::report::infer::{line_edits, lines};
 
-/// Writes each file under `folder`, by package. `replaced` gives the places of the JML that an earlier run wrote.
-pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: &Path, context: &mut Context) -> Result<()> {
+/// Writes each file under `folder`, by package, or without one over itself. `replaced` gives the places of the JML that
+/// an earlier run wrote.
+pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: Option<&Path>, context: &mut Context) -> Result<()> {
     let mut files = Vec::new();
     for file in shape::files(ir) {
         let input = Input::new(file.place().source.path());
@@ -51,8 +52,12 @@ pub(crate) fn write(ir: &Ir, replaced: &[Place], folder: &Path, context: &mut Co
                 new.extend_from_slice(line);
             }
         }
-        let package = shape::package_of(file);
-        files.push((package.split('.').collect::<PathBuf>().join(input.path.file_name().unwrap_or_default()), new));
+        let package = shape::package_of(file).split('.').collect::<PathBuf>();
+        match folder {
+            Some(_) => files.push((package.join(input.path.file_name().unwrap_or_default()), new)),
+            None if new != bytes => files.push((input.path, new)),
+            None => {}
+        }
     }
-    output::to_folder(folder, &files)
+    output::to_folder(folder.unwrap_or(Path::new("")), &files)
 }

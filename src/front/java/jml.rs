@@ -212,6 +212,14 @@ impl Reader<'_> {
         }
     }
 
+    /// For `signals (E) p`: the words up to the `)`, and the tokens of `p`.
+    fn signals<'t>(text: &Text, keyword: &Token, rest: &'t [Token]) -> Option<(String, &'t [Token])> {
+        let end = rest.iter().position(|token| token.kind == Kind::RParen)? + 1;
+        let has_variable = rest[..end].iter().tuple_windows().any(|(one, next)| one.kind == next.kind);
+        let words = format!("{} {}", text.word(keyword), rest[..end].iter().map(|token| text.word(token)).join(""));
+        (Claim::exception_in(&words).is_some() && !has_variable).then(|| (words, &rest[end..]))
+    }
+
     fn clause(&mut self, text: &Text, tokens: &[Token], remarks: &[Comment], place: Place) -> Option<()> {
         let is_modifier =
             |token: &&Token| matches!(token.kind, Kind::Public | Kind::Protected | Kind::Private | Kind::Static);
@@ -221,14 +229,22 @@ impl Reader<'_> {
         else {
             return None;
         };
-        let claim = Claim::from_keyword(text.word(keyword)).filter(|claim| claim.is_statement() == self.statements)?;
-        let expression = parse(self.ir, self.source, text, expression.to_vec(), &[], Language::JmlExpression).ok()?;
+        let signals = Self::signals(text, keyword, expression).filter(|_| modifiers.is_empty());
+        let claim = signals.as_ref().map(|_| Claim::Signals).or(Claim::from_keyword(text.word(keyword)));
+        let claim = claim.filter(|claim| claim.is_statement() == self.statements)?;
         let marker = remarks.last().and_then(|last| Marker::read(text.spelling(&last.token, 2, 0), claim));
+        // The user's own `signals` belongs to a specification case, and is read with that.
+        if signals.is_some() && marker.is_none() {
+            return None;
+        }
+        let expression = signals.as_ref().map_or(expression, |(_, rest)| rest);
+        let expression = parse(self.ir, self.source, text, expression.to_vec(), &[], Language::JmlExpression).ok()?;
         let remarks = &remarks[..remarks.len() - usize::from(marker.is_some())];
         let Marker { claim, status } = marker.unwrap_or(Marker::written(claim));
         let attrs = [(Attr::Kind, claim.kind()), (Attr::Status, status.spelling())];
         let id = self.ir.add(Tag::Assertion, place, &attrs, [expression]);
         let spelling = tokens[..=modifiers.len()].iter().map(|token| text.word(token)).join(" ");
+        let spelling = signals.map_or(spelling, |(keyword, _)| keyword);
         if spelling != claim.keyword() {
             self.ir.set(id, Attr::Keyword, &spelling);
         }

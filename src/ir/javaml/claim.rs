@@ -9,8 +9,9 @@ pub(crate) enum Claim {
     ClassInvariant,
     Requires,
     Ensures,
-    /// Only expanded JML has these two.
+    /// Before expansion only a tool's clause is one, and its keyword has the class: `signals (E)`.
     Signals,
+    /// Only expanded JML has this.
     Assignable,
     LoopPre,
     LoopInvariant,
@@ -64,9 +65,18 @@ impl Claim {
 
     /// Whether `words` are one of its keywords, after any modifiers.
     pub fn is_spelled(self, words: &str) -> bool {
+        if self == Self::Signals && Self::exception_in(words).is_some() {
+            return true;
+        }
         let mut words = words.rsplit(' ');
         words.next().is_some_and(|last| CLAIMS[self as usize].2.contains(&last))
             && words.all(super::annotation::is_modifier)
+    }
+
+    /// The class in the keyword of a `signals`.
+    pub fn exception_in(keyword: &str) -> Option<&str> {
+        let is_name = |word: &str| !word.is_empty() && word.chars().all(super::annotation::is_word_part);
+        keyword.strip_prefix("signals (")?.strip_suffix(')').filter(|class| class.split('.').all(is_name))
     }
 
     /// Whether it stands among statements, not members.

@@ -8,24 +8,33 @@ use crate::analysis::java::points::Point;
 use crate::analysis::java::shape::{self, claims, is_written};
 use crate::diagnostic::{Place, Result, fail};
 use crate::front::java::parse_jml;
-use crate::invariant::infer::Finding;
+use crate::invariant::infer::{Finding, Inferred, Standing};
 use crate::ir::javaml::annotation;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
 use crate::ir::view::{self, Assertion, Callable, Observation, View, Visibility};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
 
-/// Adds an `observation` to `ir` for each point of `source` that has a finding.
-pub(crate) fn record(ir: &mut Ir, source: &Ir, points: &[Point], findings: Vec<Option<Finding>>) -> Result<()> {
-    let Some(program) = ir.root().child(Tag::JavaSourceProgram).map(Node::id) else { return Ok(()) };
+/// Adds an `observation` to `ir` for each point of `source` that has a finding, and gives the standing of each claim.
+pub(crate) fn record(
+    ir: &mut Ir,
+    source: &Ir,
+    points: &[Point],
+    findings: Vec<Option<Finding>>,
+) -> Result<Vec<(NodeId, Standing)>> {
+    let mut standings = Vec::new();
+    let Some(program) = ir.root().child(Tag::JavaSourceProgram).map(Node::id) else { return Ok(standings) };
     ids(ir.node(program).all(Tag::Observations)).into_iter().for_each(|stale| ir.detach(stale));
     let list = ir.add_child(program, Tag::Observations, Place::NONE, &[]);
     for (point, finding) in points.iter().zip(findings).filter_map(|(point, finding)| Some((point, finding?))) {
+        if point.claim == Claim::Signals && finding.samples == 0 {
+            continue;
+        }
         let place = source.node(point.subject).place();
         let kind = point.claim.kind();
         let samples = finding.samples.to_string();
         let observation = ir.add_child(list, Tag::Observation, place, &[(Attr::Kind, kind), (Attr::Samples, &samples)]);
-        for jml in finding.jml {
+        for Inferred { jml, exception, standing } in finding.claims {
             let Ok(expression) = parse_jml(ir, &jml, place) else {
                 return fail(place, format!("the inferred claim `{jml}` is not JML"));
             };
@@ -34,10 +43,14 @@ pub(crate) fn record(ir: &mut Ir, source: &Ir, points: &[Point], findings: Vec<O
             if finding.samples > 0 {
                 ir.set(assertion, Attr::Samples, &samples);
             }
+            if let Some(class) = exception {
+                ir.set(assertion, Attr::Keyword, &format!("{} ({class})", point.claim.keyword()));
+            }
             ir.append(observation, assertion);
+            standings.push((assertion, standing));
         }
     }
-    Ok(())
+    Ok(standings)
 }
 
 /// Each `observation`, with its kind and the class, method or loop that it is about.
@@ -79,7 +92,10 @@ pub(crate) fn run(ir: &mut Ir) -> Result<Vec<Place>> {
         let new = ids(ir.node(observation).children().filter(|assertion| !said.contains(&text_of(*assertion))));
         let headings = shape::preamble(ir.node(subject))
             .filter(|old| claim == Claim::Requires && old.view().is_some_and(annotation::is_by_a_tool));
-        let stale = stale.into_iter().map(View::node).chain(headings).collect_vec();
+        // A method that has run and never thrown has no observation of its `signals`.
+        let signals = claims(ir.node(subject), Claim::Signals).into_iter();
+        let signals = signals.filter(|old| claim == Claim::Ensures && !is_written(*old));
+        let stale = stale.into_iter().chain(signals).map(View::node).chain(headings).collect_vec();
         replaced.extend(stale.iter().map(|old| old.place()));
         ids(stale).into_iter().for_each(|old| ir.detach(old));
         new.into_iter().for_each(|assertion| place(ir, assertion, claim, subject));

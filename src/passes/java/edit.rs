@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::java::points::RESULT;
+use crate::analysis::java::points::{RESULT, THROWN};
 use crate::analysis::java::shape::{self, files};
 use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
@@ -164,6 +164,17 @@ pub(super) fn at_exit(ir: &mut Ir, routine: NodeId, hook: &[NodeId]) -> Result<(
         ty.map_or(Ok(Vec::new()), |ty| statements(ir, &format!("$$0 {RESULT}; return {RESULT};"), &[ty], place))?;
     let (declaration, ending) = ends.split_at(ends.len() / 2);
     [declaration, &wrapper, hook, ending].concat().into_iter().for_each(|item| ir.append(body, item));
+    Ok(())
+}
+
+/// Makes a block run `hook` when an exception leaves it, with the exception in [`THROWN`].
+pub(super) fn on_throw(ir: &mut Ir, body: NodeId, hook: &[NodeId]) -> Result<()> {
+    let text = format!("try {{}} catch (java.lang.Throwable {THROWN}) {{ throw {THROWN}; }}");
+    let attempt = statements(ir, &text, &[], ir.node(body).place())?[0];
+    let blocks = ids(ir.node(attempt).subtree().filter(|node| node.tag() == Tag::Block));
+    ids(ir.node(body).children()).into_iter().for_each(|item| ir.append(blocks[0], item));
+    prepend(ir, blocks[1], hook);
+    ir.append(body, attempt);
     Ok(())
 }
 

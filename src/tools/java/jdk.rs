@@ -11,9 +11,13 @@ use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::emit::OutputFile;
+use crate::job::Stop;
 use crate::tools::group::Group;
 use crate::tools::interrupt::Guard;
 use crate::tools::process::{self, Scratch};
+
+/// How a program ended, or why it was ended.
+pub(crate) type Ending = std::result::Result<ExitStatus, Stop>;
 
 /// A folder of classes, and the JDK that made them.
 pub(crate) struct Build {
@@ -92,19 +96,23 @@ impl Build {
 }
 
 /// Runs the user's program on our standard input, with all its output on our standard error.
-/// The status is `None` if it was ended at the time limit or by Ctrl-C.
-pub(crate) fn run_program(java: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
-    let _guard = Guard::new();
+pub(crate) fn run_program(java: &mut Command, limit: Option<Duration>) -> Result<Ending> {
     // A process group that is not in the foreground cannot read the terminal, so we read it for the program.
     let input = if std::io::stdin().is_terminal() { Stdio::piped() } else { Stdio::inherit() };
-    let mut group = Group::start(java.stdin(input).stdout(std::io::stderr()))?;
+    run_to_end(java.stdin(input).stdout(std::io::stderr()), limit)
+}
+
+/// Runs a program whose streams have been chosen.
+pub(crate) fn run_to_end(java: &mut Command, limit: Option<Duration>) -> Result<Ending> {
+    let _guard = Guard::new();
+    let mut group = Group::start(java)?;
     if let Some(mut pipe) = group.child.stdin.take() {
         std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut pipe));
     }
     let ending = group.wait(limit.and_then(|limit| Instant::now().checked_add(limit)));
     // Ctrl-C has done its work once the program has stopped; what it did until then is still reported.
     crate::job::current().interrupted.store(false, SeqCst);
-    Ok(ending.ok())
+    Ok(ending)
 }
 
 /// The jar of the Daikon that DAIKONDIR names.

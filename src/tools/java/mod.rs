@@ -1,4 +1,5 @@
-//! The JDK, Daikon and z3.
+//! The JDK, Maven, Gradle, Daikon and z3.
 
+pub(crate) mod builders;
 pub(crate) mod jdk;
 pub(crate) mod z3;

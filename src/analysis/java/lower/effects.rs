@@ -11,7 +11,7 @@ use crate::analysis::java::program::{Expr, Region};
 use crate::analysis::java::resolve::{ClassId, Method, Resolver};
 use crate::analysis::java::shape;
 use crate::analysis::java::ty::Ty;
-use crate::ir::view::{Var, View};
+use crate::ir::view::{Callable, Var, View};
 use crate::ir::{Node, NodeId, Tag};
 
 /// A piece of code.
@@ -123,6 +123,12 @@ impl<'a, 'r> Effects<'a, 'r> {
 
     pub(super) fn of(&self, unit: &Unit<'a>) -> Rc<Summary<'a>> {
         self.cached(Key::Whole(self.node_of(unit).id()), || self.close((*self.alone(unit)).clone(), true))
+    }
+
+    /// Whether all that a method runs is understood, so that it can touch nothing outside the JVM but standard output.
+    pub(crate) fn is_contained(&self, routine: Callable<'a>) -> bool {
+        let summary = |method| self.close((*self.alone(&Unit::Method(method))).clone(), false);
+        self.resolver.method_of(routine).is_some_and(|method| !summary(method).is_unknown)
     }
 
     pub(super) fn of_class(&self, class: ClassId) -> Rc<Summary<'a>> {

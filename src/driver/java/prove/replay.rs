@@ -12,7 +12,7 @@ use crate::analysis::java::ty::Ty;
 use crate::analysis::java::{real, shape};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::driver::Context;
-use crate::driver::java::infer::compile;
+use crate::driver::java::infer::compile::compile;
 use crate::invariant::proof::Argument;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::view::{self, Callable, Var, View};

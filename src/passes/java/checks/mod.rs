@@ -15,11 +15,8 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::ir::javaml::annotation::{Builtin, Math};
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
-use crate::ir::view::{self, View, Visibility};
+use crate::ir::view::{self, View};
 use crate::ir::{Attr, Ir, Node, NodeId, Tag};
-
-/// The exception that the checks of `signals` are about.
-const THROWN: &str = "$thrown";
 
 /// Claims that are checked wherever they stand.
 const IN_PLACE: [Claim; 4] = [Claim::Assert, Claim::Assume, Claim::LoopPre, Claim::LoopPost];
@@ -155,9 +152,7 @@ impl Checker<'_> {
         for (routine, [requires, ensures]) in routines {
             let node = self.ir.node(routine);
             let is_method = node.tag() == Tag::Method;
-            let is_open = !shape::is_static(node)
-                && node.child(Tag::FormalArguments).is_some()
-                && (!is_method || node.view().and_then(view::Callable::visibility) != Some(Visibility::Private));
+            let is_open = shape::keeps_invariants(node);
             let invariants = ids(node
                 .parent()
                 .filter(|_| is_open)
@@ -165,12 +160,19 @@ impl Checker<'_> {
                 .flat_map(|class| claims(class, Claim::ClassInvariant)));
             let body = node.child(Tag::Block).map_or(routine, Node::id);
             let signals = ids(claims(node, Claim::Signals));
-            self.on_throw(body, &signals)?;
-            let exit = self.checks(&[ensures, invariants.clone()].concat())?;
+            let (requires, inferred): (Vec<NodeId>, Vec<NodeId>) =
+                requires.into_iter().partition(|&own| self.ir.node(own).view().is_some_and(shape::is_written));
+            let on_throw = self.checks(&signals)?;
+            if !on_throw.is_empty() {
+                edit::on_throw(self.ir, body, &on_throw)?;
+            }
+            let [noted, mut exit] = self.deferred(&inferred)?;
+            exit.extend(self.checks(&[ensures, invariants.clone()].concat())?);
             if !exit.is_empty() {
                 edit::at_exit(self.ir, routine, &exit)?;
             }
             let mut entry = self.checks(&[requires, if is_method { invariants } else { Vec::new() }].concat())?;
+            entry.extend(noted);
             entry.extend(
                 self.olds
                     .swap_remove(&routine)
@@ -183,21 +185,23 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn on_throw(&mut self, body: NodeId, signals: &[NodeId]) -> Result<()> {
-        let checks = self.checks(signals)?;
-        if !checks.is_empty() {
-            let attempt = statements(
-                self.ir,
-                &format!("try {{}} catch (java.lang.Throwable {THROWN}) {{ throw {THROWN}; }}"),
-                &[],
-                self.ir.node(body).place(),
-            )?[0];
-            let blocks = ids(self.ir.node(attempt).subtree().filter(|node| node.tag() == Tag::Block));
-            ids(self.ir.node(body).children()).into_iter().for_each(|item| self.ir.append(blocks[0], item));
-            edit::prepend(self.ir, blocks[1], &checks);
-            self.ir.append(body, attempt);
+    /// An inferred `requires` speaks of the calls that return. So it is worked out on entry, and fails at the exit.
+    fn deferred(&mut self, requires: &[NodeId]) -> Result<[Vec<NodeId>; 2]> {
+        let mut entry = Vec::new();
+        let mut exit = Vec::new();
+        for &assertion in requires {
+            let Some(condition) = self.translate(assertion)? else { continue };
+            let place = self.ir.node(assertion).place();
+            let met = self.temporary("met");
+            let text = format!(
+                "boolean {met} = false; try {{ {met} = $$0; }} catch (java.lang.RuntimeException $undefined) {{}}"
+            );
+            entry.extend(statements(self.ir, &text, &[condition], place)?);
+            let message = self.message(assertion);
+            let text = format!("if (!{met}) throw new java.lang.AssertionError($$0);");
+            exit.extend(statements(self.ir, &text, &[message], place)?);
         }
-        Ok(())
+        Ok([entry, exit])
     }
 
     fn looping(&mut self, looping: NodeId, invariants: &[NodeId], measures: &[NodeId]) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Checker, THROWN};
-use crate::analysis::java::points::RESULT;
+use super::Checker;
+use crate::analysis::java::points::{RESULT, THROWN};
 use crate::analysis::java::ty::Ty;
 use crate::analysis::java::{ranges, shape};
 use crate::diagnostic::Result;
@@ -283,6 +283,25 @@ impl Checker<'_> {
             return translate(self, inner, Reading { is_old: !reading.is_on_entry, ..reading });
         }
         let value = translate(self, inner, Reading { is_on_entry: true, is_old: false, is_at_exit: false, ..reading })?;
+        let Some(routine) = reading.routine else { return Ok(value) };
+        let ty = self.flow.primitives.get(&inner).filter(|ty| **ty != Ty::Big && reading.math == Math::Java).cloned();
+        let is_part = self.ir.node(inner).tag() == Tag::FieldAccess;
+        let place = self.ir.node(routine).place();
+        // The clause may be for calls in which this does not throw, and the others must still be able to start.
+        let value = match (ty, self.ir.node(inner).first().map(Node::id)) {
+            (Some(ty), _) => {
+                let nothing = if ty == Ty::Boolean { "false".to_owned() } else { format!("({ty}) 0") };
+                let text = format!(
+                    "switch (0) {{ default -> {{ try {{ yield $$0; }} catch (java.lang.RuntimeException $undefined) {{ yield {nothing}; }} }} }}"
+                );
+                expression(self.ir, &text, &[value], place)?
+            }
+            (None, Some(object)) if is_part && self.flow.declaration(self.ir.node(object)).is_some() => {
+                let object = self.ir.duplicate(object);
+                expression(self.ir, "$$0 == null ? null : $$1", &[object, value], place)?
+            }
+            (None, _) => value,
+        };
         self.keep(reading, format!("{old:?} {value:?}"), value)
     }
 

@@ -136,6 +136,7 @@ pub(crate) fn expand(ir: &mut Ir, arithmetic: Arithmetic) -> Expansion {
         expander.leave_clause(&clause, "no method follows this clause");
     }
     for assertion in expander.assertions() {
+        expander.name_exception(assertion);
         expander.unchain(assertion);
         expander.name_arithmetic(assertion);
     }
@@ -272,6 +273,21 @@ impl Expander<'_> {
                 clause.keyword = None;
             }
         }
+    }
+
+    /// Moves the class of a tool's `signals` from its keyword into its claim.
+    fn name_exception(&mut self, id: NodeId) {
+        let node = self.ir.node(id);
+        let Some(class) = node.attr(Attr::Keyword).and_then(Claim::exception_in) else { return };
+        let jml = format!("{} instanceof {class} ==> ({})", Builtin::Exception.spelling(), text_of(node));
+        let text = format!("({class}) {}", text_of(node));
+        let old = ids(node.children());
+        match parse_jml(self.ir, &jml, self.ir.node(id).place()) {
+            Ok(claim) => old.into_iter().for_each(|old| self.ir.replace(old, claim)),
+            Err(error) => self.leave_assertion(id, &format!("it cannot be read: {error}")),
+        }
+        self.ir.unset(id, Attr::Keyword);
+        self.ir.set(id, Attr::Text, &text);
     }
 
     /// `a < b < c` means `a < b && b < c`.
