@@ -32,6 +32,9 @@ pub(super) struct Arguments {
     /// The back end that prints the file of --report; its templates see the results as `report`
     #[arg(long, value_name = "BACKEND", default_value = "report", requires = "report")]
     report_with: String,
+    /// Hold this recorded run of a device against the design, in the place of the design's own checks
+    #[arg(long, value_name = "FILE", requires = "inputs", conflicts_with_all = ["engine", "cluster"])]
+    log: Option<PathBuf>,
     /// Exit with 1 after a warning, and with 3 if a claim is unchecked
     #[arg(long)]
     strict: bool,
@@ -87,7 +90,7 @@ impl Printing {
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
-    let Arguments { inputs, printing, report: page, report_with, strict, designs, flags, cluster } = arguments;
+    let Arguments { inputs, printing, report: page, report_with, log, strict, designs, flags, cluster } = arguments;
     if designs.take_over(&inputs) {
         context.settings.asm = flags.settings.asm;
         return designs.run(&inputs, &printing, matches, context);
@@ -109,7 +112,7 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
         {
             shown = Some(ir.clone());
         }
-        let is_one_file = !matches!(&target, Some(Target::Templates(back_end)) if back_end.files.is_some());
+        let is_one_file = !matches!(&target, Some(Target::Templates(back_end)) if back_end.has_files());
         let files = page.as_deref().into_iter().chain(printing.destination().filter(|_| is_one_file));
         files.into_iter().try_for_each(output::try_out)
     };
@@ -122,7 +125,11 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
         interrupt::exit_now(status as u8)
     };
     let mut check = Check { search: &search, manager: &mut Manager::new(watch), context, overrun: &overrun };
-    let report = match check.paths(&inputs, &stages, &mut observe) {
+    let checked = match &log {
+        Some(log) => check.log(&inputs, log, &stages, &mut observe),
+        None => check.paths(&inputs, &stages, &mut observe),
+    };
+    let report = match checked {
         Ok(report) => report,
         Err(errors) if reports => {
             let refusal = report::results::refusal(design, errors.diagnostics());

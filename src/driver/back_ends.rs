@@ -85,14 +85,19 @@ impl Target {
             Some(path) => output::to_file(path, print),
             None => output::to_stdout(print),
         };
-        let back_end = match self {
+        let mut back_end = match self {
             Self::Xml => return write(&|out| ir.write_xml(out)),
             Self::Tree => return write(&|out| ir.write_outline(out)),
             Self::Templates(back_end) => back_end,
         };
+        let extension = destination.map(|path| Input::new(path).extension());
+        if let Some(format) = extension.filter(|extension| back_end.formats.iter().flatten().any(|it| it == extension))
+        {
+            back_end.variables.insert("format".to_owned(), format.into());
+        }
         let files = render(&back_end, ir, Vec::new(), context)?;
         match destination {
-            Some(folder) if back_end.files.is_some() => {
+            Some(folder) if back_end.has_files() => {
                 let named = files.iter().filter_map(|file| Some((file.path.clone()?, file.bytes())));
                 output::to_folder(folder, &named.collect::<Vec<_>>())
             }

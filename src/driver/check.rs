@@ -1,7 +1,7 @@
 //! `check` as a chain of passes, an engine and the judging of its findings.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -121,6 +121,20 @@ impl Check<'_> {
                 all.add(&label, found);
             }
             Ok(all)
+        })
+    }
+
+    /// Holds the log at `log` against the design at `paths`.
+    pub(crate) fn log(
+        &mut self,
+        paths: &[PathBuf],
+        log: &Path,
+        stages: &[Stage],
+        observe: &mut dyn FnMut(&Ir) -> Result<()>,
+    ) -> Result<Report> {
+        self.limited(|check, _| {
+            let found = check.prepare(paths, stages, observe).and_then(|ir| table::hold_log(&ir, log, check.context));
+            check.unless_stopped(found)
         })
     }
 

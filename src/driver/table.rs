@@ -7,13 +7,15 @@ use itertools::Itertools;
 use super::Context;
 use super::input::Input;
 use super::registry::{FrontEnd, Pass};
-use crate::diagnostic::{Errors, Place, Result};
+use crate::diagnostic::{Errors, Place, Result, fail};
 use crate::front::chart::Format;
 use crate::front::table::{self, Choices, Design, Found};
 use crate::ir::view::{Fairness, Machine, NoteKind, Tables, View};
 use crate::ir::{Attr, Ir, Tag};
 use crate::model::Model;
+use crate::model::verdict::Report;
 use crate::passes::tables;
+use crate::passes::tables::suite::Subject;
 
 /// The flags that `run` and `check` take for tables.
 #[derive(Clone, Default, clap::Args)]
@@ -67,6 +69,24 @@ pub(super) const PASSES: &[Pass] = &[
         summary: "Find the regions that PlantUML cannot draw apart, and say what PlantUML cannot hold",
         options: &[],
         run: |ir, _, _| tables::fit::plantuml(ir),
+    },
+    Pass {
+        name: "to-program",
+        summary: "Replace a design by sequential code that starts it, takes an event and lets time pass",
+        options: &[],
+        run: |ir, _, context| tables::program::lower(ir).map(|warnings| context.warnings.extend(warnings)),
+    },
+    Pass {
+        name: "generate-tests",
+        summary: "Replace a design by runs that cover its program or, after a check, by its counterexamples",
+        options: &[],
+        run: |ir, _, context| tables::suite::generate(ir, Subject::Program).map(|it| context.warnings.extend(it)),
+    },
+    Pass {
+        name: "generate-model-tests",
+        summary: "The same for the design's model, with the words that take its single steps",
+        options: &[],
+        run: |ir, _, context| tables::suite::generate(ir, Subject::Model).map(|it| context.warnings.extend(it)),
     },
 ];
 
@@ -147,6 +167,14 @@ fn note_joined_files(ir: &mut Ir) {
 /// checking most designs.
 pub(super) fn model_of(design: Tables<'_>, context: &Context) -> Result<Model> {
     tables::lower(design, context.settings.table.no_fairness)
+}
+
+pub(super) fn hold_log(ir: &Ir, log: &Path, context: &Context) -> Result<Report> {
+    let Some(design) = ir.root().views::<Tables<'_>>().next() else {
+        return fail(Place::NONE, "--log is for state tables and statecharts");
+    };
+    let input = Input::new(log);
+    tables::walk::log::hold(design, input.source(), &input.text(context.settings.encoding)?)
 }
 
 /// Replaces each design in `ir` by its model.

@@ -11,7 +11,7 @@ pub(crate) fn meaning(ir: &Ir) -> Result<()> {
     ir.root().views().try_for_each(|unit| match unit {
         Unit::JavaSourceProgram(program) => java::verify(program),
         Unit::Assembly(assembly) => asm::verify(assembly),
-        Unit::Results(_) => Ok(()),
+        Unit::Results(_) | Unit::Program(_) | Unit::TestSuite(_) => Ok(()),
         Unit::Code(code) => asm::verify_code(code),
         Unit::Tables(design) => tables::verify::verify(design),
         Unit::Model(model) if model.shaped_for().is_some() => shaped::verify(model),

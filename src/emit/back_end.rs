@@ -42,6 +42,10 @@ pub(crate) struct BackEnd {
     pub(crate) extension: Option<String>,
     /// An element, each of which is printed to a file of its own, named by its rule in mode `path`.
     pub(crate) files: Option<String>,
+    /// Modes, each of which prints the whole document to a file of its own, named by the rule in mode `MODE-path`.
+    pub(crate) parts: Option<Vec<String>>,
+    /// The extensions of `-o` that set the variable `format`.
+    pub(crate) formats: Option<Vec<String>>,
     /// It prints Java, and a file whose text was kept is to change only where its tree has.
     #[serde(rename = "keeps-layout")]
     pub(crate) keeps_layout: Option<bool>,
@@ -92,6 +96,11 @@ impl BackEnd {
         Ok(())
     }
 
+    /// Whether it writes a folder.
+    pub(crate) fn has_files(&self) -> bool {
+        self.files.is_some() || self.parts.is_some()
+    }
+
     /// This back end laid over `base`.
     pub(crate) fn over(self, base: Self) -> Self {
         Self {
@@ -102,6 +111,8 @@ impl BackEnd {
             sparse: self.sparse.or(base.sparse),
             extension: self.extension.or(base.extension),
             files: self.files.or(base.files),
+            parts: self.parts.or(base.parts),
+            formats: self.formats.or(base.formats),
             keeps_layout: self.keeps_layout.or(base.keeps_layout),
             variables: base.variables.into_iter().chain(self.variables).collect(),
             inherited: base.templates.len(),

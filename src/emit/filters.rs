@@ -6,14 +6,19 @@ use indexmap::IndexMap;
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
-use super::names::Names;
+use super::names::{Letters, Names};
 use super::node::NodeValue;
+
+/// In characters, of which each may take four of the 4095 bytes.
+const LONGEST_C_STRING: usize = 1000;
 
 pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_function("identifier", identifier);
     environment.add_function("reserve", reserve);
     environment.add_filter("comment", comment);
     environment.add_filter("quoted", quoted);
+    environment.add_filter("c_string", c_string);
+    environment.add_filter("csv", csv);
     environment.add_filter("graphviz", graphviz);
     environment.add_filter("visible", visible);
     environment.add_filter("uri", uri);
@@ -39,7 +44,11 @@ fn with_names<T>(state: &State<'_, '_>, work: impl FnOnce(&mut Names) -> T) -> R
 fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
     let arguments = arguments.into_values();
     let (names, options): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
-    let unicode = options.get::<Option<bool>>("unicode")?.unwrap_or_default();
+    let letters = match options.get::<Option<Value>>("unicode")? {
+        Some(value) if value.as_str() == Some("c99") => Letters::C99,
+        Some(value) if value.is_true() => Letters::Java,
+        _ => Letters::Ascii,
+    };
     let scope = options.get::<Option<String>>("scope")?;
     options.assert_all_used()?;
     if names.iter().any(Value::is_undefined) {
@@ -48,7 +57,7 @@ fn identifier(state: &State<'_, '_>, prefix: &str, arguments: Rest<ValueOrKwargs
     let mut key: Vec<String> = names.iter().map(ToString::to_string).collect();
     let spelling = key.join("_");
     key.push(scope.unwrap_or_default());
-    with_names(state, |names| names.identifier(prefix, key, &spelling, unicode))
+    with_names(state, |names| names.identifier(prefix, key, &spelling, letters))
 }
 
 /// `reserve("if else ...")`: words that `identifier` must not give.
@@ -82,10 +91,22 @@ fn uri(path: &str) -> String {
 
 /// Text that stays inside a comment of C, Java, Promela, NuSMV or an assembler.
 fn comment(text: &str) -> String {
-    let one_line = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let one_line = text.chars().map(|c| if c.is_control() || steers_direction(c) { ' ' } else { c });
     // A backslash could join the next line, or start a Unicode escape in Java; so could the trigraph for one.
     let tame: String = one_line.map(|c| if c == '\\' { '＼' } else { c }).collect();
     tame.replace("*/", "* /").replace("/*", "/ *").replace("??/", "?? /").replace("/--", "/ --")
+}
+
+/// Whether `c` could make the code after a comment read in another order than it is compiled.
+fn steers_direction(c: char) -> bool {
+    matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A field of CSV (RFC 4180) that no spreadsheet takes for a formula.
+fn csv(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<i64>().is_err();
+    let text = format!("{}{}", if is_formula { "'" } else { "" }, visible(text));
+    if text.contains([',', ';', '"', '\n']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
 }
 
 /// A label of DOT, in which Graphviz would read `&amp;` as `&`.
@@ -134,6 +155,12 @@ fn quoted(text: &str) -> String {
         c => c.to_string(),
     };
     format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}
+
+/// A string literal of C99 with no trigraph, and cut to a length that every compiler takes (5.2.4.1).
+fn c_string(text: &str) -> String {
+    let short: String = text.chars().filter(|&c| !steers_direction(c)).take(LONGEST_C_STRING).collect();
+    quoted(&short).replace('?', "\\?")
 }
 
 /// Text that stays inside one cell of a Markdown table.

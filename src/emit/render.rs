@@ -86,6 +86,22 @@ pub(crate) fn render(back_end: &BackEnd, ir: Arc<Ir>, globals: Vec<(&'static str
         let warnings = std::mem::take(&mut *node.page.warnings.lock().unwrap_or_else(PoisonError::into_inner));
         OutputFile { warnings, ..OutputFile::new(text) }
     };
+    let path_of = |node: &Arc<NodeValue>, mode: &str| {
+        let path = PathBuf::from(print(node, mode)?.trim());
+        if path.as_os_str().is_empty() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            let message = format!("the output path `{}` would not lie inside the output folder", path.display());
+            return fail(node.node().place(), message);
+        }
+        Ok(path)
+    };
+    if let Some(parts) = &back_end.parts {
+        let part = |mode: &String| {
+            let root = page(Ir::ROOT);
+            let path = path_of(&root, &format!("{mode}-path"))?;
+            Ok(OutputFile { path: Some(path), ..finish(&root, print(&root, mode)?) })
+        };
+        return parts.iter().map(part).collect();
+    }
     let Some(name) = &back_end.files else {
         let root = page(Ir::ROOT);
         return Ok(vec![finish(&root, print(&root, "")?)]);
@@ -106,13 +122,7 @@ pub(crate) fn render(back_end: &BackEnd, ir: Arc<Ir>, globals: Vec<(&'static str
     }
     let file = |id: NodeId| {
         let node = page(id);
-        let path = PathBuf::from(print(&node, "path")?.trim());
-        if path.as_os_str().is_empty() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
-            return fail(
-                node.node().place(),
-                format!("the output path `{}` would not lie inside the output folder", path.display()),
-            );
-        }
+        let path = path_of(&node, "path")?;
         if back_end.keeps_layout != Some(true) || node.node().attr(Attr::Layout).is_none() {
             return Ok(OutputFile { path: Some(path), ..finish(&node, print(&node, "")?) });
         }

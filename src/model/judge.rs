@@ -135,7 +135,7 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
         let mut replay = replayer.replay(run).map_err(bogus)?;
         shown = replay.confirm(claim).map_err(bogus)?;
         is_long = matches!(answer, Answer::True(_)) && !claim.expect_failure && run.steps.len() > MOST_SHOWN_STEPS;
-        trace = (!is_long).then(|| replay.trace(shown));
+        trace = (!is_long).then(|| replay.trace(&shown.expr));
         found = replay.found(shown).filter(|_| claim.form == Form::Always);
     }
     let (verdict, message) = match answer {

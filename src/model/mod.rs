@@ -21,7 +21,7 @@ pub(crate) use formula::{Goal, both_ways};
 pub(crate) use interval::Interval;
 pub(crate) use likeness::Likeness;
 pub(crate) use read::{LARGEST_ARRAY, Type};
-pub(crate) use replay::{Replayer, Walker};
+pub(crate) use replay::{Replayer, Snapshot, Walker};
 
 use crate::diagnostic::Place;
 use crate::ir::view::AssertionStatus;

@@ -12,7 +12,7 @@ use std::path::Path;
 use notation::Vocabulary;
 
 /// The stems of the files, in the order of the reference page.
-const FILES: [&str; 8] = ["core", "expr", "java", "assembly", "tables", "model", "code", "results"];
+const FILES: [&str; 9] = ["core", "expr", "java", "assembly", "tables", "model", "code", "program", "results"];
 
 /// The name and the text of each generated file.
 pub fn generate(folder: &Path) -> Result<[(&'static str, String); 3], Box<dyn Error>> {

@@ -10,7 +10,7 @@ mod walker;
 use std::cell::OnceCell;
 
 use self::simulate::{Halt, State, operate};
-pub(crate) use self::walker::Walker;
+pub(crate) use self::walker::{Snapshot, Walker};
 use super::{Assertion, Expr, Form, Model, Op, ProcessId, Run, RunTree, Step, Temporal};
 
 /// Replays the runs of one model.

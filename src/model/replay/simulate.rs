@@ -5,7 +5,7 @@
 use crate::ir::deeper;
 use crate::model::{Assertion, Expr, InboxId, Model, Op, ProcedureId, Stmt, VarId};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct State {
     /// By variable, then by element.
     pub(super) values: Vec<Vec<i64>>,

@@ -83,11 +83,11 @@ impl Replay<'_, '_> {
         (!values.is_empty()).then(|| format!("but {values}"))
     }
 
-    pub(crate) fn trace(&self, claim: &Assertion) -> Trace {
+    /// The columns that `claim` reads are the relevant ones.
+    pub(crate) fn trace(&self, claim: &Expr) -> Trace {
         let model = self.model;
         let layout = self.replayer.layout.get_or_init(|| Layout::new(model));
         let read = claim
-            .expr
             .parts()
             .filter_map(|part| if let Expr::Var(id) | Expr::Element(id, _) = part { Some(id) } else { None });
         let relevant = read.unique().flat_map(|id| layout.spans[id.0].clone()).sorted().collect();

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::Replayer;
 use super::rivals::Rivals;
 use super::simulate::{Halt, State};
+use super::{Replay, Replayer};
+use crate::model::verdict::Trace;
 use crate::model::{Assertion, Expr, Model, ProcedureId, ProcessId, Step, VarId};
 
 /// A model, and the state that the steps so far have led to.
@@ -13,6 +14,10 @@ pub(crate) struct Walker<'a> {
     rivals: Rivals<'a>,
     state: State,
 }
+
+/// A state to come back to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Snapshot(State);
 
 /// What a step did.
 pub(crate) struct Taken<'a> {
@@ -27,6 +32,42 @@ pub(crate) struct Taken<'a> {
 impl<'a> Walker<'a> {
     pub(crate) fn new(model: &'a Model) -> Self {
         Self { replayer: Replayer::new(model), rivals: Rivals::new(model), state: State::initial(model) }
+    }
+
+    pub(crate) fn restart(&mut self) {
+        self.state = State::initial(self.replayer.model);
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot(self.state.clone())
+    }
+
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+        self.state.values.clone_from(&snapshot.0.values);
+        self.state.inboxes.clone_from(&snapshot.0.inboxes);
+    }
+
+    /// The trace of some steps, each with the state before it. With no step, it shows `start`.
+    pub(crate) fn trace(&self, start: &Snapshot, taken: &[(&Snapshot, usize)]) -> Trace {
+        let replayer = &self.replayer;
+        let steps = taken.iter().map(|&(_, number)| replayer.steps[number]).collect();
+        let states = taken.iter().map(|&(before, _)| before).pad_using(1, |_| start).map(|it| it.0.clone()).collect();
+        Replay { replayer, model: replayer.model, steps, states, cycle: None, failed: Vec::new() }.trace(&Expr::TRUE)
+    }
+
+    /// The `replay` word of a step that is enabled.
+    pub(crate) fn word(&self, number: usize) -> String {
+        let (process, step) = self.replayer.steps[number];
+        let trigger = self.replayer.model.trigger(process, step);
+        match self.rivals.before(process, step, &self.state) {
+            0 => trigger,
+            earlier => format!("{trigger}#{}", earlier + 1),
+        }
+    }
+
+    /// The microseconds that a step would take.
+    pub(crate) fn elapsed(&self, number: usize) -> i64 {
+        self.state.elapsed(self.replayer.model, self.step(number))
     }
 
     pub(crate) fn step(&self, number: usize) -> &'a Step {

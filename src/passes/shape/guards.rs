@@ -8,8 +8,8 @@ use crate::model::{Expr, Model, Op, Stmt};
 const LARGEST_VALUE: usize = 20_000;
 
 /// Each step then begins with its only `await`. Warnings, which only the embedded engine gives, are dropped, and so are
-/// calls of procedures that do nothing, unless `keeps_calls`.
-pub(super) fn hoist(model: &mut Model, keeps_calls: bool) -> Result<()> {
+/// calls of procedures that do nothing, unless `keeps_calls`. The numbered marks of lines stay.
+pub(crate) fn hoist(model: &mut Model, keeps_calls: bool) -> Result<()> {
     let mut waiting: Vec<bool> = Vec::new();
     let waits = |statement: &Stmt, waiting: &[bool]| {
         Stmt::all_in(std::slice::from_ref(statement))
@@ -40,6 +40,7 @@ pub(super) fn hoist(model: &mut Model, keeps_calls: bool) -> Result<()> {
     }
     let prune = |body: &mut Vec<Stmt>, void: &[bool]| {
         Stmt::rewrite(body, &mut |statement, kept| match statement {
+            Stmt::Warn(Expr::Int(_), ..) => kept.push(statement),
             Stmt::Await(..) | Stmt::Warn(..) => {}
             Stmt::Invoke(id) if void[id.0] => {}
             Stmt::If(_, then, otherwise, _) if then.is_empty() && otherwise.is_empty() => {}

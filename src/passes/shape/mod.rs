@@ -1,7 +1,7 @@
 //! The passes that shape a model for a back end, so that its templates need only print.
 
 pub(crate) mod general;
-mod guards;
+pub(crate) mod guards;
 pub(crate) mod java;
 pub(crate) mod nusmv;
 mod parentheses;

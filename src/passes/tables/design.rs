@@ -6,9 +6,10 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::chart::cover::Meetings;
 use super::chart::parts::Parts;
 use super::chart::tree::Tree;
-use super::chart::{self, Cause, Purpose};
+use super::chart::{self, Cause, Purpose, Turn};
 use super::dispatcher::Dispatcher;
 use super::open::Join;
 use super::routines::Routines;
@@ -78,6 +79,10 @@ pub(super) struct Instance {
     /// The parameters that are not declared. They keep a value only while its message is handled.
     pub(super) passing: Vec<VarId>,
     pub(super) parts: Parts,
+    /// For a statechart: by step, when it is taken.
+    pub(super) turns: Vec<Turn>,
+    /// For code: by trigger, the cells that it may meet.
+    pub(super) triggers: Vec<Meetings>,
 }
 
 pub(super) struct Design<'a> {
@@ -87,6 +92,8 @@ pub(super) struct Design<'a> {
     pub(super) model: Model,
     /// For a statechart: by process and step, why it is taken.
     pub(super) causes: Vec<Vec<Cause>>,
+    /// For code: what holds the values of an event from outside.
+    pub(super) arguments: Vec<VarId>,
     pub(super) routines: Routines<'a>,
     pub(super) machines: Vec<Machine<'a>>,
     pub(super) machine_rows: Rows<view::Machine<'a>>,
@@ -146,6 +153,7 @@ impl<'a> Design<'a> {
             purpose: Purpose::Check,
             is_chart: chart::is_chart(unit),
             causes: Vec::new(),
+            arguments: Vec::new(),
             routines: Routines::default(),
             open: FxHashSet::default(),
             texts: None,

@@ -295,6 +295,7 @@ pub(super) fn surround(design: &mut Design<'_>) -> Result<()> {
         return Ok(());
     }
     let origins = design.dispatcher.origins(design);
+    let is_code = design.purpose.is_code();
     let Design { model, dispatcher, .. } = design;
     let started = dispatcher
         .context
@@ -310,7 +311,9 @@ pub(super) fn surround(design: &mut Design<'_>) -> Result<()> {
             (Some(Origin::Task), _, Some(context), _) => {
                 Expr::Var(context).equals(Expr::of(model[context].domain, 0)).negated()
             }
-            (None, Some(_), ..) if run.iter().any(|id| !matches!(dispatcher.primitives[id], Primitive::Call(..))) => {
+            (None, Some(_), ..)
+                if !is_code && run.iter().any(|id| !matches!(dispatcher.primitives[id], Primitive::Call(..))) =>
+            {
                 return fail(
                     place,
                     "the first state's entry runs before `startup`, so of these statements it can have only `call`",
@@ -327,6 +330,10 @@ pub(super) fn surround(design: &mut Design<'_>) -> Result<()> {
                 .filter(|_| origin == Some(Origin::Startup))
                 .map(|started| Stmt::Assign(started, Expr::TRUE, place)),
         );
+        if is_code {
+            steps.push(step);
+            continue;
+        }
         step.body.extend(origin.into_iter().flat_map(|origin| dispatcher.claims(model, &run, origin, place)));
         steps.extend(with_each_result(step, run.iter().filter_map(|id| dispatcher.results.get(id)).collect())?);
     }

@@ -14,11 +14,13 @@ mod functions;
 mod open;
 mod outcomes;
 mod parameters;
+pub(crate) mod program;
 mod resolve;
 mod routines;
 mod rows;
 mod spell;
 mod steps;
+pub(crate) mod suite;
 mod summary;
 pub(crate) mod unlisted;
 mod variables;
@@ -79,6 +81,9 @@ pub(crate) fn lower_machine(unit: Tables<'_>) -> Result<Machine> {
 fn resolve(unit: Tables<'_>, purpose: Purpose) -> Result<(design::Design<'_>, Vec<Progress>)> {
     let mut errors = Errors::default();
     let mut design = design::Design::new(unit, &mut errors)?;
+    let is_chart = design.is_chart;
+    // A plain table means the same as a statechart with no nesting, so code has one lowering.
+    design.is_chart |= purpose.is_code();
     design.purpose = purpose;
     variables::declare(&mut design, &mut errors);
     chart::parts::declare_regions(&mut design);
@@ -88,7 +93,7 @@ fn resolve(unit: Tables<'_>, purpose: Purpose) -> Result<(design::Design<'_>, Ve
         errors.push(fault);
         return Err(errors);
     }
-    if design.is_chart && !design.dispatcher.primitives.is_empty() {
+    if is_chart && !design.dispatcher.primitives.is_empty() {
         return fail(
             unit.place(),
             "the statements of a dispatcher need a plain state table, with no nested states, time or data",

@@ -20,7 +20,10 @@ const MOST_JOINED: usize = 64;
 pub(super) fn widest(design: &Design<'_>) -> i64 {
     let numbers = design.unit.node().descendants().filter_map(view::LiteralNumber::decimal);
     let usual = numbers.map(|number| number.saturating_abs().min(1 << 60) * 2).fold(LEAST_MAGNITUDE, i64::max);
-    if let Purpose::Walk { widest, .. } = design.purpose { widest.max(usual) } else { usual }
+    match design.purpose {
+        Purpose::Walk { widest, .. } | Purpose::Code { widest } => widest.max(usual),
+        Purpose::Check => usual,
+    }
 }
 
 /// `assignment`, which gives `value` to an open integer, if that is in the range assumed.

@@ -55,7 +55,7 @@ pub(super) fn of<'a>(scope: Scope<'_, 'a>, cell: Cell<'a>) -> Result<Vec<Outcome
     Lines::new(scope, cell)?.outcomes(&scope.design.model)
 }
 
-fn is_idle(line: CellLine<'_>) -> bool {
+pub(super) fn is_idle(line: CellLine<'_>) -> bool {
     line.next().is_none() && line.action_refs().next().is_none() && !line.impossible()
 }
 
@@ -133,6 +133,11 @@ impl<'a> Lines<'a> {
             warnings: Vec::new(),
         }));
         outcomes
+    }
+
+    /// Each line, with the condition that it holds; none for a `maybe`.
+    pub(super) fn conditions(&self) -> impl Iterator<Item = (CellLine<'a>, Option<&Expr>)> {
+        self.lines.iter().zip(&self.guards).map(|(&line, [holds, _])| (line, (!is_prose(line)).then_some(holds)))
     }
 
     pub(super) fn has_prose(&self) -> bool {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::super::design::{Design, Machine};
 use super::super::expr::Scope;
 use super::super::outcomes::{self, Outcome};
+use super::cover;
 use super::parts::{Signal, awaited_end};
 use super::tree::Kind;
 use crate::diagnostic::{Diagnostic, Errors, MOST_SHOWN, Place, Result, fail};
@@ -129,7 +130,7 @@ fn impossible<'a>(state: usize, place: Place) -> Handler<'a> {
 }
 
 /// What a cell answers, and its state; nothing, if the cell means nothing.
-fn trigger_of(machine: &Machine<'_>, cell: view::Cell<'_>) -> Result<Option<(Trigger, usize)>> {
+pub(super) fn trigger_of(machine: &Machine<'_>, cell: view::Cell<'_>) -> Result<Option<(Trigger, usize)>> {
     let place = cell.place();
     let state = machine.states.find(cell.state(), place)?;
     let event = machine.events.find(cell.event(), place)?;
@@ -182,6 +183,7 @@ fn handler<'a>(
                 (false, _) => reactions.push((unmet, Reaction::Pass)),
             }
         } else {
+            let warnings = if design.purpose.is_code() { running.iter().map(cover::mark).collect() } else { warnings };
             for (case, transition) in transitions(design, instance, state, &running, warnings)? {
                 reactions.push((condition.clone().and(case), Reaction::Fire(transition)));
             }

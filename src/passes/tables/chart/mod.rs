@@ -5,6 +5,7 @@
 
 mod checks;
 mod clock;
+pub(super) mod cover;
 mod faults;
 mod handlers;
 mod microstep;
@@ -19,6 +20,7 @@ pub(crate) mod tree;
 
 use itertools::Itertools;
 
+pub(super) use self::sources::Rank;
 use super::design::{Design, Machine};
 use crate::diagnostic::{Errors, Place, Result};
 use crate::ir::view::{self, CellKind, EffectStmt, Element, View};
@@ -38,6 +40,35 @@ pub(crate) enum Purpose {
         /// Texts that the run has been found to make.
         texts: Vec<String>,
     },
+    /// Code that runs by itself. The order of its statements says what goes first, so no step tests that, and the
+    /// steps that answer a trigger are apart from those by which it comes.
+    Code { widest: i64 },
+}
+
+impl Purpose {
+    pub(super) fn is_code(&self) -> bool {
+        matches!(self, Self::Code { .. })
+    }
+}
+
+/// When a step of a statechart is taken.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub(super) cause: Cause,
+    pub(super) rank: Rank,
+    pub(super) event: Option<usize>,
+    /// The position of its trigger among those of the instance.
+    pub(super) trigger: Option<usize>,
+    pub(super) part: Part,
+}
+
+/// How much of the answer to a trigger a step is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Whole,
+    /// The trigger comes, and one of its answers must follow.
+    Source,
+    Answer,
 }
 
 /// Why a step is taken.
@@ -85,6 +116,9 @@ pub(super) fn add_processes(design: &mut Design<'_>, errors: &mut Errors) -> Res
     let may_loop: Vec<bool> = design.machines.iter().map(|machine| settling::may_loop(design, machine)).collect();
     let may_loop = design.instances.iter().map(|instance| may_loop[instance.machine]).collect_vec();
     timers::declare(design)?;
+    if design.purpose.is_code() {
+        sources::declare_arguments(design);
+    }
     for (instance, &may_loop) in may_loop.iter().enumerate() {
         parts::declare(design, instance, may_loop)?;
     }

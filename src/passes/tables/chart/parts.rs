@@ -17,7 +17,6 @@ use crate::model::{Assertion, Domain, EnumId, Expr, Form, Model, Stmt, VarId, Va
 const INACTIVE: &str = "—";
 /// The room for deferred events, unless the machine gives the size of its inbox.
 const USUAL_DEFERRED: usize = 3;
-const DEFERRED_IN_A_WALK: usize = 16;
 /// The room for the events that a machine raises, or sends itself, in a check.
 const LEAST_ROOM: usize = 4;
 const MOST_ROOM: usize = 64;
@@ -74,6 +73,8 @@ pub(crate) struct Parts {
     pub(crate) timers: Vec<Timer>,
     /// Set while the first message of the inbox is to come once more.
     pub(super) again: Option<VarId>,
+    /// Not 0 while the instance is inside a cell.
+    pub(crate) counter: Option<VarId>,
 }
 
 impl Parts {
@@ -177,7 +178,8 @@ pub(super) fn declare(design: &mut Design<'_>, instance: usize, may_loop: bool) 
     let ends = (0..machine.tree.root()).filter(|&state| machine.tree[state].kind == Kind::Final).count();
     let room = (uses + 2 * ends).min(MOST_ROOM).max(least) * if may_loop { LOOP_FACTOR } else { 1 };
     let own = super::uses(design, machine, |it| matches!(it, EffectStmt::StartTimer(start) if start.delay() == 0));
-    let has_repeats = machine.table.repeats() && design.instances[instance].inbox.is_some();
+    let has_repeats =
+        machine.table.repeats() && design.instances[instance].inbox.is_some() && !design.purpose.is_code();
 
     let name = design.instances[instance].name.clone();
     let limit = |kind: &str, verb: &str, room: usize| Assertion {
@@ -238,8 +240,7 @@ fn tested_states(machine: &Machine<'_>, statements: &[EffectStmt<'_>]) -> Result
 fn deferred(design: &mut Design<'_>, instance: usize) -> Option<Queue> {
     let machine = design.machine_of(instance);
     let place = machine.table.cells().find(|cell| cell.kind() == CellKind::Deferred)?.place();
-    let usual = if design.purpose == Purpose::Check { USUAL_DEFERRED } else { DEFERRED_IN_A_WALK };
-    let room = machine.table.inbox().unwrap_or(usual);
+    let room = machine.table.inbox().unwrap_or(USUAL_DEFERRED);
     let event = Variable::internal("event", place, Domain::Range(0, machine.events.all.len() as i64), 0);
     let carried = design.carried(instance).into_iter().enumerate().map(|(at, variable)| {
         let Variable { domain, initial, .. } = &design.model[variable];

@@ -14,7 +14,7 @@ use super::microstep::{self, Item};
 use super::parts::Signal;
 use super::select::{self, Lane, Pick};
 use super::sources::{Rank, Source, Sources};
-use super::{Cause, Progress, add_variable, assign, when};
+use super::{Cause, Part, Progress, Turn, add_variable, assign, cover, when};
 use crate::diagnostic::{Errors, Place, Result, fail};
 use crate::ir::view::{MachineWhenFull, View};
 use crate::job;
@@ -45,6 +45,12 @@ struct Answer {
     kind: Outcome,
 }
 
+impl Answer {
+    fn plain(state: usize, place: Place, condition: Expr, kind: Outcome) -> Self {
+        Self { state, place, condition, body: Vec::new(), actions: Vec::new(), next: None, kind }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
     Ignores,
@@ -67,7 +73,7 @@ struct Builder<'d, 'a> {
     /// Whether a step can follow from another, and need those too.
     goes_on: bool,
     can_wait: bool,
-    steps: Vec<(Step, Cause)>,
+    steps: Vec<(Step, Turn)>,
     /// What the instance must do before time passes, if it is idle.
     urgent: Vec<Expr>,
 }
@@ -92,8 +98,11 @@ pub(super) fn add(design: &mut Design<'_>, instance: usize, errors: &mut Errors)
         urgent: Vec::new(),
     };
     let earlier = builder.design.model.steps().count();
-    for (&trigger, handlers) in &all {
-        errors.take(builder.trigger(trigger, handlers));
+    if builder.design.purpose.is_code() && errors.diagnostics().is_empty() {
+        builder.design.instances[instance].triggers = cover::of(builder.design, instance, all.keys().copied())?;
+    }
+    for (number, (&trigger, handlers)) in all.iter().enumerate() {
+        errors.take(builder.trigger(number, trigger, handlers));
         job::go_on()?;
         if earlier + builder.steps.len() > MOST_STEPS {
             return too_many(builder.design);
@@ -103,7 +112,7 @@ pub(super) fn add(design: &mut Design<'_>, instance: usize, errors: &mut Errors)
 }
 
 impl<'a> Builder<'_, 'a> {
-    fn trigger(&mut self, trigger: Trigger, handlers: &Handlers<'a>) -> Result<()> {
+    fn trigger(&mut self, number: usize, trigger: Trigger, handlers: &Handlers<'a>) -> Result<()> {
         let machine = self.design.machine_of(self.instance);
         let event = match trigger {
             Trigger::Signal(Signal::Event(event)) | Trigger::After(event, _) => Some(event),
@@ -123,6 +132,8 @@ impl<'a> Builder<'_, 'a> {
             return too_many(self.design);
         }
         let has_others = sources.len() > 1;
+        let is_split = self.design.purpose.is_code() && trigger != Trigger::Always;
+        let mut has_unjudged = false;
         for mut source in sources {
             let is_foreign = source.rank == Rank::New && !matches!(source.cause, Cause::Timer(_));
             let is_recalled = source.rank == Rank::Recalled;
@@ -142,16 +153,60 @@ impl<'a> Builder<'_, 'a> {
                 is_put_off: event.and_then(|event| self.sources.put_off.get(&event)).filter(|_| !is_recalled).cloned(),
                 effect: effect.cloned(),
                 has_others,
+                turn: Turn { cause: source.cause, rank: source.rank, event, trigger: Some(number), part: Part::Whole },
                 source,
             };
+            has_unjudged |= !arrival.is_judged;
             let has_room = event.map_or(Expr::TRUE, |event| self.defer(event, &arrival, handlers));
             if arrival.source.cause != Cause::Outside && arrival.source.rank >= Rank::Sent {
                 let is_ready = arrival.effect.as_ref().map_or(Expr::TRUE, |effect| effect.ready.clone());
                 self.urgent.push(arrival.source.has_come.clone().and(has_room).and(is_ready));
             }
-            answers.iter().for_each(|answer| self.answer(&arrival, answer));
+            if is_split {
+                let root = self.design.machine_of(self.instance).tree.root();
+                let turn = Turn { part: Part::Source, ..arrival.turn };
+                self.answer(&Arrival { turn, ..arrival }, &Answer::plain(root, place, Expr::TRUE, Outcome::Ignores));
+            } else {
+                answers.iter().for_each(|answer| self.answer(&arrival, answer));
+            }
+        }
+        if is_split {
+            let turn = Turn { cause: Cause::Own, rank: Rank::New, event, trigger: Some(number), part: Part::Answer };
+            self.answers_apart(turn, answers, has_unjudged);
         }
         Ok(())
+    }
+
+    /// Adds the answers to a trigger that has come. Code takes the first that holds, and the last if none does.
+    fn answers_apart(&mut self, turn: Turn, mut answers: Vec<Answer>, has_unjudged: bool) {
+        let design = &*self.design;
+        let machine = design.machine_of(self.instance);
+        let root = machine.tree.root();
+        // A `×` that is only assumed does not keep another region from moving.
+        answers.sort_by_key(|answer| {
+            (answer.state == root && answer.kind == Outcome::Ignores, has_unjudged && answer.kind == Outcome::Fails)
+        });
+        for Answer { state, place, condition, mut body, kind, .. } in answers {
+            let is_last = state == root && kind == Outcome::Ignores;
+            let is_in = design.is_in(self.instance, state);
+            let others = Expr::all(condition.conjuncts().into_iter().filter(|&it| *it != is_in && !is_last).cloned());
+            let event = turn.event.map_or("(done)", |event| machine.events.name(event));
+            body.splice(0..0, [Stmt::Await(is_in, place), Stmt::Await(others, place)]);
+            body.extend((kind == Outcome::Fails).then(|| self.never(state, Some(event), place)));
+            self.steps.push((Step { place, body, ..Step::default() }, turn));
+        }
+    }
+
+    /// The claim of a `×` or, with no event, of a choice.
+    fn never(&self, state: usize, event: Option<&str>, place: Place) -> Stmt {
+        let machine = self.design.machine_of(self.instance);
+        let owner = if self.design.machines.len() > 1 { format!("{}: ", machine.name) } else { String::new() };
+        let state = if state == machine.tree.root() { machine.name } else { machine.states.name(state) };
+        let name = match event {
+            None => format!("{owner}{state} has a way on"),
+            Some(event) => format!("{owner}{event} cannot happen in {state}"),
+        };
+        Assertion::new("impossible", name, place, Form::Always, Expr::FALSE).into()
     }
 
     /// Adds the steps that put an event off, and gives the condition that they need not wait for room.
@@ -192,7 +247,7 @@ impl<'a> Builder<'_, 'a> {
             let state_name = Some(machine.states.name(state).to_owned());
             let label = Label { state: state_name, event: Some(source.name.clone()), ..Label::default() };
             let idle = source.cause == Cause::Outside;
-            self.steps.push((Step { place, label, idle, body, ..Step::default() }, source.cause));
+            self.steps.push((Step { place, label, idle, body, ..Step::default() }, arrival.turn));
             none_earlier = none_earlier.and(is_in.negated());
         }
         is_put_off.implies(has_room)
@@ -228,13 +283,7 @@ impl<'a> Builder<'_, 'a> {
         }
         body.extend(answer.body.iter().cloned());
         if answer.kind == Outcome::Fails {
-            let owner = if design.machines.len() > 1 { format!("{}: ", machine.name) } else { String::new() };
-            let state = state.as_deref().unwrap_or(machine.name);
-            let name = match source.rank {
-                Rank::Eventless => format!("{owner}{state} has a way on"),
-                _ => format!("{owner}{} cannot happen in {state}", source.name),
-            };
-            body.push(Assertion::new("impossible", name, place, Form::Always, Expr::FALSE).into());
+            body.push(self.never(answer.state, (source.rank != Rank::Eventless).then_some(&source.name), place));
         }
         let event = Some(source.name.clone());
         let label =
@@ -248,7 +297,7 @@ impl<'a> Builder<'_, 'a> {
             body,
             ..Step::default()
         };
-        self.steps.push((step, source.cause));
+        self.steps.push((step, arrival.turn));
     }
 
     fn answers(&mut self, trigger: Trigger, handlers: &Handlers<'a>, place: Place) -> Result<Vec<Answer>> {
@@ -257,18 +306,9 @@ impl<'a> Builder<'_, 'a> {
         let is_used = lanes.iter().map(|lane| !lane.picks.is_empty()).collect_vec();
         lanes.retain(|lane| !lane.picks.is_empty());
         let picks = || lanes.iter().flat_map(|lane| &lane.picks);
-        let plain = |state: usize, place: Place, condition: Expr, kind: Outcome| Answer {
-            state,
-            place,
-            condition,
-            body: Vec::new(),
-            actions: Vec::new(),
-            next: None,
-            kind,
-        };
         let failing = picks().filter(|pick| matches!(pick.reaction, Reaction::Fail));
         let mut answers = failing
-            .map(|pick| plain(pick.handler.state, pick.handler.place, pick.condition.clone(), Outcome::Fails))
+            .map(|pick| Answer::plain(pick.handler.state, pick.handler.place, pick.condition.clone(), Outcome::Fails))
             .collect_vec();
         let mut unanswered = vec![nothing_in(&lanes)];
         if let [lane] = &lanes[..] {
@@ -289,7 +329,7 @@ impl<'a> Builder<'_, 'a> {
         let condition = Expr::any(unanswered.into_iter().unique());
         if trigger != Trigger::Always && condition != Expr::FALSE {
             let body = if self.goes_on { Vec::new() } else { self.forget.clone() };
-            answers.push(Answer { body, ..plain(root, place, condition, Outcome::Ignores) });
+            answers.push(Answer { body, ..Answer::plain(root, place, condition, Outcome::Ignores) });
         }
         Ok(answers)
     }
@@ -425,10 +465,18 @@ impl<'a> Builder<'_, 'a> {
         let first = machine.states.all[machine.tree.first_states()[0]];
         let place = first.on_entry().map_or(first.place(), View::place);
         let items = microstep::start(self.design, self.instance, place);
-        let start = (!items.is_empty()).then(|| self.course(items, Vec::new(), place)).transpose()?;
+        let mut start = (!items.is_empty()).then(|| self.course(items, Vec::new(), place)).transpose()?;
+        let own = |rank: Rank| Turn { cause: Cause::Own, rank, event: None, trigger: None, part: Part::Whole };
+        // Code that never stops inside a cell needs no counter just to start.
+        let starts_at_once =
+            self.design.purpose.is_code() && self.counter.is_none() && self.design.instances.len() == 1;
+        if let Some((body, _)) = start.take_if(|_| starts_at_once) {
+            self.steps.push((Step { place, body, ..Step::default() }, own(Rank::Start)));
+        }
         let counter = (start.is_some() || self.counter.is_some()).then(|| self.counter());
         let is_at = |number: usize| counter.map_or(Expr::TRUE, |id| Expr::Var(id).equals(Expr::Int(number as i64)));
-        for (step, _) in &mut self.steps {
+        self.design.instances[self.instance].parts.counter = counter;
+        for (step, _) in self.steps.iter_mut().filter(|(_, turn)| turn.part != Part::Answer) {
             if let Some(Stmt::Await(condition, _)) = step.body.first_mut() {
                 *condition = is_at(0).and(std::mem::replace(condition, Expr::TRUE));
             }
@@ -440,14 +488,14 @@ impl<'a> Builder<'_, 'a> {
             is_blocked.extend((is_ready != Expr::TRUE).then(|| is_at(count).and(is_ready.negated())));
             let body = [Stmt::Await(is_at(count), place)].into_iter().chain(body).collect();
             let label = Label { actions: vec![action.to_owned()], ..Label::default() };
-            self.steps.push((Step { place, label, continues: true, body, ..Step::default() }, Cause::Own));
+            self.steps.push((Step { place, label, continues: true, body, ..Step::default() }, own(Rank::Busy)));
         }
         if let Some(((course, actions), counter)) = start.zip(counter) {
             count += 1;
             let body =
                 [Stmt::Await(is_at(count), place), assign(counter, Expr::Int(0), place)].into_iter().chain(course);
             let label = Label { event: Some("(start)".to_owned()), actions, ..Label::default() };
-            self.steps.push((Step { place, label, body: body.collect(), ..Step::default() }, Cause::Own));
+            self.steps.push((Step { place, label, body: body.collect(), ..Step::default() }, own(Rank::Busy)));
             self.design.model.variables[counter.0].initial = vec![count as i64];
         }
         counter.into_iter().for_each(|id| self.design.model.variables[id.0].domain = Domain::Range(0, count as i64));
@@ -455,10 +503,11 @@ impl<'a> Builder<'_, 'a> {
         let has_more = self.sources.has_turn(self.design, Rank::Sent, root).negated();
         let is_due = has_more.clone().or(Expr::any(self.urgent));
         let is_urgent = is_at(0).choose(is_due, Expr::any(is_blocked).negated());
-        let (steps, causes) = self.steps.into_iter().unzip();
+        let (steps, turns): (Vec<Step>, Vec<Turn>) = self.steps.into_iter().unzip();
         let name = self.design.instances[self.instance].name.clone();
         self.design.model.processes.push(Process { name, place: table.place(), fair: true, steps });
-        self.design.causes.push(causes);
+        self.design.causes.push(turns.iter().map(|turn| turn.cause).collect());
+        self.design.instances[self.instance].turns = turns;
         Ok(Progress {
             is_unsettled: is_busy.clone().or(has_more),
             is_busy: if self.can_wait { is_busy } else { Expr::FALSE },
@@ -471,6 +520,7 @@ impl<'a> Builder<'_, 'a> {
 /// A source, with what the event table says of its event.
 struct Arrival {
     source: Source,
+    turn: Turn,
     /// Whether meeting a `×` is a violation, and not an assumption.
     is_judged: bool,
     is_optional: bool,

@@ -21,7 +21,11 @@ const MOST_VALUES: i128 = 1024;
 pub(super) const ALWAYS: &str = "(always)";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rank {
+pub(crate) enum Rank {
+    /// What code does once, when it starts.
+    Start,
+    /// The rest of a cell that has begun.
+    Busy,
     Eventless,
     Raised,
     Recalled,
@@ -57,10 +61,8 @@ impl Sources {
     pub(super) fn new(design: &mut Design<'_>, instance: usize, all: &IndexMap<Trigger, Handlers<'_>>) -> Self {
         let place = design.machine_of(instance).table.place();
         let name = format!("{}.overtaken", design.instances[instance].name);
-        let overtaken = design.instances[instance]
-            .parts
-            .sent
-            .is_some()
+        let can_be_overtaken = design.instances[instance].parts.sent.is_some() && !design.purpose.is_code();
+        let overtaken = can_be_overtaken
             .then(|| add_variable(&mut design.model, Variable::internal(name, place, Domain::Boolean, 0)));
         let acts = |handler: &Handler<'_>| (handler.state, design.is_in(instance, handler.state).and(handler.acts()));
         let eventless = all.get(&Trigger::Always).into_iter().flat_map(|always| &always.all).map(acts).collect();
@@ -75,6 +77,9 @@ impl Sources {
 
     /// The condition that nothing waits which goes before `rank`, given that `state` is active.
     pub(super) fn has_turn(&self, design: &Design<'_>, rank: Rank, state: usize) -> Expr {
+        if design.purpose.is_code() {
+            return Expr::TRUE;
+        }
         let parts = &design.instances[self.instance].parts;
         let tree = &design.machine_of(self.instance).tree;
         let mut conditions = Vec::new();
@@ -185,9 +190,11 @@ impl Sources {
         let machine = design.machine_of(self.instance);
         let name = machine.events.name(event);
         let parameters = &design.instances[self.instance].parameters[event];
-        let is_offered = design.purpose != Purpose::Check && parameters.is_empty();
+        let is_offered = matches!(design.purpose, Purpose::Walk { .. }) && parameters.is_empty();
         if !machine.is_from_outside(event) && !is_offered {
             return Ok(Vec::new());
+        } else if design.purpose.is_code() {
+            return Ok(vec![with_arguments(design, name, parameters)]);
         }
         let bounds = parameters.iter().map(|&id| design.model.bounds(design.model[id].domain)).collect_vec();
         let count = bounds.iter().fold(1, |count: i128, &(low, high)| count.saturating_mul(i128::from(high - low) + 1));
@@ -217,6 +224,42 @@ impl Sources {
 impl Source {
     fn new(name: String, rank: Rank, has_come: Expr) -> Self {
         Self { name, cause: Cause::Own, rank, has_come, values: Vec::new(), removal: Vec::new() }
+    }
+}
+
+/// An event whose values are those that the caller of the code gives, if they are in range.
+fn with_arguments(design: &Design<'_>, name: &str, parameters: &[VarId]) -> Source {
+    let mut fits = Vec::new();
+    let mut values = Vec::new();
+    for (&id, &argument) in parameters.iter().zip(&design.arguments) {
+        let is = |op: Op, value: i64| Expr::Var(argument).binary(op, Expr::Int(value));
+        let (low, high) = design.model.bounds(design.model[id].domain);
+        fits.extend([is(Op::Ge, low), is(Op::Le, high)]);
+        fits.extend(design.listed.get(&id).map(|listed| Expr::any(listed.iter().map(|&value| is(Op::Eq, value)))));
+        let is_boolean = design.model[id].domain == Domain::Boolean;
+        values.push((id, if is_boolean { is(Op::Ne, 0) } else { Expr::Var(argument) }));
+    }
+    Source { cause: Cause::Outside, values, ..Source::new(name.to_owned(), Rank::New, Expr::all(fits)) }
+}
+
+/// Declares the variables in which code is given the values of an event.
+pub(super) fn declare_arguments(design: &mut Design<'_>) {
+    let mut is_wide: Vec<bool> = Vec::new();
+    for instance in &design.instances {
+        let machine = &design.machines[instance.machine];
+        for (_, parameters) in instance.parameters.iter().enumerate().filter(|it| machine.is_from_outside(it.0)) {
+            is_wide.resize(is_wide.len().max(parameters.len()), false);
+            for (is_wide, &id) in is_wide.iter_mut().zip(parameters) {
+                let (low, high) = design.model.bounds(design.model[id].domain);
+                *is_wide |= i32::try_from(low).is_err() || i32::try_from(high).is_err();
+            }
+        }
+    }
+    for (at, is_wide) in is_wide.into_iter().enumerate() {
+        let all =
+            if is_wide { Domain::Range(i64::MIN, i64::MAX) } else { Domain::Range(i32::MIN.into(), i32::MAX.into()) };
+        let argument = Variable::internal(format!("value{}", at + 1), Place::NONE, all, 0);
+        design.arguments.push(design.model.add_variable(argument));
     }
 }
 

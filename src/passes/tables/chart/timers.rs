@@ -21,6 +21,8 @@ const MOST_TIMERS: usize = 2000;
 const PENDING_IF_SHORT: usize = 3;
 const PENDING_IF_LONG: usize = 2;
 const LONGEST_SHORT: i64 = 50;
+const PENDING_IN_CODE: usize = 8;
+const MILLISECOND: i64 = 1000;
 /// What the variable of a timer holds while it does not run.
 pub(super) const STOPPED: Expr = Expr::Int(-1);
 
@@ -37,8 +39,8 @@ pub(crate) struct Timer {
     pub(crate) starts: IndexMap<i64, ProcedureId>,
     /// The units that are left of each pending event, soonest first.
     pub(crate) slots: Vec<VarId>,
-    pub(super) unit: i64,
-    pub(super) group: usize,
+    pub(crate) unit: i64,
+    pub(crate) group: usize,
     /// A state outside which it never runs, and on whose entry alone it starts.
     pub(super) home: Option<usize>,
     pub(super) place: Place,
@@ -85,8 +87,13 @@ pub(super) fn declare(design: &mut Design<'_>) -> Result<()> {
     for ((_, timer), &group) in all.iter().zip(&groups) {
         units[group] = timer.starts.keys().fold(units[group], |unit, delay| delay.gcd(&unit));
     }
+    let has_whole_milliseconds = units.iter().all(|unit| unit % MILLISECOND == 0);
     for ((instance, timer), group) in all.into_iter().zip(groups) {
-        let unit = if design.purpose == Purpose::Check { units[group] } else { 1 };
+        let unit = match design.purpose {
+            Purpose::Check => units[group],
+            Purpose::Code { .. } if has_whole_milliseconds => MILLISECOND,
+            Purpose::Code { .. } | Purpose::Walk { .. } => 1,
+        };
         let timer = with_variables(design, instance, Timer { unit, group, ..timer });
         design.instances[instance].parts.timers.push(timer);
     }
@@ -180,6 +187,7 @@ fn with_variables(design: &mut Design<'_>, instance: usize, mut timer: Timer) ->
     let count = match design.purpose {
         _ if !timer.adds || timer.home.is_some() => 1,
         Purpose::Walk { room, .. } => room,
+        Purpose::Code { .. } => PENDING_IN_CODE,
         Purpose::Check if longest <= LONGEST_SHORT => PENDING_IF_SHORT,
         Purpose::Check => PENDING_IF_LONG,
     };

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Cause, Failure, Run, without_choice};
+use super::{Cause, Failure, Run, Spelled, without_choice};
 use crate::diagnostic::{Diagnostic, Place, Result, fail};
 use crate::front::names::fold;
 use crate::ir::duration;
-use crate::ir::view::View;
+use crate::ir::view::{Outcome, View};
 use crate::job;
-use crate::model::{Expr, ProcedureId, VarId};
+use crate::model::ProcedureId;
 
 /// How many steps a design may take by itself at one instant, and in one wait.
 const MOST_AT_ONCE: usize = 100_000;
@@ -28,26 +28,60 @@ struct Driver<'d, 'r, 'a> {
     /// The ways that the word asks for at the next choices, last first, and whether there was one beyond those.
     choices: Vec<usize>,
     has_chosen: bool,
+    /// The `replay` words of the steps taken, if they are wanted.
+    spelled: Option<Vec<String>>,
+}
+
+impl<'d, 'r, 'a> Driver<'d, 'r, 'a> {
+    fn new(run: &'d mut Run<'r, 'a>) -> Self {
+        let mut starts = FxHashMap::default();
+        for (instance, own) in run.design.instances.iter().enumerate() {
+            for (number, timer) in own.parts.timers.iter().enumerate() {
+                starts.extend(timer.starts.values().map(|&procedure| (procedure, (instance, number))));
+            }
+        }
+        let turns = FxHashMap::default();
+        Self { run, starts, turns, started: 0, steps: 0, choices: Vec::new(), has_chosen: false, spelled: None }
+    }
+}
+
+/// Follows the words from the start on a model that is made for a check, whose time passes by steps of its own.
+pub(super) fn spell_out(run: &mut Run<'_, '_>, words: &[String]) -> Result<Vec<Spelled>> {
+    run.walker.restart();
+    run.failure = None;
+    let mut driver = Driver::new(run);
+    let mut all = Vec::new();
+    for word in [None].into_iter().chain(words.iter().map(Some)) {
+        driver.spelled = Some(Vec::new());
+        match word {
+            Some(word) if let Some(time) = wait_in(word)? => {
+                if !driver.wait_by_steps(time)? {
+                    break;
+                }
+            }
+            Some(word) => driver.give(word),
+            None => driver.fail_if_broken(),
+        }
+        let is_refused = word.is_some() && driver.spelled.as_ref().is_some_and(Vec::is_empty);
+        driver.settle()?;
+        let fault = driver.run.failure.as_ref().map(|failure| failure.name.clone());
+        let words = driver.spelled.take().unwrap_or_default();
+        all.push(match (is_refused, fault) {
+            (true, _) => Spelled { words: word.into_iter().cloned().collect(), outcome: Outcome::Refused, fault: None },
+            (false, None) => Spelled { words, outcome: Outcome::Ok, fault: None },
+            (false, fault) => Spelled { words, outcome: Outcome::Fault, fault },
+        });
+        if driver.run.failure.is_some() {
+            break;
+        }
+    }
+    Ok(all)
 }
 
 /// Gives the words that would do something next.
 pub(super) fn follow(run: &mut Run<'_, '_>, words: &[String]) -> Result<Vec<String>> {
-    let mut starts = FxHashMap::default();
-    for (instance, own) in run.design.instances.iter().enumerate() {
-        for (number, timer) in own.parts.timers.iter().enumerate() {
-            starts.extend(timer.starts.values().map(|&procedure| (procedure, (instance, number))));
-        }
-    }
     let waits: Vec<Option<i64>> = words.iter().map(|word| wait_in(word)).try_collect()?;
-    let mut driver = Driver {
-        run,
-        starts,
-        turns: FxHashMap::default(),
-        started: 0,
-        steps: 0,
-        choices: Vec::new(),
-        has_chosen: false,
-    };
+    let mut driver = Driver::new(run);
     driver.run.note_broken_claims();
     driver.settle()?;
     driver.run.show(None);
@@ -88,23 +122,34 @@ fn wait_in(word: &str) -> Result<Option<i64>> {
 impl Driver<'_, '_, '_> {
     fn take(&mut self, number: usize) {
         self.steps += 1;
+        self.spelled.iter_mut().for_each(|words| words.push(self.run.walker.word(number)));
         for timer in self.run.take(number).iter().filter_map(|procedure| self.starts.get(procedure)) {
             self.started += 1;
             self.turns.entry(*timer).or_default().push(self.started);
         }
+        if self.spelled.is_some() {
+            self.fail_if_broken();
+        }
     }
 
-    fn left(&self, slot: VarId) -> i64 {
-        self.run.walker.value(&Expr::Var(slot))
+    /// A model that runs stops in a state that fails an assertion, as it does at a step that fails one.
+    fn fail_if_broken(&mut self) {
+        let broken = self.run.walker.broken().first().map(|claim| Failure::at(claim));
+        self.run.failure = self.run.failure.take().or(broken);
     }
 
-    /// The slots of all timers that have some time left.
-    fn running(&self) -> Vec<VarId> {
-        let timers = self.run.design.instances.iter().flat_map(|instance| &instance.parts.timers);
-        timers
-            .flat_map(|timer| timer.slots.iter().copied().take_while(|&slot| self.left(slot) >= 0))
-            .filter(|&slot| self.left(slot) > 0)
-            .collect()
+    /// Takes the longest steps of the clock that fit, and says whether they add up to `time`.
+    fn wait_by_steps(&mut self, mut time: i64) -> Result<bool> {
+        while time > 0 && self.run.failure.is_none() {
+            let clock = self.run.design.model.processes.len() - 1;
+            let steps = self.run.enabled(clock, |_, step| step.label.elapses.is_some());
+            let fitting = steps.into_iter().map(|step| (self.run.walker.elapsed(step), step)).filter(|it| it.0 <= time);
+            let Some((elapsed, step)) = fitting.max_by_key(|it| it.0) else { return Ok(false) };
+            self.take(step);
+            self.settle()?;
+            time -= elapsed;
+        }
+        Ok(true)
     }
 
     /// The step of the timer that is due, and was started first.
@@ -121,7 +166,7 @@ impl Driver<'_, '_, '_> {
         let turn = |&(instance, step): &(usize, usize)| {
             let Cause::Timer(timer) = self.run.causes[step] else { return None };
             let pending =
-                design.instances[instance].parts.timers[timer].slots.iter().filter(|&&slot| self.left(slot) >= 0);
+                design.instances[instance].parts.timers[timer].slots.iter().filter(|&&slot| self.run.left(slot) >= 0);
             self.turns.get(&(instance, timer))?.iter().rev().nth(pending.count().checked_sub(1)?).copied()
         };
         steps.min_by_key(turn).map(|(_, step)| step)
@@ -139,8 +184,10 @@ impl Driver<'_, '_, '_> {
                     .filter(|it| !it.1.is_empty())
             };
             let next = (turn..turn + count).map(|instance| instance % count).find_map(own);
-            let next = next.or_else(|| Some((turn, vec![self.due()?]))).filter(|_| self.run.failure.is_none());
+            // After a timer, the turns begin again with the first machine.
+            let next = next.or_else(|| Some((count - 1, vec![self.due()?]))).filter(|_| self.run.failure.is_none());
             let Some((instance, steps)) = next else { return Ok(()) };
+            let steps = steps.into_iter().min_set_by_key(|&step| self.run.ranks.get(step));
             turn = instance + 1;
             let step = self.choose(&steps);
             self.take(step);
@@ -166,11 +213,7 @@ impl Driver<'_, '_, '_> {
             if self.steps > MOST_IN_A_WAIT {
                 return fail(Place::NONE, format!("this wait is past the limit of {MOST_IN_A_WAIT} steps"));
             }
-            let running = self.running();
-            let passing = running.iter().map(|&slot| self.left(slot)).fold(time, i64::min);
-            running.into_iter().for_each(|slot| self.run.walker.set(slot, self.left(slot) - passing));
-            self.run.clock = self.run.clock.saturating_add(passing);
-            time -= passing;
+            time -= self.run.pass_up_to(time);
             self.settle()?;
         }
         Ok(())
@@ -280,7 +323,7 @@ impl Driver<'_, '_, '_> {
                 |name: &str| if design.instances.len() > 1 { format!("{}:{name}", own.name) } else { name.to_owned() };
             offers.extend(names.unique().map(word));
         }
-        let next = self.running().into_iter().map(|slot| self.left(slot)).min();
+        let next = self.run.running().into_iter().map(|slot| self.run.left(slot)).min();
         offers.extend(next.map(|time| format!("wait:{}", duration::spell(time).replace(' ', ""))));
         offers
     }

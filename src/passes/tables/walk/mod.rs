@@ -4,14 +4,15 @@
 //! every single step, and then none is taken that they do not name.
 
 mod events;
+pub(crate) mod log;
 mod replay;
 
 use itertools::Itertools;
 
-use super::chart::{Cause, Purpose};
+use super::chart::{Cause, Purpose, Rank};
 use super::design::Design;
 use crate::diagnostic::{Place, Result};
-use crate::ir::view::Tables;
+use crate::ir::view::{Outcome, Tables};
 use crate::model::{Assertion, Expr, Form, ProcessId, Role, Step, Type, VarId, Walker};
 
 /// The ranges that are tried for an integer that has none. In ECMAScript, integers are exact up to 53 bits.
@@ -50,6 +51,19 @@ pub(crate) struct Failure {
     is_full: bool,
 }
 
+impl Failure {
+    fn at(claim: &Assertion) -> Self {
+        Self {
+            kind: claim.kind.clone(),
+            name: claim.name.clone(),
+            message: claim.message.clone(),
+            place: claim.place,
+            is_limit: claim.undecided,
+            is_full: claim.kind == "unsettled" || (claim.kind == "overflow" && claim.undecided),
+        }
+    }
+}
+
 pub(crate) struct Walk {
     pub(crate) moments: Vec<Moment>,
     pub(crate) failure: Option<Failure>,
@@ -57,11 +71,21 @@ pub(crate) struct Walk {
     pub(crate) offers: Vec<String>,
 }
 
+/// The start of a run, or an event or a wait, as the model that is checked takes it.
+pub(super) struct Spelled {
+    /// The `replay` word of each step; of a refused event, its own.
+    pub(super) words: Vec<String>,
+    pub(super) outcome: Outcome,
+    pub(super) fault: Option<String>,
+}
+
 struct Run<'r, 'a> {
     design: &'r Design<'a>,
     walker: Walker<'r>,
     /// By the number of a step.
     causes: Vec<Cause>,
+    /// The same, for the machines of a statechart.
+    ranks: Vec<Rank>,
     clock: i64,
     has_time: bool,
     /// The moment that is being made.
@@ -100,6 +124,13 @@ pub(crate) fn by_events(unit: Tables<'_>, words: &[String]) -> Result<Walk> {
         }
         texts.extend(made);
     }
+}
+
+/// Spells out each run of events and waits, up to a fault or to a wait that ends at no deadline.
+pub(super) fn spell_out(unit: Tables<'_>, runs: impl Iterator<Item = Vec<String>>) -> Result<Vec<Vec<Spelled>>> {
+    let design = super::complete(unit, false, Purpose::Check).map(checked)?;
+    let mut run = Run::new(&design);
+    runs.map(|words| events::spell_out(&mut run, &words)).collect()
 }
 
 fn checked(mut design: Design<'_>) -> Design<'_> {
@@ -144,6 +175,7 @@ impl<'r, 'a> Run<'r, 'a> {
             design,
             walker: Walker::new(&design.model),
             causes: causes.collect(),
+            ranks: design.instances.iter().flat_map(|instance| &instance.turns).map(|turn| turn.rank).collect(),
             clock: 0,
             has_time: has_timers || design.model.steps().any(|(_, step)| step.label.elapses.is_some()),
             moment: Moment::default(),
@@ -168,14 +200,7 @@ impl<'r, 'a> Run<'r, 'a> {
         };
         let room = MOST_ACTIONS.saturating_sub(self.moment.actions.len());
         self.moment.actions.extend(actions.into_iter().take(room).cloned());
-        self.failure = taken.failed.map(|claim| Failure {
-            kind: claim.kind.clone(),
-            name: claim.name.clone(),
-            message: claim.message.clone(),
-            place: claim.place,
-            is_limit: claim.undecided,
-            is_full: claim.kind == "unsettled" || (claim.kind == "overflow" && claim.undecided),
-        });
+        self.failure = taken.failed.map(Failure::at);
         if self.failure.is_none() {
             self.note_broken_claims();
         }
@@ -197,10 +222,31 @@ impl<'r, 'a> Run<'r, 'a> {
         }
     }
 
-    /// Ends the moment that is being made.
-    fn show(&mut self, word: Option<&str>) {
+    fn left(&self, slot: VarId) -> i64 {
+        self.walker.value(&Expr::Var(slot))
+    }
+
+    /// The slots of all timers that have some time left.
+    fn running(&self) -> Vec<VarId> {
+        let timers = self.design.instances.iter().flat_map(|instance| &instance.parts.timers);
+        timers
+            .flat_map(|timer| timer.slots.iter().copied().take_while(|&slot| self.left(slot) >= 0))
+            .filter(|&slot| self.left(slot) > 0)
+            .collect()
+    }
+
+    /// Lets `time` pass, or less if a deadline comes first, and gives how much has.
+    fn pass_up_to(&mut self, time: i64) -> i64 {
+        let running = self.running();
+        let passing = running.iter().map(|&slot| self.left(slot)).fold(time, i64::min);
+        running.into_iter().for_each(|slot| self.walker.set(slot, self.left(slot) - passing));
+        self.clock = self.clock.saturating_add(passing);
+        passing
+    }
+
+    /// Each instance, with its innermost active states.
+    fn active_states(&self) -> Vec<(String, Vec<String>)> {
         let design = self.design;
-        let model = &design.model;
         let active = |(number, instance): (usize, &super::design::Instance)| {
             let machine = design.machine_of(number);
             let tree = &machine.tree;
@@ -210,6 +256,13 @@ impl<'r, 'a> Run<'r, 'a> {
             let states = tree.subtree(tree.root()).filter(is_active).map(|state| machine.states.name(state).to_owned());
             (instance.name.clone(), states.collect())
         };
+        design.instances.iter().enumerate().map(active).collect()
+    }
+
+    /// Ends the moment that is being made.
+    fn show(&mut self, word: Option<&str>) {
+        let design = self.design;
+        let model = &design.model;
         let is_hidden = |id: VarId| {
             design
                 .instances
@@ -226,7 +279,7 @@ impl<'r, 'a> Run<'r, 'a> {
         }
         let moment = Moment {
             word: word.map(str::to_owned),
-            machines: design.instances.iter().enumerate().map(active).collect(),
+            machines: self.active_states(),
             values,
             clock: self.has_time.then_some(self.clock),
             ..std::mem::take(&mut self.moment)
