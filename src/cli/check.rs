@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::results::{self, Format};
-use super::{Exit, designs, text_of};
+use super::{Exit, designs, page, text_of};
 use crate::check::cluster;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::driver::back_ends::{Target, Variables};
 use crate::driver::check::{Check, Flags};
 use crate::driver::manager::Manager;
 use crate::driver::{Context, back_ends, output};
-use crate::emit::BackEnd;
 use crate::ir::{Ir, Node, Tag};
 use crate::model::verdict::{Report, Verdict};
+use crate::report::html::Subject;
 use crate::tools::interrupt;
 use crate::{job, report};
 
@@ -26,11 +26,11 @@ pub(super) struct Arguments {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     printing: Printing,
-    /// Also write a page on which each run can be stepped through
+    /// Also write a page on which each run can be stepped through; for several designs, an index of such pages
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// The back end that prints the file of --report; its templates see the results as `report`
-    #[arg(long, value_name = "BACKEND", default_value = "report", requires = "report")]
+    #[arg(long, value_name = "BACKEND", default_value = page::OF_A_CHECK, requires = "report")]
     report_with: String,
     /// Hold this recorded run of a device against the design, in the place of the design's own checks
     #[arg(long, value_name = "FILE", requires = "inputs", conflicts_with_all = ["engine", "cluster"])]
@@ -90,17 +90,23 @@ impl Printing {
 }
 
 pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
+    let page = arguments.report.clone();
+    let inputs = arguments.inputs.clone();
+    page::or_refusal(page.as_deref(), &inputs, || check(arguments, matches, context))
+}
+
+fn check(arguments: Arguments, matches: &clap::ArgMatches, context: &mut Context) -> Result<Exit> {
     let Arguments { inputs, printing, report: page, report_with, log, strict, designs, flags, cluster } = arguments;
     if designs.take_over(&inputs) {
         context.settings.asm = flags.settings.asm;
-        return designs.run(&inputs, &printing, matches, context);
+        return designs.run(&inputs, &printing, page.as_deref(), matches, context);
     }
     let Flags { mut search, chain, watch, settings } = flags;
     search.peers = cluster.peers()?;
     let reports = search.peers.as_ref().is_none_or(cluster::Peers::is_first);
     let page = page.filter(|_| reports);
     let stages = chain.stages(matches)?;
-    let back_end = page.is_some().then(|| back_ends::load(&report_with)).transpose()?;
+    page.iter().try_for_each(|_| back_ends::load(&report_with).map(drop))?;
     let target = printing.target()?.filter(|_| reports);
     let design = Place::file(&inputs[0]);
     context.settings = settings;
@@ -121,6 +127,10 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
         if printing.only_emits() {
             output::to_stderr(report::text::report(&report));
         }
+        page.iter().for_each(|page| {
+            _ = job::current()
+                .reprieved(|| write_page(page, &report_with, &inputs, &report, Ir::new(), &mut Context::default()))
+        });
         let status = printed.map_or(Exit::BadInput, |()| Exit::Incomplete);
         interrupt::exit_now(status as u8)
     };
@@ -156,8 +166,9 @@ pub(super) fn run(arguments: Arguments, matches: &clap::ArgMatches, context: &mu
             let ir = with_results(shown.clone().unwrap_or_default(), design, &report);
             printing.emit(target, ir, context)?;
         }
-        let (Some(page), Some(back_end), Some(shown)) = (page, back_end, shown) else { return Ok(()) };
-        write_page(&page, back_end, &inputs, &report, shown, context)
+        page.map_or(Ok(()), |page| {
+            write_page(&page, &report_with, &inputs, &report, shown.unwrap_or_default(), context)
+        })
     })?;
     printed?;
     Ok(match report.verdict() {
@@ -189,18 +200,19 @@ fn is_design(ir: &Ir) -> bool {
     ir.root().child(Tag::Tables).is_some()
 }
 
-/// A design is shown as its tables, and anything else as its source.
 fn write_page(
     path: &Path,
-    back_end: BackEnd,
+    back_end: &str,
     inputs: &[PathBuf],
     report: &Report,
     shown: Ir,
     context: &mut Context,
 ) -> Result<()> {
-    let title = inputs.iter().map(|path| path.file_name().unwrap_or(path.as_os_str()).display()).join(", ");
-    let is_design = is_design(&shown);
-    let facts = report::html::facts(&title, report, &|source| if is_design { None } else { text_of(source, context) });
-    let page = back_ends::emit_report(back_end, shown, facts, context)?;
-    output::to_file(path, |out| out.write_all(page.as_bytes()))
+    let subject = match shown.root().child(Tag::JavaSourceProgram) {
+        _ if is_design(&shown) => Subject::Design,
+        Some(_) => Subject::Java,
+        None => Subject::Other,
+    };
+    let facts = report::html::facts(&page::title(inputs), report, subject, &|source| text_of(source, context));
+    page::write(path, back_end, shown, facts, context)
 }

@@ -9,8 +9,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::check::Printing;
+use super::index::{Entry, Index};
 use super::results::{Format, print_text};
-use super::{Command, Exit};
+use super::{Command, Exit, page};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
 use crate::driver::asm::Finder;
 use crate::driver::batch::{self, Design, Outcome, Verb};
@@ -23,7 +24,7 @@ use crate::{job, report};
 /// The arguments that are about the whole run, which the check of one design does not get.
 const OF_THE_WHOLE: [&str; 9] = ["inputs", "each", "watch", "job", "project", "format", "emit", "variables", "output"];
 /// The arguments that name one file or one address, which several checks cannot share.
-const OF_ONE: [&str; 3] = ["report", "dump_dir", "cluster"];
+const OF_ONE: [&str; 2] = ["dump_dir", "cluster"];
 
 #[derive(clap::Args)]
 #[group(id = "designs")]
@@ -52,6 +53,7 @@ impl Flags {
         &self,
         inputs: &[PathBuf],
         printing: &Printing,
+        page: Option<&Path>,
         matches: &ArgMatches,
         context: &mut Context,
     ) -> Result<Exit> {
@@ -79,12 +81,17 @@ impl Flags {
                 format!("--{} is for one design, and there are {}", id.replace('_', "-"), designs.len()),
             );
         }
-        let shared = flags_given(matches, &OF_THE_WHOLE);
+        let index = page.filter(|_| designs.len() > 1 || designs.iter().any(|design| design.verb != Verb::Check));
+        let of_the_index = index.iter().flat_map(|_| ["report", "report_with"]);
+        let shared = flags_given(matches, &OF_THE_WHOLE.into_iter().chain(of_the_index).collect_vec());
+        let index = index
+            .map(|path| Index::new(path, &page::title(inputs), matches.get_one("report_with"), &mut designs))
+            .transpose()?;
         designs
             .iter_mut()
             .filter(|design| design.verb == Verb::Check)
             .for_each(|design| design.flags.extend(shared.clone()));
-        check_all(&designs, printing, context)
+        check_all(&designs, printing, index, context)
     }
 }
 
@@ -131,7 +138,7 @@ fn vet(words: &[OsString]) -> Option<String> {
     error.lines().next().map(|cause| cause.trim_start_matches("error: ").to_owned())
 }
 
-fn check_all(designs: &[Design], printing: &Printing, context: &mut Context) -> Result<Exit> {
+fn check_all(designs: &[Design], printing: &Printing, index: Option<Index>, context: &mut Context) -> Result<Exit> {
     let target = printing.target()?;
     let is_json = printing.format == Format::Json;
     if is_json && target.is_some() {
@@ -150,7 +157,9 @@ fn check_all(designs: &[Design], printing: &Printing, context: &mut Context) -> 
     job::current().reprieved(|| {
         let pairs = designs.iter().zip(&outcomes);
         if is_json {
-            return print_json(pairs);
+            let exit = print_json(pairs.clone())?;
+            let entries = pairs.map(|(design, outcome)| entry_of_json(design, outcome));
+            return index.map_or(Ok(()), |index| index.write(entries.collect(), word(exit), context)).map(|()| exit);
         }
         let (trees, exits): (Vec<Ir>, Vec<Exit>) = pairs.map(|(design, outcome)| results_of(design, outcome)).unzip();
         let all = input::merge(trees.into_iter());
@@ -158,6 +167,11 @@ fn check_all(designs: &[Design], printing: &Printing, context: &mut Context) -> 
             _ if printing.only_emits() => {}
             Format::Text => print_text(&summary(&all, &exits))?,
             format => format.print_tree(all.clone())?,
+        }
+        if let Some(index) = index {
+            let entries =
+                all.root().views().zip(&exits).zip(&outcomes).map(|((it, &exit), outcome)| entry_of(it, exit, outcome));
+            index.write(entries.collect(), word(worst(&exits)), context)?;
         }
         target.map_or(Ok(()), |target| printing.emit(target, all, context))?;
         Ok(worst(&exits))
@@ -209,6 +223,28 @@ fn results_of(design: &Design, outcome: &Outcome) -> (Ir, Exit) {
     (ir, exit)
 }
 
+fn verdict_of(results: Results<'_>, exit: Exit) -> &'static str {
+    let is_decided = results.node().children().any(|result| result.text(Attr::Verdict) == word(Exit::Done));
+    if exit == Exit::Done && !is_decided { "unchecked" } else { word(exit) }
+}
+
+fn entry_of(results: Results<'_>, exit: Exit, outcome: &Outcome) -> Entry {
+    let violated = results.node().children().filter(|result| result.text(Attr::Verdict) == word(Exit::Violated));
+    let errors = results.remarks().filter(|remark| remark.kind() == RemarkKind::Error).map(|remark| remark.text());
+    let faults = violated.map(|result| result.text(Attr::Name)).chain(errors).map(str::to_owned).collect();
+    Entry::new(results.name(), verdict_of(results, exit), results.summary(), faults, outcome)
+}
+
+fn entry_of_json(design: &Design, outcome: &Outcome) -> Entry {
+    let report = serde_json::from_str::<Value>(&outcome.stdout).ok();
+    let exit = if report.is_some() { exit_of(outcome) } else { exit_without_results(outcome) };
+    let results = report.iter().filter_map(|report| report["results"].as_array()).flatten().collect_vec();
+    let those = |exit: Exit| results.iter().filter(move |result| result["verdict"] == word(exit));
+    let is_unchecked = exit == Exit::Done && design.verb == Verb::Check && those(exit).next().is_none();
+    let faults = those(Exit::Violated).filter_map(|result| result["name"].as_str()).map(str::to_owned).collect();
+    Entry::new(&design.name, if is_unchecked { "unchecked" } else { word(exit) }, "", faults, outcome)
+}
+
 /// All that each design has to say unless that is only that it holds, then a line for each, and one for all.
 fn summary(all: &Ir, exits: &[Exit]) -> String {
     let mut text = String::new();
@@ -218,8 +254,7 @@ fn summary(all: &Ir, exits: &[Exit]) -> String {
         if (exit != Exit::Done || has_warnings) && !results.text().is_empty() {
             text += &format!("== {} ==\n{}\n", results.name().replace(char::is_control, " "), results.text());
         }
-        let is_decided = results.node().children().any(|result| result.text(Attr::Verdict) == word(Exit::Done));
-        let verdict = if exit == Exit::Done && !is_decided { "unchecked" } else { word(exit) };
+        let verdict = verdict_of(results, exit);
         let cause = results.remarks().find(|remark| remark.kind() == RemarkKind::Error);
         let cause = cause.and_then(|remark| remark.text().lines().next()).filter(|_| exit == Exit::BadInput);
         rows.push([verdict, results.name(), cause.unwrap_or(results.summary())].map(str::to_owned).to_vec());

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 use itertools::Itertools;
 
-use super::Exit;
-use super::Format;
+use super::{Exit, Format, page};
 use crate::diagnostic::Result;
 use crate::driver::java::project::Project;
 use crate::driver::java::{annotate, infer, prove};
 use crate::driver::manager::Manager;
-use crate::driver::{Context, input};
+use crate::driver::{Context, input, output};
 use crate::ir::javaml::annotation::Math;
 use crate::ir::view::Verdict;
 use crate::passes::java::attach;
@@ -35,6 +34,9 @@ pub(super) struct Arguments {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write a page that shows each claim in its source
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Write the sources, with lines of JML put in, to this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -49,6 +51,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
+    page::or_refusal(arguments.report.as_deref(), &arguments.sources, || infer_all(&arguments, context))
+}
+
+fn infer_all(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
     context.settings.encoding = arguments.encoding;
     if arguments.in_place {
         crate::job::current().files.allow_replacing_inputs();
@@ -59,6 +65,9 @@ pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
     };
     let sources = project.as_ref().map_or(&arguments.sources, |project| &project.sources);
     let mut ir = Manager::default().read(sources, context)?;
+    arguments.report.as_deref().map_or(Ok(()), output::try_out)?;
+    // The lines of claims are those from before --in-place.
+    let page = arguments.report.as_ref().map(|path| (path, super::prove::texts(&ir, context)));
     let observed = infer::observe(&mut ir, &arguments.run, project.as_ref(), context)?;
     let points = attach::observations(&ir)?
         .into_iter()
@@ -82,5 +91,8 @@ pub(super) fn run(arguments: Arguments, context: &mut Context) -> Result<Exit> {
     let report = Report::new(&ir, Some(&points), arguments.jml_math, &context.warnings);
     let report = report.of_run(observed.tests, observed.methods);
     super::prove::print(&report, arguments.format)?;
+    if let Some((path, texts)) = page {
+        super::prove::write_page(path, &arguments.sources, &report, &texts, context)?;
+    }
     Ok(if report.count(Verdict::Refuted) > 0 { Exit::Violated } else { Exit::Done })
 }

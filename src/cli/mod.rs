@@ -2,10 +2,12 @@
 
 mod check;
 mod designs;
+mod index;
 mod infer;
 mod kit;
 mod man;
 mod new;
+mod page;
 mod prove;
 mod results;
 mod run;

@@ -1,19 +1,20 @@
 //! `pipeline prove`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use itertools::Itertools;
 
-use super::{Exit, Format, results};
+use super::{Exit, Format, page, results, text_of};
 use crate::analysis::java::shape;
-use crate::diagnostic::{Place, Result, fail};
+use crate::diagnostic::{Place, Result, Source, fail};
 use crate::driver::java::prove;
 use crate::driver::manager::Manager;
 use crate::driver::{Context, input, output};
 use crate::ir::Ir;
 use crate::ir::javaml::annotation::Math;
 use crate::ir::view::Verdict;
+use crate::report::claims;
 use crate::report::infer::Report;
 use crate::report::results::refusal;
 
@@ -26,6 +27,9 @@ pub(super) struct Arguments {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: results::Format,
+    /// Also write a page that shows each claim in its source
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// The arithmetic of JML that names none itself
     #[arg(long, value_enum, value_name = "MODE", default_value_t)]
     jml_math: Math,
@@ -41,6 +45,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
+    page::or_refusal(arguments.report.as_deref(), &arguments.sources, || prove_all(arguments, context))
+}
+
+fn prove_all(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
     let design = Place::file(&arguments.sources[0]);
     let ir = match judge(arguments, context) {
         Ok(ir) => ir,
@@ -56,6 +64,9 @@ pub(super) fn run(arguments: &Arguments, context: &mut Context) -> Result<Exit> 
             report.write(&mut results, design, &warnings);
             format.print_tree(results)?;
         }
+    }
+    if let Some(path) = &arguments.report {
+        write_page(path, &arguments.sources, &report, &texts(&ir, context), context)?;
     }
     Ok(match (report.count(Verdict::Refuted), report.count(Verdict::Unknown)) {
         (0, 0) => Exit::Done,
@@ -74,6 +85,7 @@ fn judge(arguments: &Arguments, context: &mut Context) -> Result<Ir> {
             "claims are proved of Java, and the input has none; `pipeline check` takes tables and assembler",
         );
     }
+    arguments.report.as_deref().map_or(Ok(()), output::try_out)?;
     let options = prove::Options {
         libraries: &arguments.classpath,
         seconds: arguments.timeout,
@@ -82,6 +94,22 @@ fn judge(arguments: &Arguments, context: &mut Context) -> Result<Ir> {
     };
     prove::run(&mut ir, &options, context)?;
     Ok(ir)
+}
+
+/// The text of each Java file, as it is now.
+pub(super) fn texts(ir: &Ir, context: &Context) -> Vec<(Source, String)> {
+    let sources = shape::files(ir).map(|file| file.place().source);
+    sources.filter_map(|source| Some((source, text_of(source, context)?))).collect()
+}
+
+pub(super) fn write_page(
+    path: &Path,
+    inputs: &[PathBuf],
+    report: &Report,
+    texts: &[(Source, String)],
+    context: &mut Context,
+) -> Result<()> {
+    page::write(path, page::OF_CLAIMS, Ir::new(), claims::facts(&page::title(inputs), report, texts), context)
 }
 
 pub(super) fn print(report: &Report, format: Format) -> Result<()> {

@@ -58,6 +58,12 @@ fn contents(path: &Path) -> u64 {
     FxBuildHasher.hash_one((bytes, entries(path)))
 }
 
+/// If this command is being watched: what tells this run of it from the others.
+pub(crate) fn stamp() -> Option<String> {
+    std::env::var_os(LOG)?;
+    SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_micros().to_string())
+}
+
 /// If this command is being watched, says what it read.
 pub(crate) fn tell_the_watcher() {
     let Some(log) = std::env::var_os(LOG) else { return };

@@ -29,6 +29,7 @@ pub(super) fn install(environment: &mut Environment<'static>) {
     environment.add_filter("mermaid", |text: &str| escaped(text, "#;:%<&\\*", |code| format!("#{code};")));
     environment.add_filter("plantuml", |text: &str| escaped(text, "#<&\\*%", |code| format!("<U+{code:04X}>")));
     environment.add_filter("duration", duration);
+    environment.add_filter("language", language);
     environment.add_test("ascii", |text: &str| text.is_ascii());
 }
 
@@ -87,6 +88,16 @@ fn uri(path: &str) -> String {
     };
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     path.trim_start_matches("./").bytes().map(spell).fold(scheme.to_owned(), |all, next| all + &next)
+}
+
+/// The tag of the language whose glyphs suit the text. Han characters are taken for Japanese, as in the titles of tables.
+fn language(text: &str) -> &'static str {
+    let of = |c: char| match c {
+        '\u{3040}'..='\u{30FF}' | '\u{4E00}'..='\u{9FFF}' | '\u{FF66}'..='\u{FF9F}' => Some("ja"),
+        '\u{AC00}'..='\u{D7AF}' => Some("ko"),
+        _ => None,
+    };
+    text.chars().find_map(of).unwrap_or("en")
 }
 
 /// Text that stays inside a comment of C, Java, Promela, NuSMV or an assembler.

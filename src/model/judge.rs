@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::replay::Replayer;
-use super::verdict::{ClaimResult, Report, Verdict};
-use super::{Answer, Assertion, Claims, Expr, Findings, Form, MOST_SHOWN_STEPS, Model, NoteKind, Temporal};
+use super::verdict::{ClaimResult, Report, Trace, Verdict};
+use super::{Answer, Assertion, Claims, Expr, Findings, Form, Label, MOST_SHOWN_STEPS, Model, NoteKind, Temporal};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::job;
 
@@ -99,7 +99,11 @@ impl Model {
             results,
             warnings,
             assumptions,
-            dead: findings.dead,
+            dead: findings
+                .dead
+                .into_iter()
+                .chain(notes(NoteKind::Unreached).map(|note| (note.place, Label::default())))
+                .collect(),
         })
     }
 
@@ -135,7 +139,8 @@ fn result<'a>(replayer: &Replayer<'a>, engine: &str, claim: &'a Assertion, answe
         let mut replay = replayer.replay(run).map_err(bogus)?;
         shown = replay.confirm(claim).map_err(bogus)?;
         is_long = matches!(answer, Answer::True(_)) && !claim.expect_failure && run.steps.len() > MOST_SHOWN_STEPS;
-        trace = (!is_long).then(|| replay.trace(&shown.expr));
+        let waits = if matches!(claim.form, Form::Stuck(_)) { replay.waits() } else { Vec::new() };
+        trace = (!is_long).then(|| Trace { waits, ..replay.trace(&shown.expr) });
         found = replay.found(shown).filter(|_| claim.form == Form::Always);
     }
     let (verdict, message) = match answer {

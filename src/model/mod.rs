@@ -178,6 +178,8 @@ pub(crate) struct Label {
     pub(crate) next: Option<String>,
     /// The source line, for steps that come from code.
     pub(crate) text: Option<String>,
+    /// The lines of its cell that it takes, from 0, if the cell has several.
+    pub(crate) lines: Box<[u16]>,
     /// Few steps have it, and a model may have millions.
     pub(crate) elapses: Option<Box<Elapse>>,
 }

@@ -250,6 +250,7 @@ impl Reader<'_> {
             actions: step.action_refs().map(|action| action.name().to_owned()).collect(),
             next: step.next().map(str::to_owned),
             text: step.text().map(str::to_owned),
+            lines: step.lines().into_iter().flatten().filter_map(|line| line.try_into().ok()).collect(),
             elapses: step.elapses().map(elapse).map(Box::new),
         };
         Ok(Step {

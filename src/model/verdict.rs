@@ -154,6 +154,20 @@ pub(crate) struct Trace {
     pub(crate) steps: Vec<TraceStep>,
     /// Where the part that repeats starts; at the end of the steps, the last state repeats.
     pub(crate) cycle: Option<usize>,
+    /// Each inbox, with its messages before the first step.
+    pub(crate) inboxes: Vec<(String, Vec<String>)>,
+    /// Where a machine is stuck: what each waits for after the last step.
+    pub(crate) waits: Vec<Wait>,
+}
+
+pub(crate) struct Wait {
+    pub(crate) machine: String,
+    /// The rest of a sentence that begins with the machine.
+    pub(crate) text: String,
+    /// The machines that hold a semaphore which it needs.
+    pub(crate) holders: Vec<String>,
+    /// Its messages, if it has an inbox.
+    pub(crate) inbox: Option<Vec<String>>,
 }
 
 /// A variable, or an element of an array.
@@ -177,6 +191,12 @@ pub(crate) struct TraceStep {
     pub(crate) text: Option<String>,
     pub(crate) place: Place,
     pub(crate) values: Vec<String>,
+    /// The lines of its cell that it takes, from 0, if the cell has several.
+    pub(crate) lines: Box<[u16]>,
+    /// For a step of code, the columns that it may assign.
+    pub(crate) assigned: Vec<std::ops::Range<usize>>,
+    /// The number of each inbox that it changes, and the messages in that afterwards.
+    pub(crate) inboxes: Vec<(usize, Vec<String>)>,
     /// The inbox and the first field of each message sent.
     pub(crate) sent: Vec<(String, String)>,
     /// The clock after the step, in microseconds, if the design has time.

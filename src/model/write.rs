@@ -158,6 +158,9 @@ impl Writer<'_> {
                 (Attr::Expected, step.expected.then_some("true")),
             ],
         );
+        if !step.label.lines.is_empty() {
+            self.ir.set(id, Attr::Lines, &itertools::join(&step.label.lines, " "));
+        }
         if let Some(elapses) = &step.label.elapses {
             self.ir.set(id, Attr::Elapses, &elapses.microseconds.to_string());
             self.optional(id, [(Attr::ElapsesTimes, elapses.times.as_deref())]);

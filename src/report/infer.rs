@@ -6,6 +6,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::claims::Row;
 use super::results;
 use crate::analysis::java::shape::{self, claims, is_written};
 use crate::diagnostic::{Diagnostic, Place};
@@ -189,6 +190,49 @@ impl Report {
         }
     }
 
+    pub(super) fn rows(&self) -> Vec<Row<'_>> {
+        let inferred = self.points.iter().flatten().flat_map(|point| {
+            point.assertions.iter().map(|claim| Row {
+                file: point.file,
+                line: point.line,
+                kind: point.kind,
+                jml: &claim.jml,
+                status: claim.status,
+                reason: claim.reason.as_deref(),
+                input: claim.input.as_deref(),
+                callee: None,
+                samples: Some(point.samples),
+            })
+        });
+        let written = self.asserts.iter().chain(&self.written).map(|claim| Row {
+            file: claim.file,
+            line: claim.line,
+            kind: &claim.kind,
+            jml: &claim.jml,
+            status: claim.verdict,
+            reason: claim.reason.as_deref(),
+            input: claim.input.as_deref(),
+            callee: claim.callee.as_deref(),
+            samples: None,
+        });
+        written.chain(inferred).collect()
+    }
+
+    /// How much of a project has been run.
+    fn extent(&self) -> impl Iterator<Item = String> {
+        let tests = self.tests.as_ref().map(|Tests { passed, failed, skipped }| {
+            format!("Tests: {passed} passed, {failed} failed, {skipped} skipped.")
+        });
+        tests
+            .into_iter()
+            .chain(self.methods.as_ref().map(|Methods { seen, total }| format!("Methods: {seen} of {total} seen.")))
+    }
+
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let warnings = self.warnings.iter().map(|warning| format!("Warning: {warning}"));
+        self.extent().chain([self.arithmetic.to_owned()]).chain(warnings).collect()
+    }
+
     pub(crate) fn count(&self, verdict: view::Verdict) -> usize {
         self.asserts.iter().chain(&self.written).filter(|claim| claim.verdict == verdict.spelling()).count()
     }
@@ -196,12 +240,7 @@ impl Report {
     pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
         let mut text = String::new();
         let why = |reason: &Option<String>| reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
-        if let Some(Tests { passed, failed, skipped }) = self.tests {
-            writeln!(text, "Tests: {passed} passed, {failed} failed, {skipped} skipped.")?;
-        }
-        if let Some(Methods { seen, total }) = self.methods {
-            writeln!(text, "Methods: {seen} of {total} seen.")?;
-        }
+        self.extent().try_for_each(|line| writeln!(text, "{line}"))?;
         for PointReport { file, class, method, kind, line, samples, assertions } in
             self.points.iter().flatten().filter(|point| !point.assertions.is_empty())
         {

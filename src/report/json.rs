@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::verdict::{ClaimResult, Method, Report, Trace, TraceStep};
+use crate::model::verdict::{ClaimResult, Method, Report, Trace, TraceStep, Wait};
 
 /// Describes all that `--format json` prints, for every command.
 pub(crate) const SCHEMA: &str = include_str!("schema.json");
@@ -42,9 +42,14 @@ fn result(result: &ClaimResult) -> Value {
         "message": result.message,
         "reason": result.reason,
         "initial": trace.map(|trace| values(trace, &trace.initial)),
+        "waits": trace.into_iter().flat_map(|trace| &trace.waits).map(wait).collect::<Vec<_>>(),
         "loop": trace.and_then(|trace| trace.cycle),
         "trace": trace.into_iter().flat_map(|trace| trace.steps.iter().map(|each| step(trace, each))).collect::<Vec<_>>(),
     })
+}
+
+fn wait(wait: &Wait) -> Value {
+    json!({"machine": wait.machine, "text": wait.text, "holders": wait.holders, "inbox": wait.inbox})
 }
 
 fn step(trace: &Trace, step: &TraceStep) -> Value {

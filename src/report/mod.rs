@@ -1,5 +1,6 @@
 //! Results, as text, JSON and HTML.
 
+pub(crate) mod claims;
 pub(crate) mod html;
 pub(crate) mod infer;
 pub(crate) mod json;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::trace::{Row, is_code, rows};
-use crate::model::verdict::{ClaimResult, Method, Report, Trace, Verdict};
+use crate::model::verdict::{ClaimResult, Method, Report, Trace, Verdict, Wait};
 
 /// Past this many claims of one kind with one verdict, and nothing to show of them, they are only counted.
 const MOST_LISTED: usize = 12;
@@ -142,6 +142,12 @@ pub(super) fn detail(result: &ClaimResult) -> String {
         table.extend(
             key_steps.map(|key| format!("{} of {} steps; --full-trace shows the rest.", key.len(), trace.steps.len())),
         );
+        table.extend((!trace.waits.is_empty()).then(|| "Then:".to_owned()));
+        table.extend(trace.waits.iter().map(|Wait { machine, text, inbox, .. }| match inbox.as_deref() {
+            None => format!("  {machine} {text}"),
+            Some([]) => format!("  {machine} {text}; its inbox is empty"),
+            Some(messages) => format!("  {machine} {text}; its inbox has `{}`", messages.join("`, `")),
+        }));
         lines.push(String::new());
         lines.extend(table.into_iter().map(|line| format!("  {line}")));
     }

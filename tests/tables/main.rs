@@ -16,7 +16,6 @@ mod meaning;
 mod names;
 mod random;
 mod reductions;
-mod report;
 mod strangers;
 mod symbolic;
 mod wording;

@@ -5,6 +5,7 @@
 mod rivals;
 mod simulate;
 mod trace;
+mod waits;
 mod walker;
 
 use std::cell::OnceCell;

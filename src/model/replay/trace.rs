@@ -7,7 +7,7 @@ use super::rivals::Rivals;
 use super::simulate::State;
 use crate::ir::duration;
 use crate::model::verdict::{Column, Trace, TraceStep};
-use crate::model::{Assertion, Domain, Expr, InboxId, Model, ProcedureId, ProcessId, Role, Step, Stmt};
+use crate::model::{Assertion, Domain, Expr, Inbox, InboxId, Model, Op, ProcedureId, ProcessId, Role, Step, Stmt};
 
 /// What all the traces of one model have in common.
 pub(super) struct Layout<'a> {
@@ -57,6 +57,16 @@ impl<'a> Layout<'a> {
         }
         Self { columns: columns.into(), spans, own, rivals: Rivals::new(model), has_actions, has_clock }
     }
+
+    /// The columns that a statement may assign.
+    fn assigned(&self, statement: &Stmt) -> Option<std::ops::Range<usize>> {
+        let Stmt::Assign(target @ (Expr::Var(id) | Expr::Element(id, _)), ..) = statement else { return None };
+        let mut span = self.spans[id.0].clone();
+        match target {
+            Expr::Element(_, index) if let Expr::Int(index) = **index => span.nth(index as usize).map(|at| at..at + 1),
+            _ => Some(span),
+        }
+    }
 }
 
 impl Replay<'_, '_> {
@@ -80,7 +90,26 @@ impl Replay<'_, '_> {
             })
         };
         let values = assertion.expr.parts().filter_map(value).unique().take(8).join(", ");
-        (!values.is_empty()).then(|| format!("but {values}"))
+        let value = assertion.generated.then(|| self.out_of_range(&assertion.expr)).flatten();
+        match (values.is_empty(), value) {
+            (true, value) => value.map(|value| format!("but the value is {value}")),
+            (false, None) => Some(format!("but {values}")),
+            (false, Some(value)) => Some(format!("but {values}, which makes the value {value}")),
+        }
+    }
+
+    /// What a range check has found past its bound, unless that is a variable as it stands.
+    fn out_of_range(&self, check: &Expr) -> Option<i64> {
+        let last = self.states.last()?;
+        match check {
+            _ if last.holds(self.model, check) => None,
+            Expr::Binary(Op::Le | Op::Ge, value, _) => {
+                (!matches!(**value, Expr::Var(_) | Expr::Element(..))).then(|| last.value(self.model, value))
+            }
+            Expr::Binary(Op::And, left, right) => self.out_of_range(left).or_else(|| self.out_of_range(right)),
+            Expr::Binary(Op::Implies | Op::Or, _, right) => self.out_of_range(right),
+            _ => None,
+        }
     }
 
     /// The columns that `claim` reads are the relevant ones.
@@ -99,7 +128,9 @@ impl Replay<'_, '_> {
         for (index, (&(process, step), before)) in self.steps.iter().zip(&self.states).enumerate() {
             let mut shown = self.show(process, step, before, layout);
             if let Some(earlier) = latest[process.0].replace(index).filter(|_| step.continues) {
-                (shown.event, shown.place) = (steps[earlier].event.clone(), steps[earlier].place);
+                shown.event = steps[earlier].event.clone();
+                shown.place = steps[earlier].place;
+                shown.lines = steps[earlier].lines.clone();
             }
             if layout.has_clock {
                 let elapsed = before.elapsed(model, step);
@@ -114,7 +145,17 @@ impl Replay<'_, '_> {
             }
             steps.push(shown);
         }
-        Trace { initial, columns: layout.columns.clone(), relevant, steps, cycle: self.cycle }
+        let inbox = |(id, inbox): (usize, &Inbox)| (inbox.name.clone(), self.messages(InboxId(id), &self.states[0]));
+        let inboxes = model.inboxes.iter().enumerate().map(inbox).collect();
+        Trace {
+            initial,
+            columns: layout.columns.clone(),
+            relevant,
+            steps,
+            cycle: self.cycle,
+            inboxes,
+            waits: Vec::new(),
+        }
     }
 
     fn course(&self, step: &Step, before: &State) -> Course {
@@ -160,7 +201,12 @@ impl Replay<'_, '_> {
         let values = self.values(&state);
         let own = layout.own[process.0];
         let choice = layout.rivals.before(process, step, before);
+        let changed = (0..model.inboxes.len()).filter(|&inbox| before.inboxes[inbox] != state.inboxes[inbox]);
+        let statements = label.text.iter().flat_map(|_| Stmt::all_in(&step.body));
         TraceStep {
+            lines: label.lines.clone(),
+            assigned: statements.filter_map(|statement| layout.assigned(statement)).collect(),
+            inboxes: changed.map(|inbox| (inbox, self.messages(InboxId(inbox), &state))).collect(),
             machine: machine.clone(),
             state: own
                 .and_then(|own| self.shown(before).nth(own))

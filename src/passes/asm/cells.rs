@@ -48,7 +48,8 @@ impl<'a> Cells<'a> {
         let store = &table.space.store;
         let mut values: Vec<IndexSet<ValueId>> =
             table.space.initial().into_iter().map(|value| IndexSet::from([value])).collect();
-        let mut matters = FxHashSet::default();
+        let slots = store.cells().filter(|(_, cell)| table.keeps_frames && matches!(cell, Cell::Stack(..)));
+        let mut matters: FxHashSet<CellId> = slots.map(|(id, _)| id).collect();
         for case in table.groups.iter().flat_map(|group| &group.cases) {
             matters.extend(case.guard.iter().map(|literal| literal.0));
             for effect in &case.effects {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::asm::explore::Space;
 use crate::analysis::asm::machine::Machine;
@@ -46,6 +47,17 @@ impl<'a> Coverage<'a> {
         format!(
             "the tags name every way into the port; {reached} of its {total} instructions were reached, and not: {others}"
         )
+    }
+
+    /// A place on each line of which no instruction was reached, wherever a macro repeats it.
+    pub(super) fn unreached(&self) -> Vec<Place> {
+        let instructions = &self.machine.program.instructions;
+        let mut is_reached = vec![true; instructions.len()];
+        self.gaps.iter().for_each(|gap| is_reached[gap.clone()].fill(false));
+        let line = |place: &Place| (place.source, place.line);
+        let places = || instructions.iter().map(|instruction| instruction.place);
+        let reached: FxHashSet<_> = places().zip(is_reached).filter(|it| it.1).map(|it| line(&it.0)).collect();
+        places().filter(|place| !reached.contains(&line(place))).unique_by(line).collect()
     }
 
     fn describe(&self, gap: &Range<usize>) -> String {

@@ -98,7 +98,7 @@ pub(super) fn project(machine: &Machine) -> Result<Table> {
             .collect();
         Group { line, action, cases, is_total: false }
     };
-    Ok(Table { groups: outcomes.into_iter().map(group).collect(), space })
+    Ok(Table { groups: outcomes.into_iter().map(group).collect(), space, keeps_frames: false })
 }
 
 /// Short guards that together hold in the `possible` views and in no others. Unreached views do not matter.

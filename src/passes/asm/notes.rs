@@ -16,7 +16,10 @@ pub(super) fn notes(machine: &Machine, table: &Table) -> Vec<Note> {
         text,
         place: Place::NONE,
     });
+    let unreached =
+        |place: Place| Note { kind: NoteKind::Unreached, text: "no run reaches this line".to_owned(), place };
     assumptions
+        .chain(coverage.unreached().into_iter().map(unreached))
         .chain(warnings(machine, table, &coverage).into_iter().map(|(place, text)| Note {
             kind: NoteKind::Warning,
             text,

@@ -29,6 +29,8 @@ pub(super) struct Group {
 pub(super) struct Table {
     pub(super) space: Space,
     pub(super) groups: Vec<Group>,
+    /// Each slot of a stack is in the model, even if no step depends on it, so that the run to a fault shows whole frames.
+    pub(super) keeps_frames: bool,
 }
 
 /// What a search that did not finish knows for sure: the runs to the faults that it met.
@@ -39,7 +41,7 @@ pub(super) fn runs_to_failures(space: Space) -> Table {
         let cases = vec![Case { guard: row.reads.clone(), effects: row.effects.clone(), row: id }];
         Group { line: row.line, action: row.action, cases, is_total: false }
     };
-    Table { groups: paths.map(|step| step.1).unique().map(group).collect(), space }
+    Table { groups: paths.map(|step| step.1).unique().map(group).collect(), space, keeps_frames: false }
 }
 
 pub(super) fn learn(machine: &Machine, tasks: Tasks) -> Result<Table> {
@@ -79,5 +81,7 @@ pub(super) fn learn(machine: &Machine, tasks: Tasks) -> Result<Table> {
         is_total: action == Action::Proceed && !is_partial.contains(&(line, action)),
     };
     let groups = groups.into_iter().map(group).collect();
-    Ok(Table { space, groups })
+    // The other searches would pay for each variable more.
+    let keeps_frames = tasks == Tasks::Alike && !space.failures.is_empty();
+    Ok(Table { space, groups, keeps_frames })
 }

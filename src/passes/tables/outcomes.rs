@@ -24,6 +24,14 @@ pub(super) struct Outcome<'a> {
     pub(super) warnings: Vec<Stmt>,
 }
 
+/// Where each line stands in its cell, from 0. A cell's only line needs no number.
+pub(super) fn positions(lines: &[CellLine<'_>]) -> Box<[u16]> {
+    let position =
+        |line: &CellLine<'_>| std::iter::successors(line.node().previous(), |it| it.previous()).count() as u16;
+    let has_others = |line: &&CellLine<'_>| line.node().previous().or(line.node().next()).is_some();
+    lines.iter().filter(has_others).map(position).collect()
+}
+
 /// The lines of one cell, with their guards resolved.
 pub(super) struct Lines<'a> {
     cell: Cell<'a>,

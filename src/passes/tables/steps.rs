@@ -250,6 +250,7 @@ impl<'a> Builder<'_, 'a> {
         for (Outcome { condition, lines, warnings }, start) in outcomes.into_iter().zip(starts) {
             let rest = self.rest(state, &lines)?;
             let mut step = Step { expected, ..start };
+            step.label.lines = outcomes::positions(&lines);
             let replies_now = effect.as_ref().is_some_and(|effect| effect.replies);
             let replies_later = self.replies(&rest.actions, place)?;
             let sender = self.design.instances[self.instance].sender.filter(|_| replies_now || replies_later);

@@ -33,6 +33,8 @@ pub(super) struct Transition<'a> {
     pub(super) entered_from: usize,
     pub(super) actions: Vec<view::ActionRef<'a>>,
     pub(super) warnings: Vec<Stmt>,
+    /// The positions of its lines in their cell.
+    pub(super) lines: Box<[u16]>,
 }
 
 #[derive(Clone)]
@@ -211,6 +213,7 @@ fn transitions<'a>(
         source,
         domain: moving.map(|_| widest),
         entered_from: widest,
+        lines: outcomes::positions(lines),
         targets,
         actions: lines.iter().flat_map(|line| line.action_refs()).collect(),
         warnings,

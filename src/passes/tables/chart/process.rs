@@ -42,12 +42,13 @@ struct Answer {
     body: Vec<Stmt>,
     actions: Vec<String>,
     next: Option<String>,
+    lines: Box<[u16]>,
     kind: Outcome,
 }
 
 impl Answer {
     fn plain(state: usize, place: Place, condition: Expr, kind: Outcome) -> Self {
-        Self { state, place, condition, body: Vec::new(), actions: Vec::new(), next: None, kind }
+        Self { state, place, condition, body: Vec::new(), actions: Vec::new(), next: None, lines: Box::default(), kind }
     }
 }
 
@@ -286,8 +287,14 @@ impl<'a> Builder<'_, 'a> {
             body.push(self.never(answer.state, (source.rank != Rank::Eventless).then_some(&source.name), place));
         }
         let event = Some(source.name.clone());
-        let label =
-            Label { state, event, actions: answer.actions.clone(), next: answer.next.clone(), ..Label::default() };
+        let label = Label {
+            state,
+            event,
+            actions: answer.actions.clone(),
+            next: answer.next.clone(),
+            lines: answer.lines.clone(),
+            ..Label::default()
+        };
         let step = Step {
             place,
             label,
@@ -348,6 +355,7 @@ impl<'a> Builder<'_, 'a> {
             body: transition.warnings.iter().cloned().chain(course).collect(),
             actions,
             next: transition.targets.first().map(|&target| states.name(target).to_owned()),
+            lines: transition.lines.clone(),
             kind: if is_empty { Outcome::Ignores } else { Outcome::Moves(true) },
         })
     }
@@ -389,6 +397,7 @@ impl<'a> Builder<'_, 'a> {
             body: body.clone(),
             actions: Vec::new(),
             next: None,
+            lines: Box::default(),
             kind: Outcome::Moves(false),
         };
         let fires =
@@ -399,8 +408,9 @@ impl<'a> Builder<'_, 'a> {
         let mut answers = Vec::new();
         for (at, lane) in lanes.iter().enumerate() {
             let is_first = Expr::any(lanes[..at].iter().map(fires)).negated();
-            answers.extend(select::transitions(lane).map(|(_, Pick { condition, handler, .. }, _)| {
-                answer(handler.state, handler.place, condition.clone().and(is_first.clone()))
+            answers.extend(select::transitions(lane).map(|(_, Pick { condition, handler, .. }, lead)| {
+                let plain = answer(handler.state, handler.place, condition.clone().and(is_first.clone()));
+                Answer { lines: lead.lines.clone(), ..plain }
             }));
         }
         answers

@@ -178,7 +178,8 @@ impl<'r, 'a> Follower<'r, 'a> {
     /// Every state from which the line's event might come, after `wait`.
     fn pass_time(&mut self, wait: i64, entry: &Entry) -> Result<Vec<usize>> {
         let unseen = |it: &Self, step: usize| {
-            !it.is_logged[step] && !(it.is_timed && it.run.walker.step(step).label.elapses.is_some())
+            let is_tick = it.is_timed && it.run.walker.step(step).label.elapses.is_some();
+            !it.is_logged[step] && !is_tick
         };
         // A timer's own line may be a little late.
         let is_urgent = |it: &Self, step: usize| match it.run.causes[step] {
