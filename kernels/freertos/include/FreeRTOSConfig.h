@@ -65,6 +65,9 @@
 #define configPROTECTED_KERNEL_OBJECT_POOL_SIZE 16
 #endif
 
+#ifndef configCLINT_BASE_ADDRESS
+#define configCLINT_BASE_ADDRESS 0x02000000
+#endif
 #ifndef configMTIME_BASE_ADDRESS
 #define configMTIME_BASE_ADDRESS 0x0200BFF8
 #endif

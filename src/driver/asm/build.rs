@@ -82,8 +82,8 @@ impl<'a> Build<'a> {
         }
     }
 
-    /// Adds what the pack gives, and what C needs. `texts` are the port's sources.
-    pub(super) fn furnish(&mut self, texts: &[&str]) -> Result<()> {
+    /// Adds what the pack gives, and what C needs. `texts` are the port's sources, and `macros` those of its core.
+    pub(super) fn furnish(&mut self, texts: &[&str], macros: &[String]) -> Result<()> {
         let port = self.port;
         if port.kernel.is_none() && !port.sources.iter().any(is_c) {
             return Ok(());
@@ -96,7 +96,7 @@ impl<'a> Build<'a> {
         self.prelude = Some(scratch.write(kernel::PRELUDE, prelude)?);
         if let Some(kernel) = &port.kernel {
             self.add_folders(kernel, &scratch)?;
-            self.add_defaults(kernel, texts);
+            self.add_defaults(kernel, texts, macros);
         }
         for (name, text) in &common.texts {
             scratch.write(Path::new("common").join(name), placed(&common.folder.join(name), text))?;
@@ -134,12 +134,14 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    fn add_defaults(&mut self, kernel: &Kernel, texts: &[&str]) {
+    fn add_defaults(&mut self, kernel: &Kernel, texts: &[&str], macros: &[String]) {
         for default in &kernel.manifest.defaults {
             let name = name_of(&default.define);
             let settles = |define: &str| define == name || default.unless.iter().any(|other| other == define);
             let is_mentioned = texts.iter().any(|text| words(text).contains(&name));
-            if is_mentioned && !self.defines.iter().any(|define| settles(name_of(define))) {
+            let is_due =
+                default.when.as_ref().is_none_or(|wanted| macros.iter().any(|define| name_of(define) == wanted));
+            if is_mentioned && is_due && !self.defines.iter().any(|define| settles(name_of(define))) {
                 self.note(format!("the port is built with -D{}, by default", default.define));
                 self.defines.push(default.define.clone());
             }
@@ -207,7 +209,16 @@ impl<'a> Build<'a> {
                 let warning = Diagnostic::warning(Place::file(&input.path), text);
                 self.uncompiled.borrow_mut().push(warning.hint(format!("GCC says: {}", cause(&errors))));
             }
-            Err(errors) => return Err(errors),
+            Err(mut errors) => {
+                let hint = "if this C is for another compiler than GCC, name the port's assembler alone";
+                errors
+                    .0
+                    .iter_mut()
+                    .take(1)
+                    .filter(|error| error.place.line > 0)
+                    .for_each(|error| _ = error.hint.get_or_insert_with(|| hint.to_owned()));
+                return Err(errors);
+            }
         }
         Ok(passages)
     }

@@ -28,8 +28,9 @@ fn knobs<'t>(texts: impl Iterator<Item = &'t str>) -> BTreeMap<String, Knob> {
     let mut own = BTreeSet::new();
     for text in texts {
         let mut open: Vec<Vec<String>> = Vec::new();
-        for line in text.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
-            let line = ["/*", "//", ";"].iter().fold(line, |line, mark| line.split(mark).next().unwrap_or(line));
+        let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
+        let lines = text.lines().map(without_comment).filter(|line| !line.trim().is_empty()).collect_vec();
+        for (index, line) in lines.iter().enumerate() {
             let mut all = words(line);
             let directive = all.next().unwrap_or_default().to_ascii_lowercase();
             let rest = all.collect_vec();
@@ -49,6 +50,9 @@ fn knobs<'t>(texts: impl Iterator<Item = &'t str>) -> BTreeMap<String, Knob> {
                     let names = rest.iter().filter(is_name).map(|name| (*name).to_owned());
                     let earlier = if directive == "elif" { open.pop().unwrap_or_default() } else { Vec::new() };
                     open.push(earlier.into_iter().chain(names).collect());
+                    if directive == "ifndef" && lines.get(index + 1).is_some_and(|next| asks_for_value(next, &rest)) {
+                        continue;
+                    }
                     for (at, name) in rest.iter().enumerate().filter(|(_, word)| is_name(word)) {
                         let knob = knobs.entry((*name).to_owned()).or_default();
                         knob.companions.extend(open.iter().flatten().filter(|other| other != name).cloned());
@@ -61,6 +65,19 @@ fn knobs<'t>(texts: impl Iterator<Item = &'t str>) -> BTreeMap<String, Knob> {
     }
     knobs.retain(|name, _| !own.contains(name) && !name.starts_with("__"));
     knobs
+}
+
+fn without_comment(line: &str) -> &str {
+    ["/*", "//", ";"].iter().fold(line, |line, mark| line.split(mark).next().unwrap_or(line))
+}
+
+/// Whether the line after an `#ifndef` only demands the macro or gives its default, and so chooses no code.
+fn asks_for_value(line: &str, tested: &[&str]) -> bool {
+    match words(line).collect_vec()[..] {
+        ["error", ..] => true,
+        ["define", name, ..] => tested == [name],
+        _ => false,
+    }
 }
 
 /// The values on each side of a condition, given the word that follows the macro in it.
@@ -113,7 +130,7 @@ pub(super) fn find(reader: &Reader<'_>, given: &[String]) -> Result<Vec<Choice>>
     let mut seen = BTreeSet::from([fingerprint(&first.ir)?]);
     let mut tried = BTreeSet::from([base.clone()]);
     let mut relevant = BTreeSet::new();
-    let other_cores = first.core.variants().into_iter().filter(|core| core.clue.is_some());
+    let other_cores = first.core.variants().into_iter().filter(|_| first.core.leaves_fpu_open());
     let mut level = other_cores.map(|core| (Choice { core, ..base.clone() }, None)).collect_vec();
     level.extend(neighbours(&base, None, &knobs, &relevant));
     let mut found = vec![base];
@@ -161,7 +178,7 @@ mod tests {
         let knobs = knobs([text].into_iter());
         assert_eq!(knobs.keys().collect_vec(), ["MPU", "SIZE", "WFI"]);
         assert_eq!(knobs["MPU"].values, [0, 1].into());
-        assert!(knobs["SIZE"].values.contains(&16) && knobs["SIZE"].companions.contains("MPU"));
+        assert!(knobs["SIZE"].values == [16].into() && knobs["SIZE"].companions.contains("MPU"));
         assert!(!knobs["WFI"].companions.contains("MPU"));
     }
 }

@@ -165,9 +165,7 @@ impl Port {
             let families = cpu::titles().sorted().join(" or ");
             let error =
                 Diagnostic::error(Place::file(&self.folder), format!("nothing names a {families} core for this port"));
-            error
-                .hint(format!("if it is for one, add --cpu, as in `--cpu {}`", cpu::examples().join("`, `--cpu ")))
-                .into()
+            error.hint("if it is for one, name it with --cpu").into()
         })
     }
 }

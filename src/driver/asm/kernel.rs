@@ -53,6 +53,8 @@ pub(super) struct Manifest {
 #[serde(deny_unknown_fields)]
 pub(super) struct DefaultMacro {
     pub(super) define: String,
+    /// A macro that the core or the user must have defined.
+    pub(super) when: Option<String>,
     /// The user's macros that settle the same thing.
     #[serde(default)]
     pub(super) unless: Vec<String>,

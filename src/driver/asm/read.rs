@@ -40,6 +40,12 @@ impl Core {
         self.name.as_deref().and_then(cpu::profile).is_some_and(|profile| profile.float_bits() != 0)
     }
 
+    /// Whether it may have another FPU than its name says. The name of an Arm core often goes without its `f`.
+    pub(super) fn leaves_fpu_open(&self) -> bool {
+        let is_arm = self.name.as_deref().and_then(cpu::profile).is_some_and(|profile| profile.is_thumb());
+        self.clue.is_some() || is_arm && !self.has_fpu()
+    }
+
     /// The same core with each other FPU that it can have, or none.
     pub(super) fn variants(&self) -> Vec<Self> {
         let names = self.name.iter().flat_map(|name| cpu::fpu_variants(name));
@@ -125,7 +131,8 @@ impl<'a> Reader<'a> {
         let syntaxes: Vec<Syntax> = inputs.clone().map(|(input, text)| self.syntax_of(input, text)).try_collect()?;
         let vendor = syntaxes.iter().copied().max().unwrap_or_default();
         let mut build = Build::new(&self.port, vendor, &self.options.build.folders, defines, self.encoding);
-        build.furnish(&texts)?;
+        let of_core = core.name.as_deref().and_then(cpu::profile).map(|profile| macros_of(profile, defines));
+        build.furnish(&texts, &of_core.unwrap_or_default())?;
 
         let core_tag = core.name.as_ref().map_or_else(String::new, |name| format!("##cpu {name}"));
         let mut reading = Reading { ir: Ir::new(), warnings: Vec::new(), core: core.clone(), uncompiled: 0 };

@@ -59,14 +59,16 @@ impl Program {
         let mut scope = Scope { functions: functions(unit), ..Scope::default() };
         let mut current = ".text";
         let mut is_read_only = true;
+        // A section keeps the flags with which it was first opened.
+        let mut read_only: FxHashMap<&str, bool> = FxHashMap::default();
         let mut unified = false;
         for item in unit.items() {
             let section = sections.entry(current).or_default();
             match item {
                 AssemblyItem::AsmSection(change) => {
                     current = change.name();
-                    is_read_only =
-                        current.starts_with(".text") || current.contains("rodata") || has_no_write_flag(change);
+                    let is_constant = current.starts_with(".text") || current.contains("rodata");
+                    is_read_only = *read_only.entry(current).or_insert(is_constant || has_no_write_flag(change));
                 }
                 AssemblyItem::AsmLabel(label) => section.waiting.push((label, self.layout.here(&mut section.cursor))),
                 AssemblyItem::AsmDirective(directive) if directive.name() == ".syntax" => {

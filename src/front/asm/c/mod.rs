@@ -1,11 +1,13 @@
 //! C on its way through the cross compiler: made ready for it, and what comes back given its places.
 
+mod inline;
 mod output;
 mod tokens;
 
 use std::fmt::Write;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use self::tokens::{Kind, Token};
 use super::Passage;
@@ -26,6 +28,8 @@ pub(crate) struct Prepared {
     embedded: String,
     /// The tags, with line markers.
     tags: String,
+    /// The names of registers that the C has used for variables so far.
+    variables: FxHashSet<String>,
 }
 
 /// Whether C holds a function that is all armasm, as `__asm void f(void) { ... }`.
@@ -39,6 +43,10 @@ pub(crate) fn has_embedded_assembler(text: &str) -> bool {
 
 fn is_asm(token: &Token<'_>) -> bool {
     token.kind == Kind::Word && matches!(token.text, "asm" | "__asm" | "__asm__")
+}
+
+fn is_register(word: &str) -> bool {
+    word.strip_prefix(['r', 'R']).is_some_and(|number| number.parse::<u8>().is_ok_and(|number| number <= 12))
 }
 
 fn marker(place: Place) -> String {
@@ -69,6 +77,7 @@ impl Prepared {
                 prepared.text.push('\n');
                 at + 1
             } else {
+                prepared.variables.extend(is_register(token.text).then(|| token.text.to_owned()));
                 prepared.text += token.text;
                 at + 1
             };
@@ -144,33 +153,19 @@ impl Prepared {
         Ok(close + 1)
     }
 
-    /// `__asm { ... }` in a C function, whose operands are C variables. What is not rewritten stays for GCC to refuse.
+    /// `__asm { ... }` in a C function. What is not rewritten stays for GCC to refuse.
     fn block(&mut self, tokens: &[Token<'_>], open: usize) -> Result<usize> {
         let close = closing(tokens, open)?;
+        let body = &tokens[open + 1..close];
         self.text.push('{');
-        for (place, line) in lines(&tokens[open + 1..close]) {
+        // There, the name of a register is a variable that needs no declaration.
+        let undeclared =
+            body.iter().map(|token| token.text).filter(|it| is_register(it) && !self.variables.contains(*it));
+        undeclared.unique().for_each(|name| _ = write!(self.text, "unsigned long {name};"));
+        for (place, line) in lines(body) {
             for statement in line.split(';').map(str::trim).filter(|statement| !statement.is_empty()) {
-                let (mnemonic, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
-                let operands = rest.split(',').map(|operand| operand.trim().trim_start_matches('#')).collect_vec();
-                let (template, constraints) = match (mnemonic.to_ascii_lowercase().as_str(), operands.as_slice()) {
-                    ("msr", [register, value]) => (format!("msr {register}, %0"), format!(": \"r\"({value})")),
-                    ("mrs", [variable, register]) => (format!("mrs %0, {register}"), format!("\"=r\"({variable}) :")),
-                    ("svc", [number]) => ("svc %0".to_owned(), format!(": \"i\"({number})")),
-                    ("dsb" | "dmb" | "isb" | "nop" | "wfi" | "cpsid" | "cpsie", [option])
-                        if option.chars().all(char::is_alphabetic) =>
-                    {
-                        (statement.to_owned(), ":".to_owned())
-                    }
-                    _ => {
-                        self.text += "__asm { }";
-                        continue;
-                    }
-                };
-                _ = write!(
-                    self.text,
-                    "__asm volatile(\"{MARK}{}*/{template}\" : {constraints} : \"memory\");",
-                    self.places.len()
-                );
+                self.text += &inline::rewrite(statement, &format!("{MARK}{}*/", self.places.len()))
+                    .unwrap_or_else(|| "__asm { }".to_owned());
                 self.places.push(place);
             }
         }

@@ -69,7 +69,9 @@ const WITH_VECTORS: [&str; 3] = ["52", "55", "85"];
 
 /// As in `cortex_m4`, `arm_cm33_ntz` and `armv7_m`.
 fn guess(name: &str) -> Option<String> {
-    let of_architecture = [("armv6_m", "0"), ("armv7_m", "4"), ("armv8_m", "33")];
+    // Arm China's STAR-MC1 is an Armv8-M mainline core, and its successors are Armv8.1-M.
+    let of_architecture =
+        [("armv6_m", "0"), ("armv7_m", "4"), ("armv8_m", "33"), ("star_mc1", "33"), ("star_mc", "52")];
     let model =
         of_architecture.into_iter().find(|(word, _)| name.contains(word)).map(|(_, model)| model).or_else(|| {
             let name_of_core =
