@@ -10,6 +10,7 @@ use crate::common::{self, Folder, pipeline, root};
 pub const RV32: &str = "corpus/asm/itron-rv32.S";
 pub const CORTEX_M: &str = "corpus/asm/itron-cortex-m.S";
 pub const FREERTOS_TAGS: &str = "corpus/asm/freertos-riscv.tags";
+pub const PACK: &str = "corpus/kernel/pack";
 
 /// The folder of the FreeRTOS port.
 pub static FREERTOS: LazyLock<String> =
@@ -35,6 +36,23 @@ pub fn check(arguments: &[&str]) -> Report {
 #[track_caller]
 pub fn check_text(text: &str, options: &[&str]) -> Report {
     check(&[&[Folder::new().write("port.S", text).as_str()], options].concat())
+}
+
+fn sample_file(port: &str) -> String {
+    format!("{port}/switch.{}", if port.ends_with("gcc") { "c" } else { "s" })
+}
+
+/// The source of one of the sample kernel's ports.
+pub fn sample(port: &str) -> String {
+    read(&format!("corpus/kernel/ports/{}", sample_file(port)))
+}
+
+/// Checks such a port with another text.
+#[track_caller]
+pub fn check_sample(port: &str, text: &str, options: &[&str]) -> Report {
+    let folder = Folder::new();
+    folder.write(&sample_file(port), text);
+    check(&[&[folder.path(port).as_str(), "--kernel", PACK, "-I", "corpus/kernel/include"], options].concat())
 }
 
 /// What `check` says of a source that it refuses.

@@ -1,7 +1,7 @@
 //! Gives a parser bytes, and takes what it accepts through the passes and back ends that follow it.
 //!
 //! `PIPELINE_FUZZ` is the kind of input: `md`, `csv`, `scxml`, `mmd`, `puml`, `xml`, `java` (with JML), `s` (with tags),
-//! `dtrace` or `daikon`.
+//! `iar`, `armasm`, `dtrace` or `daikon`.
 
 #![no_main]
 
@@ -15,6 +15,9 @@ use pipeline::ir::{Ir, Tag};
 static KIND: LazyLock<String> = LazyLock::new(|| std::env::var("PIPELINE_FUZZ").expect("PIPELINE_FUZZ names a kind"));
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a temporary folder"));
 
+/// The lines that make assembler a vendor's.
+const OPENINGS: [(&str, &str); 2] =
+    [("iar", "##cpu cortex-m4f\n SECTION .text:CODE\n"), ("armasm", "##cpu cortex-m4f\n AREA text, CODE\n")];
 const SUM: &str = "class Sum { static int summation(int n) { int s = 0; for (int i = 0; i < n; i++) s += i; return s; } }";
 
 fn dump(ir: &Ir) -> Vec<u8> {
@@ -44,8 +47,9 @@ fn try_input(path: &Path) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let path = FOLDER.path().join(format!("input.{}", *KIND));
-    std::fs::write(&path, bytes).expect("the folder is writable");
+    let opening = OPENINGS.iter().find(|(kind, _)| *kind == *KIND).map(|(_, opening)| *opening);
+    let path = FOLDER.path().join(format!("input.{}", if opening.is_some() { "s" } else { &KIND }));
+    std::fs::write(&path, [opening.unwrap_or_default().as_bytes(), bytes].concat()).expect("the folder is writable");
     // A refusal is fine; a panic, a hang or running out of memory is not.
     let _ = try_input(&path);
 });

@@ -337,6 +337,9 @@ pub(crate) trait Cpu: Any + Sync {
         true
     }
 
+    /// Whether the handler that runs may have come at any instruction of a task, so that it gets no arguments.
+    fn is_unasked(&self, run: &mut Run<'_>) -> bool;
+
     /// How many words of an MPU it can follow.
     fn most_regions(&self) -> u8 {
         0

@@ -1,7 +1,7 @@
 //! Loads and stores: stacks exact to the byte, tagged variables and members, and the untagged rest.
 
 use super::bytes::Byte;
-use super::{Cell, Check, Flow, Run};
+use super::{Cell, Check, Flow, Run, Status};
 use crate::analysis::asm::tags::{Argument, Domain, Variable, pointer};
 use crate::analysis::asm::term::NULL;
 use crate::analysis::asm::value::{Base, Label, Relation, Stack, Task, Token, Value};
@@ -52,6 +52,11 @@ impl Run<'_> {
                 }
             }
             Value::At(base, _) if base.is_code() => return Ok(Location::Code),
+            Value::At(Base::Token(task, Token::Register(_)), _) if self.is_arbitrary(task) => {
+                let message =
+                    "an interrupt may find anything in a task's register, and here that is used as an address";
+                return self.blame(Check::Undefined, address, message).map(|()| Location::Lost);
+            }
             Value::Fresh => return Ok(Location::Fresh),
             Value::Bits { .. } => return Ok(address.constant().map_or(Location::Untagged, Location::Device)),
             Value::At(..) | Value::Fields(_) | Value::Mixed(_) | Value::Mangled | Value::Undefined => {
@@ -60,6 +65,15 @@ impl Run<'_> {
         };
         let is_whole = offset == variable.address.1 && size <= word.bytes();
         Ok(if is_whole { self.tagged(cell, variable.domain) } else { Location::Lost })
+    }
+
+    /// Whether a task's registers cannot be arguments for the code that runs.
+    fn is_arbitrary(&mut self, task: Task) -> bool {
+        let machine = self.machine;
+        self.is_strict()
+            && self.is_current(task)
+            && self.status(task) == Status::Interrupted
+            && machine.cpu.is_unasked(self)
     }
 
     fn find_untagged(&mut self, symbol: u32, offset: i64, size: usize) -> Flow<Location> {

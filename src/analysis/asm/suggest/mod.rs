@@ -83,8 +83,11 @@ impl Guesser<'_> {
             let doubt = "no save of a stack pointer was found; give the offset of the member that holds it";
             self.add(format!("##member tcb.sp {}", offset.unwrap_or(0)), offset.is_none().then_some(doubt));
         }
-        for symbol in self.pointers.stack_tops.clone() {
-            self.add(format!("##extern {} : stack", name(symbol)), None);
+        // Code may follow a pointer to a task in the stack pointer itself.
+        for top in self.pointers.stack_tops.iter().map(|symbol| name(*symbol)).collect_vec() {
+            if ![&running, &next].contains(&&Some(top.clone())) {
+                self.add(format!("##extern {top} : stack"), None);
+            }
         }
         for symbol in self.pointers.stack_ends.clone() {
             self.add(format!("##stack {}", name(symbol)), None);
@@ -100,6 +103,13 @@ impl Guesser<'_> {
     fn is_stored(&self, name: &str) -> bool {
         let first = |instruction: &Instruction| self.cpu.register(instruction.operands.first()?.name()?);
         self.program.instructions.iter().any(|it| it.moves_data() && first(it) == self.cpu.register(name))
+    }
+
+    fn is_called(&self, index: usize) -> bool {
+        let calls = |it: &&Instruction| matches!(self.cpu.reference(&it.mnemonic), Some(Reference::Call));
+        let target = Some(Label::Code(index as u32));
+        let mut operands = self.program.instructions.iter().filter(calls).filter_map(|it| it.operands.last());
+        operands.any(|operand| matches!(operand, Operand::Term(term) if term.label == target))
     }
 
     /// Gives the first instruction of each entry. `choice` is the effect by which the kernel chooses a task.
@@ -121,10 +131,16 @@ impl Guesser<'_> {
                 () if has(name, &["stack", "stk"]) && has(name, &["init", "build", "new", "create"]) => {
                     (format!("##init {name}"), "give its parameters, if they are not (stack, entry, argument)")
                 }
+                () if has(name, &["handler", "hook"]) && self.is_called(label.index) => {
+                    (format!("##call {name}"), "taken for a default that an application replaces")
+                }
+                () if has(name, &["fault"]) => (format!("# ##entry {name} trap"), "taken for a handler that ends all"),
                 () if has_pendsv && (has(name, &["pendsv"]) || saves && does(&["psp"])) => {
                     (format!("##entry {name} pendsv{choice}"), "")
                 }
-                () if has(name, &["start", "first"]) => (format!("##entry {name} start"), "only its name says so"),
+                () if has(name, &["start", "first"]) || does(&["cpsie"]) && !does(&["bx", "pop"]) => {
+                    (format!("##entry {name} start"), "taken for what starts the first task")
+                }
                 () if has_pendsv && has(name, &["svc"]) => {
                     (format!("##entry {name} trap when false"), "drop `when false` if tasks use `svc` too")
                 }

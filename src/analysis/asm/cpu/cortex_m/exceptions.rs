@@ -13,6 +13,7 @@ use super::{
 use crate::analysis::asm::cpu::Cpu;
 use crate::analysis::asm::machine::{Check, Flow, Run, Stop};
 use crate::analysis::asm::tags::{Entry, EntryKind};
+use crate::analysis::asm::term::Target;
 use crate::analysis::asm::value::{Alu, Base, Token, Value};
 
 const BASIC_FRAME: i64 = 32;
@@ -70,6 +71,16 @@ pub(super) fn is_urgent(run: &mut Run<'_>, entry: Option<&Entry>) -> bool {
 pub(super) fn is_at_the_top(run: &mut Run<'_>) -> bool {
     let is_top = |entry: &Entry| entry.priority == Some(0);
     run.tags().entries.iter().any(is_top) && active_entries(run).any(is_top)
+}
+
+/// Whether only interrupts are active, or a PendSV that an event may have asked for.
+pub(super) fn is_unasked(run: &mut Run<'_>) -> bool {
+    let tags = run.tags();
+    let is_flag = |target: &Target| matches!(target, Target::Variable(index) if tags.variables[*index].name == PENDSV);
+    let is_pended = tags.events.iter().flat_map(|event| &event.rule.effect).any(|effect| is_flag(&effect.target));
+    let may_be_unasked =
+        |entry: &Entry| entry.kind == EntryKind::Interrupt || entry.kind == EntryKind::Pendsv && is_pended;
+    number(run, IPSR) != 0 && active_entries(run).all(may_be_unasked)
 }
 
 pub(super) fn is_in_svc(run: &mut Run<'_>) -> bool {

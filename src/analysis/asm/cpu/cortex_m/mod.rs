@@ -301,6 +301,10 @@ impl Cpu for CortexM {
         protection::choose(run, task)
     }
 
+    fn is_unasked(&self, run: &mut Run<'_>) -> bool {
+        exceptions::is_unasked(run)
+    }
+
     fn most_regions(&self) -> u8 {
         protection::MOST_REGIONS
     }

@@ -233,6 +233,10 @@ impl Cpu for RiscV {
         Ok(())
     }
 
+    fn is_unasked(&self, run: &mut Run<'_>) -> bool {
+        run.get(MCAUSE).bit(self.abi.word.bits - 1) == Some(true)
+    }
+
     fn masks_all(&self, run: &mut Run<'_>) -> bool {
         run.masked()
     }

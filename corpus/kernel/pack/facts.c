@@ -1,0 +1,4 @@
+#include <stddef.h>
+#include "kernel.h"
+
+FACT(SP_OFFSET, offsetof(struct task, sp));
