@@ -82,6 +82,12 @@ fn a_register_of_an_interrupted_task_is_no_address() {
 }
 
 #[test]
+fn a_new_tasks_argument_is_no_address() {
+    let text = changed(&sample("cortex-m3-gcc"), "frame->r0 = (word)argument;", "*(word *)argument = 0;");
+    check_sample("cortex-m3-gcc", &text, &[]).assert_violates("undefined", "a task's argument may be anything");
+}
+
+#[test]
 fn slow_each_task_gets_its_own_privilege_and_regions() {
     let text = read(&freertos("portable/GCC/ARM_CM3_MPU/port.c"));
     let check = |text: &str| check_copy("ARM_CM3_MPU", "port.c", text, &[]);
@@ -91,7 +97,9 @@ fn slow_each_task_gets_its_own_privilege_and_regions() {
     };
     check(&text).assert_holds();
     check(&without_last("msr control, r3")).assert_violates("context", "control.nPRIV");
-    check(&without_last("stmia r0, {r4-r11}")).assert_violates("context", "MPU word 0");
+    let start = text.find("void xPortPendSVHandler( void )\n").unwrap();
+    check(&(text[..start].to_owned() + &text[start..].replacen("stmia r0, {r4-r11}", "nop", 1)))
+        .assert_violates("context", "MPU word 0");
 }
 
 #[test]

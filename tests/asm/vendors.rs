@@ -40,7 +40,8 @@ fn armasm_means_what_its_twin_for_gnu_as_does() {
     let text = "N EQU 1 + 2 :SHL: 2\ncount RN 5\n MACRO\n$at Wait $reg, $step=1\n$at SUBS $reg, $reg, #$step\n BNE $at\n MEND\n\
         first PROC\nhere Wait r1\nthere Wait count, 2\n10 ADD r3, r3, #N\n BEQ %B10\n \
         IF {FPU} != \"SoftVFP\" :LAND: :LNOT: :DEF:OTHER\n MOV r4, #&1F\n ELSE\n NOP\n ENDIF\n ENDP\n END\n";
-    let twin = "1: subs r1, r1, #1; bne 1b; 1: subs r5, r5, #2; bne 1b; 1: add r3, r3, #9; beq 1b; mov r4, #31";
+    // The last instruction pads the area to a whole word.
+    let twin = "1: subs r1, r1, #1; bne 1b; 1: subs r5, r5, #2; bne 1b; 1: add r3, r3, #9; beq 1b; mov r4, #31; nop";
     assert_same_code(&format!("{ARMASM}{text}"), twin);
 }
 

@@ -268,7 +268,15 @@ impl<'a> History<'a> {
             Some((slot, _)) => write!(text, " It was loaded {} from {}.", self.place(step), self.name(*slot)),
             None => write!(text, " It was last written {}.", self.place(step)),
         };
+        let stored = source.and_then(|(slot, _)| self.writer(*slot, step));
+        if let Some(stored) = stored.filter(|stored| self.builds_first_frame(*stored)) {
+            _ = write!(text, " The first frame got that {}.", self.place(stored));
+        }
         source.map(|_| Cause::At(self.source(step)))
+    }
+
+    fn builds_first_frame(&self, step: usize) -> bool {
+        self.space.store.find(Cell::Creating).is_some_and(|cell| self.value(step, cell) != Value::Undefined)
     }
 
     /// Follows a value back through the steps that copied it.

@@ -57,6 +57,10 @@ impl Run<'_> {
                     "an interrupt may find anything in a task's register, and here that is used as an address";
                 return self.blame(Check::Undefined, address, message).map(|()| Location::Lost);
             }
+            Value::At(Base::Token(_, Token::Argument), _) => {
+                let message = "a task's argument may be anything, and here it is used as an address";
+                return self.blame(Check::Undefined, address, message).map(|()| Location::Lost);
+            }
             Value::Fresh => return Ok(Location::Fresh),
             Value::Bits { .. } => return Ok(address.constant().map_or(Location::Untagged, Location::Device)),
             Value::At(..) | Value::Fields(_) | Value::Mixed(_) | Value::Mangled | Value::Undefined => {

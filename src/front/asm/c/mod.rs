@@ -7,7 +7,7 @@ mod tokens;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use self::tokens::{Kind, Token};
 use super::Passage;
@@ -28,8 +28,9 @@ pub(crate) struct Prepared {
     embedded: String,
     /// The tags, with line markers.
     tags: String,
-    /// The names of registers that the C has used for variables so far.
-    variables: FxHashSet<String>,
+    /// The names of registers that the C in scope uses for itself, each with the least depth of braces at which it does.
+    variables: FxHashMap<String, usize>,
+    depth: usize,
 }
 
 /// Whether C holds a function that is all armasm, as `__asm void f(void) { ... }`.
@@ -77,12 +78,24 @@ impl Prepared {
                 prepared.text.push('\n');
                 at + 1
             } else {
-                prepared.variables.extend(is_register(token.text).then(|| token.text.to_owned()));
+                prepared.follow_scope(token.text);
                 prepared.text += token.text;
                 at + 1
             };
         }
         Ok(prepared)
+    }
+
+    fn follow_scope(&mut self, token: &str) {
+        match token {
+            "{" => self.depth += 1,
+            "}" => {
+                self.depth = self.depth.saturating_sub(1);
+                self.variables.retain(|_, depth| *depth <= self.depth);
+            }
+            name if is_register(name) => _ = self.variables.entry(name.to_owned()).or_insert(self.depth),
+            _ => {}
+        }
     }
 
     /// Takes in what starts with the `asm` at `start`, and gives the index after it.
@@ -160,7 +173,7 @@ impl Prepared {
         self.text.push('{');
         // There, the name of a register is a variable that needs no declaration.
         let undeclared =
-            body.iter().map(|token| token.text).filter(|it| is_register(it) && !self.variables.contains(*it));
+            body.iter().map(|token| token.text).filter(|it| is_register(it) && !self.variables.contains_key(*it));
         undeclared.unique().for_each(|name| _ = write!(self.text, "unsigned long {name};"));
         for (place, line) in lines(body) {
             for statement in line.split(';').map(str::trim).filter(|statement| !statement.is_empty()) {
