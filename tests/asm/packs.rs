@@ -97,7 +97,7 @@ fn slow_each_task_gets_its_own_privilege_and_regions() {
     };
     check(&text).assert_holds();
     check(&without_last("msr control, r3")).assert_violates("context", "control.nPRIV");
-    let start = text.find("void xPortPendSVHandler( void )\n").unwrap();
+    let start = text.rfind("void xPortPendSVHandler").unwrap();
     check(&(text[..start].to_owned() + &text[start..].replacen("stmia r0, {r4-r11}", "nop", 1)))
         .assert_violates("context", "MPU word 0");
 }
