@@ -9,7 +9,6 @@ FACT(PASSES_LIMIT, portHAS_STACK_OVERFLOW_CHECKING);
 
 #if portUSING_MPU_WRAPPERS == 1
 #define SETTINGS offsetof(StaticTask_t, xDummy2)
-#define SIZE_OF(member) sizeof(((xMPU_SETTINGS *)0)->member)
 FACT(MPU_SETTINGS, SETTINGS);
 #ifdef portSVC_YIELD
 FACT(SVC_YIELD, portSVC_YIELD);
@@ -18,15 +17,9 @@ FACT(SVC_YIELD, portSVC_YIELD);
 /* From V10.6 on, the context of a task lies in its control block. */
 #if defined(MAX_CONTEXT_SIZE) || defined(CONTEXT_SIZE)
 FACT(CONTEXT, SETTINGS + offsetof(xMPU_SETTINGS, ulContext));
-FACT(CONTEXT_WORDS, SIZE_OF(ulContext) / 4);
-#define REGIONS_END offsetof(xMPU_SETTINGS, ulContext)
-#else
-#define REGIONS_END sizeof(xMPU_SETTINGS)
+FACT(CONTEXT_WORDS, sizeof(((xMPU_SETTINGS *)0)->ulContext) / 4);
 #endif
 
-#ifdef portTOTAL_NUM_REGIONS_IN_TCB
-FACT(REGION_WORDS, SIZE_OF(xRegion) / 4);
-#else
-FACT(REGION_WORDS, REGIONS_END / 4);
-#endif
+/* Two words for the stack and for each region that a task can have, after MAIR0 on Armv8-M. */
+FACT(REGION_WORDS, 2 * (1 + portNUM_CONFIGURABLE_REGIONS) + (__ARM_ARCH == 8));
 #endif

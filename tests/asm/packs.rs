@@ -144,6 +144,19 @@ fn each_build_that_compiles_is_checked() {
 }
 
 #[test]
+fn a_port_with_no_code_for_an_fpu_has_no_build_with_one() {
+    let report = check_sample("rv32-iar", &sample("rv32-iar"), &["--configs", "auto"]);
+    report.assert_holds();
+    assert!(report.results().iter().all(|result| result["name"].as_str().unwrap().starts_with("[no -D]")));
+}
+
+#[test]
+fn the_assembler_for_risc_v_is_told_of_the_fpu() {
+    let report = check(&[&FREERTOS, "--cpu", "rv32gc", "--max-states", "20000"]);
+    assert_contains(&assumed(&report), "-DconfigENABLE_FPU=1");
+}
+
+#[test]
 fn guessed_tags_check_a_port_and_catch_its_fault() {
     let folder = Folder::new();
     let port = "corpus/kernel/ports/cortex-m4-iar";

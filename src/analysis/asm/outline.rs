@@ -57,7 +57,7 @@ impl Port {
         let start = program.reachable(starts.iter().map(|entry| entry.target));
         switch.extend(start.into_iter().filter(|index| !program.instructions[*index].is_compiled));
         let mut hasher = DefaultHasher::new();
-        (cpu.abi().float_bytes, cpu.abi().word.bits, tags.members.len()).hash(&mut hasher);
+        (cpu.abi().word.bits, tags.members.len()).hash(&mut hasher);
         for instruction in switch.into_iter().map(|index| &program.instructions[index]) {
             // A compiler numbers its labels through the whole file.
             instruction.text.split(".L").next().hash(&mut hasher);

@@ -1,7 +1,5 @@
 //! Turns the line information in GCC's assembler output into line markers, and drops what is for a debugger.
 
-use std::fmt::Write;
-
 use rustc_hash::FxHashMap;
 
 use super::{MARK, marker};
@@ -17,7 +15,7 @@ pub(super) fn with_places(output: &str, places: &[Place], source: Source) -> Str
     let mut place = Place::point(source, 1, 1);
     let mut is_compiled = true;
     let mut is_for_debugger = false;
-    let mut result = String::new();
+    let mut kept: Vec<(Place, bool, String)> = Vec::new();
     for line in output.lines() {
         let mut line = line.to_owned();
         while let Some((before, rest)) = line.split_once(MARK)
@@ -33,6 +31,8 @@ pub(super) fn with_places(output: &str, places: &[Place], source: Source) -> Str
                 let number = words.next().and_then(|number| number.parse().ok()).unwrap_or(place.line);
                 place = Place::point(files.get(file).copied().unwrap_or(source), number, 1);
                 is_compiled = true;
+                // The label of a function comes before the line that says where it is.
+                kept.last_mut().filter(|last| last.2.ends_with(':')).into_iter().for_each(|last| last.0 = place);
             }
             (".file", _) => files.extend(file_of(&line)),
             // GCC's own markers, around inline assembler.
@@ -42,12 +42,14 @@ pub(super) fn with_places(output: &str, places: &[Place], source: Source) -> Str
             (first, _) => {
                 is_for_debugger &= !matches!(first, ".section" | ".text" | ".data" | ".bss");
                 if !is_for_debugger && !first.is_empty() {
-                    _ = writeln!(result, "{}{}\n{line}", marker(place), if is_compiled { COMPILED } else { "" });
+                    kept.push((place, is_compiled, line));
                 }
             }
         }
     }
-    result
+    let placed =
+        |(place, is_compiled, line)| format!("{}{}\n{line}\n", marker(place), if is_compiled { COMPILED } else { "" });
+    kept.into_iter().map(placed).collect()
 }
 
 /// The number and the path in `.file 1 "path"`.
