@@ -151,9 +151,21 @@ fn a_port_with_no_code_for_an_fpu_has_no_build_with_one() {
 }
 
 #[test]
-fn the_assembler_for_risc_v_is_told_of_the_fpu() {
-    let report = check(&[&FREERTOS, "--cpu", "rv32gc", "--max-states", "20000"]);
-    assert_contains(&assumed(&report), "-DconfigENABLE_FPU=1");
+fn a_packs_default_follows_the_core_and_yields_to_the_user() {
+    let pack = Folder::new();
+    for name in ["kernel.tags", "facts.c"] {
+        pack.write(name, read(&format!("{PACK}/{name}")));
+    }
+    let default = "[[defaults]]\ndefine = \"TRACE=1\"\nwhen = \"__ARM_FP\"\nunless = [\"QUIET\"]\n";
+    pack.write("kernel.toml", read(&format!("{PACK}/kernel.toml")) + default);
+    let check = |options: &[&str]| {
+        check(&[&["corpus/kernel/ports/cortex-m4-iar", "--kernel", &pack.path("")], options].concat())
+    };
+    let report = check(&[]);
+    report.assert_violates("alignment", "trace_switch");
+    assert_contains(&assumed(&report), "-DTRACE=1, by default");
+    check(&["--cpu", "cortex-m4"]).assert_holds();
+    check(&["-DQUIET"]).assert_holds();
 }
 
 #[test]
