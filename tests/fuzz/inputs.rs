@@ -48,7 +48,7 @@ fn try_input(path: &Path) -> Result<()> {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let opening = OPENINGS.iter().find(|(kind, _)| *kind == *KIND).map(|(_, opening)| *opening);
-    let path = FOLDER.path().join(format!("input.{}", if opening.is_some() { "s" } else { &KIND }));
+    let path = FOLDER.path().join(format!("input.{}", if opening.is_some() { "s" } else { KIND.as_str() }));
     std::fs::write(&path, [opening.unwrap_or_default().as_bytes(), bytes].concat()).expect("the folder is writable");
     // A refusal is fine; a panic, a hang or running out of memory is not.
     let _ = try_input(&path);
