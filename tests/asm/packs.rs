@@ -233,3 +233,25 @@ fn a_register_that_a_sample_port_drops_is_missed() {
         }
     }
 }
+
+#[test]
+fn each_other_pack_passes_a_small_port_and_catches_a_dropped_register() {
+    let sources = [
+        ("threadx", "tx_thread_schedule.S"),
+        ("ucos", "os_cpu_a.S"),
+        ("rt-thread", "context_gcc.S"),
+        ("nuttx", "arm_exception.S"),
+    ];
+    for (kernel, file) in sources {
+        let text = read(&format!("tests/asm/inputs/kernels/{kernel}/{file}"));
+        let check = |text: &str| {
+            let folder = Folder::new();
+            folder.write(&format!("cortex-m3/{file}"), text);
+            check(&[&folder.path("cortex-m3")])
+        };
+        let report = check(&text);
+        report.assert_holds();
+        assert_contains(&assumed(&report), &format!("`--kernel {kernel}`"));
+        check(&text.replace("r4-r11", "r4-r10").replace("r3-r11", "r2-r10")).assert_violates("context", "r11");
+    }
+}
