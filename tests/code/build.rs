@@ -14,11 +14,18 @@ pub fn corpus() -> Vec<Design> {
     designs.map(|path| Design { path: path.to_str().unwrap().to_owned(), ..Design::tables("") }).collect()
 }
 
+/// Code refuses an event whose own effect changes the state, as in `|e0||m0 ← S1; n ← 0|`.
+fn without_jump(line: &str) -> String {
+    match line.split_once(" ← S").filter(|_| line.starts_with("|e")) {
+        Some((before, after)) => format!("{}|{}\n", before.rsplit_once('|').unwrap().0, &after[3..]),
+        None => format!("{line}\n"),
+    }
+}
+
 /// Each kind of random design in turn.
 pub fn random(seed: u64) -> String {
     match seed % 5 {
-        0 => crate::plain::design(seed / 5, false),
-        1 => crate::plain::design(seed / 5, true),
+        kind @ (0 | 1) => crate::plain::design(seed / 5, kind == 1).lines().map(without_jump).collect(),
         kind => {
             random_tables::design(seed / 5, [Feature::Nesting, Feature::Time, Feature::Messages][kind as usize - 2]).0
         }

@@ -91,6 +91,14 @@ fn a_choice_is_named_and_what_the_code_then_leaves_is_listed() {
 }
 
 #[test]
+fn an_event_that_changes_the_state_by_itself_is_refused() {
+    let machine = table("Machine m", &["state \\ event|go", "A|Beep", "B|→ A"]);
+    let design = Design::tables(&(machine + &table("Events", &["name|condition|effect", "go||m ← B"])));
+    let said = design.run("run", &["--emit", "c", "-o", &design.folder.path("out")]).refused();
+    assert_contains(&said, "only a cell can change the state");
+}
+
+#[test]
 fn the_tests_meet_a_comparison_at_its_boundary_in_each_format() {
     let rows = ["state \\ event|up|try", "A|[n < 200] n := n + 1|[n > 37] Open → B<br>[else] /", "B|/|/"];
     let design =

@@ -35,7 +35,9 @@ fn mutate(text: &str, rng: &mut Rng) -> String {
 /// Whether most of its lines are reached. In the others, few changes alter anything.
 fn is_lively(design: &Design) -> bool {
     let ran = design.run("run", &["--emit", "tests"]);
-    let counts = ran.stdout.split_once(" lines").unwrap().0.rsplit(' ').take(3).filter_map(|it| it.parse().ok());
+    assert_eq!(ran.code, 0, "{}{}", ran.stderr, design.text());
+    let Some((before, _)) = ran.stdout.split_once(" lines") else { return false };
+    let counts = before.rsplit(' ').take(3).filter_map(|it| it.parse().ok());
     let (all, reached): (usize, usize) = counts.collect_tuple().unwrap();
     3 * reached >= 2 * all && !ran.stderr.contains("does not always come to rest")
 }
