@@ -9,11 +9,18 @@ pub fn large_cell(states: usize, state: usize, event: usize) -> (usize, usize) {
 
 /// A table with a transition in every cell.
 pub fn large_table(states: usize, events: usize) -> String {
+    full_table(states, events, large_cell)
+}
+
+/// Gives what [`large_cell`] does.
+pub type CellOf = fn(usize, usize, usize) -> (usize, usize);
+
+pub fn full_table(states: usize, events: usize, cell: CellOf) -> String {
     let header: String = (0..events).map(|event| format!("e{event}|")).collect();
     let mut text = format!("## Machine m\n|state \\ event|{header}\n|{}\n", "-|".repeat(events + 1));
     for state in 0..states {
         let cells: String = (0..events)
-            .map(|event| large_cell(states, state, event))
+            .map(|event| cell(states, state, event))
             .map(|(next, action)| format!("A{action} → S{next}|"))
             .collect();
         text += &format!("|S{state}|{cells}\n");
