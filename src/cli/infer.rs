@@ -80,6 +80,8 @@ fn infer_all(arguments: &Arguments, context: &mut Context) -> Result<Exit> {
             seconds: arguments.prove_timeout,
             math: arguments.jml_math,
             checks_calls: false,
+            has_tests: project.is_some(),
+            tried: observed.firm_claims().collect(),
         };
         prove::run(&mut ir, &options, context)?;
     }

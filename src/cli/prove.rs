@@ -91,6 +91,8 @@ fn judge(arguments: &Arguments, context: &mut Context) -> Result<Ir> {
         seconds: arguments.timeout,
         math: arguments.jml_math,
         checks_calls: true,
+        has_tests: false,
+        tried: Default::default(),
     };
     prove::run(&mut ir, &options, context)?;
     Ok(ir)

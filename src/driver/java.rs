@@ -97,6 +97,8 @@ pub(super) const PASSES: &[Pass] = &[
                 seconds: options.parsed("timeout")?.unwrap_or(prove::SECONDS),
                 math: context.settings.java.jml_math,
                 checks_calls: options.parsed("calls")?.unwrap_or(false),
+                has_tests: false,
+                tried: Default::default(),
             };
             prove::pass(ir, &options, context)
         },

@@ -4,12 +4,15 @@ use itertools::Itertools;
 
 use super::infer::{Finding, Inferred};
 use super::names::Names;
+use super::term::bare;
+use crate::analysis::java::shape;
+use crate::analysis::java::ty::Ty;
 use crate::diagnostic::{Diagnostic, Place, Result, Source, fail};
 use crate::front::java::parse_jml;
 use crate::ir::javaml::claim::Claim;
 use crate::ir::javaml::text::text_of;
 use crate::ir::operator::Typing;
-use crate::ir::view::{Expr, FieldAccess};
+use crate::ir::view::{Expr, FieldAccess, Var};
 use crate::ir::{Ir, Node, Tag};
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<=", ">=", "<", ">"];
@@ -41,9 +44,11 @@ pub(crate) fn import(
         // Daikon prints what is true of all the methods of an object once, and so not at the loop's own point.
         let class = title.split_once('(').and_then(|(head, _)| head.rsplit_once('.')).map_or("", |(class, _)| class);
         let is_head = names.points[point].claim == Claim::LoopInvariant;
-        let shared = sections.iter().filter(|(title, _)| is_head && title.strip_suffix(":::OBJECT") == Some(class));
-        let all = shared.flat_map(|(_, lines)| lines).chain(lines).copied().collect_vec();
-        let jml = all.iter().map(|line| Line { names, point, section: &all }.jml(line)).collect_vec();
+        let has_object = is_head || names.points[point].object.is_some();
+        let shared = sections.iter().filter(|(title, _)| has_object && title.strip_suffix(":::OBJECT") == Some(class));
+        let section = shared.flat_map(|(_, lines)| lines).chain(lines).copied().collect_vec();
+        let all = if is_head { &section } else { lines };
+        let jml = all.iter().map(|line| Line { names, point, section: &section }.jml(line)).collect_vec();
         lost += jml[all.len() - lines.len()..].iter().filter(|jml| jml.is_none()).count();
         let claims = jml.into_iter().flatten().unique().map(|jml| Inferred { jml, ..Inferred::default() });
         findings[point].get_or_insert_default().claims.extend(claims);
@@ -125,9 +130,13 @@ impl Line<'_> {
             let array = match node.tag() {
                 Tag::ArrayRef => node.first()?,
                 Tag::FieldAccess if node.view().map(FieldAccess::field) == Some("length") => node.first()?,
+                Tag::Send => node.first()?.first()?,
                 _ => continue,
             };
             let array = text_of(array);
+            if node.tag() == Tag::ArrayRef && self.is_list(&array) {
+                return None;
+            }
             let index = text_of(node.last()?);
             guards.extend((!is_never_null(&array)).then(|| at(format!("{array} != null"))));
             if node.tag() == Tag::ArrayRef && !node.ancestors().any(|outer| outer.tag() == Tag::QuantifiedExpr) {
@@ -195,6 +204,20 @@ impl Line<'_> {
         }
     }
 
+    /// Daikon speaks of a `List` as of an array.
+    fn is_list(&self, name: &str) -> bool {
+        let point = &self.names.points[self.point];
+        let name = bare(name).trim_start_matches("this.");
+        let watched =
+            point.watched.iter().find(|own| own.name.trim_start_matches("this.") == name).map(|own| own.ty.clone());
+        let subject = self.names.ir.node(point.subject);
+        let variables = shape::parameters(subject).map(Var::FormalArgument);
+        let classes = std::iter::once(subject).chain(subject.ancestors()).filter(|outer| shape::is_class(*outer));
+        let mut variables = variables.chain(classes.flat_map(Node::views).map(Var::Field));
+        let ty = watched.or_else(|| variables.find(|own| own.name() == name).and_then(Ty::declared));
+        matches!(ty, Some(Ty::Class(_)))
+    }
+
     fn slice(&self, text: &str) -> Option<Slice> {
         let old = text.strip_prefix("orig(").and_then(|rest| rest.strip_suffix(')'));
         let (array, inside) = old.unwrap_or(text).strip_suffix(']')?.split_once('[')?;
@@ -227,7 +250,8 @@ impl Line<'_> {
                     if let Some((array, more)) = after.strip_prefix('(').and_then(|inner| inner.split_once("[])")) =>
                 {
                     after = more;
-                    format!("{}.length", self.names.variable(self.point, array)?)
+                    let whole = self.names.variable(self.point, array)?;
+                    format!("{whole}.{}", if self.is_list(&whole) { "size()" } else { "length" })
                 }
                 // Under `orig` it means the value now, which JML can say only if that is the same.
                 "post" if after.starts_with('(') => return None,

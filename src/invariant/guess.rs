@@ -50,6 +50,7 @@ pub(super) fn guess(table: &Table<'_>, count: u64, runs: u64) -> Vec<Guess> {
     // The claims in order of worth, of which the first few are kept.
     let all = equalities
         .into_iter()
+        .filter(|term| ring.is_empty() || !term.is_nonlinear())
         .chain(objects::equalities(table))
         .chain(objects::elements(table))
         .chain(arrays::claims(table))

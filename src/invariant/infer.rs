@@ -29,6 +29,8 @@ pub(crate) enum Standing {
     Tentative,
     /// A weaker form of the claim before it, to take that one's place if only this is proved.
     Fallback,
+    /// A weaker form of the claim before it, to take that one's place unless that is proved.
+    Reserve,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -153,17 +155,26 @@ impl<'a> Inference<'a> {
     }
 
     fn signals(&self, point: usize) -> Vec<Inferred> {
-        let Point { watched, index, .. } = &self.points[point];
+        let Point { watched, index, refusals, .. } = &self.points[point];
         let coverage = self.evidence[point].coverage;
+        let throws = self.throws(point);
         let is_whole = self.is_whole[point] && coverage.screened == 0 && !coverage.has_gaps;
-        let clause = |throw: Throw| {
-            let exception = Some(watched[throw.class].name.clone());
-            let why = throw.guards.into_iter().reduce(|all, next| all.with(Op::Or, next));
-            let why = why.filter(|_| throw.is_explained && is_whole);
-            let jml = why.map_or("true".to_owned(), |why| why.jml(watched, index));
-            Inferred { jml, exception, standing: Standing::Firm }
-        };
-        self.throws(point).into_iter().map(clause).collect()
+        // A reason to throw that no call met would be missing from the clause.
+        let is_complete = throws.iter().flat_map(|throw| &throw.guards).unique().count() >= *refusals;
+        let mut clauses = Vec::new();
+        for throw in throws {
+            let clause =
+                |jml: String, standing| Inferred { jml, exception: Some(watched[throw.class].name.clone()), standing };
+            let why = throw.guards.iter().cloned().reduce(|all, next| all.with(Op::Or, next));
+            match why.filter(|_| throw.is_explained).map(|why| why.jml(watched, index)) {
+                Some(why) if is_whole && is_complete => clauses.push(clause(why, Standing::Firm)),
+                Some(why) => {
+                    clauses.extend([clause(why, Standing::Tentative), clause("true".to_owned(), Standing::Reserve)])
+                }
+                None => clauses.push(clause("true".to_owned(), Standing::Firm)),
+            }
+        }
+        clauses
     }
 
     /// Whether a guess at a method's entry is a comparison of fields that holds wherever the object was seen.

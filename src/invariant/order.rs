@@ -67,7 +67,10 @@ pub(super) fn claims(table: &Table<'_>, dependent: &[Dependence], stated: u64) -
             && table.run_count >= 30
             && crossings * 5 >= rows;
         let is_near = |row: usize| difference(row) >= if slack > 0 { 1 } else { -1 };
-        if is_designed || table.is_often(enough, is_near) {
+        let is_guarded = table.point.claim == Claim::LoopInvariant
+            && most == 0
+            && table.conditions.iter().any(|own| own.columns() == x.term.columns() | y.term.columns());
+        if is_designed || is_guarded || table.is_often(enough, is_near) {
             edges.push(Edge { small: Some(small), large: Some(large), slack, hits: table.runs_with(is_near) });
         }
     }

@@ -206,6 +206,15 @@ impl Term {
             }
     }
 
+    /// Whether it has no operator.
+    pub(super) fn is_plain(&self) -> bool {
+        !matches!(self, Self::Binary(..))
+    }
+
+    pub(super) fn is_nonlinear(&self) -> bool {
+        self.has(&|part| matches!(part, Self::Binary(Op::Mul, _, left, right) if left.columns() != 0 && right.columns() != 0))
+    }
+
     /// A bit for each variable that the term reads.
     pub(super) fn columns(&self) -> u64 {
         match self {

@@ -6,7 +6,7 @@ use crate::common::{Folder, assert_contains, entries, pipeline};
 use crate::proofs::verdicts;
 
 /// Each line that has claims ends in a remark: their verdict, or `not proved`.
-fn assert_verdicts(members: &str, options: &[&str], exit: i32) {
+pub fn assert_verdicts(members: &str, options: &[&str], exit: i32) {
     let folder = Folder::new();
     let source = format!("class A {{ {members} }}");
     let path = folder.write("A.java", &source);

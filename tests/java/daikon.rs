@@ -104,6 +104,20 @@ fn proxies_and_dummies_map_back_to_the_original_loop() {
     );
 }
 
+#[test]
+fn implications_are_imported_and_a_list_is_no_array() {
+    let folder = Folder::new();
+    let source =
+        folder.write("A.java", "class A { java.util.List<String> all; boolean has() { return all.size() > 0; } }");
+    let printed = "=====\nA:::OBJECT\nthis.all != null\nthis.all[] elements != null\n\
+                   =====\nA.has():::EXIT\n(return == true)  <==>  (size(this.all[]) >= 1)\n";
+    let report =
+        pipeline(&["infer", &source, "--daikon-output", &folder.write("printed", printed), "--format", "json"]).json();
+    let of = |kind| claims(points(&report, kind).next().unwrap(), None);
+    assert_eq!(of("class-invariant"), ["all != null"]);
+    assert_eq!(of("ensures"), [r"\result == true <==> all.size() >= 1"]);
+}
+
 /// The jar here is a stand-in: it checks what it is given, and prints a recorded output.
 #[test]
 fn the_daikon_engine_runs_chicory_and_daikon_on_the_extracted_loops() {

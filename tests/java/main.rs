@@ -12,6 +12,8 @@ mod jdk;
 mod layout;
 mod logic;
 mod models;
+mod objects;
+mod projects;
 mod proofs;
 mod random;
 mod rewrites;

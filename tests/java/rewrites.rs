@@ -77,6 +77,16 @@ fn slow_java_util_still_compiles() {
 }
 
 #[test]
+fn a_parameter_does_not_hide_a_field_from_the_check_of_an_invariant() {
+    let folder = Folder::new();
+    let source = "class A { int size = 1;\n//@ invariant size > 0;\nvoid set(int size) { this.size = size - 1; }
+        public static void main(String[] s) { new A().set(1); } }";
+    let source = folder.write("A.java", source);
+    pipeline(&["run", &source, "--pass", "assertions-to-checks", "--emit", "java", "-o", &folder.path("out")]).exits(0);
+    assert_contains(&jdk::compile_and_run(&folder.path("out"), "A", &[]).stderr, "size > 0 is false");
+}
+
+#[test]
 fn each_kind_of_claim_becomes_a_check_that_can_fail() {
     let source = r#"public class C {
         int n;

@@ -6,6 +6,7 @@ pub(crate) mod flow;
 pub(crate) mod literal;
 pub(crate) mod lower;
 pub(crate) mod points;
+mod privacy;
 pub(crate) mod program;
 pub(crate) mod ranges;
 pub(crate) mod real;

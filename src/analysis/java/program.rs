@@ -23,6 +23,8 @@ pub(crate) struct Program {
     pub(crate) fields: IndexMap<NodeId, usize>,
     /// In a proof, the parts of the heap, each with the type of its values.
     pub(crate) regions: IndexMap<Region, Ty>,
+    /// Those of the fields that only the making of their object assigns.
+    pub(crate) steady: Vec<Region>,
     pub(crate) functions: Vec<Function>,
     /// The string literals.
     pub(crate) texts: IndexSet<Vec<u16>>,
@@ -68,6 +70,8 @@ pub(crate) enum Region {
     /// Of an array or a string.
     Length,
     Characters,
+    /// Of a collection or a map.
+    Size,
     Class,
     /// The object around one of an inner class.
     Outer(ClassId),
@@ -82,7 +86,7 @@ impl Region {
 
     /// Whether an object's value here can change once the object is made.
     pub(crate) fn is_mutable(&self) -> bool {
-        matches!(self, Self::Field(_) | Self::Elements(_))
+        matches!(self, Self::Field(_) | Self::Elements(_) | Self::Size)
     }
 }
 
@@ -424,12 +428,16 @@ pub(crate) struct Stmt {
 }
 
 /// What code that is not written out may change.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Disturbance {
     /// `None` for all that can change.
     pub(crate) regions: Option<Vec<Region>>,
-    /// The arrays that it cannot reach.
+    /// The arrays and collections that it cannot reach.
     pub(crate) kept: Vec<Expr>,
+    /// An object that it cannot reach.
+    pub(crate) untouched: Option<Expr>,
+    /// It is whole calls, which cannot change the program's `steady` fields.
+    pub(crate) spares_steady: bool,
     pub(crate) cause: Option<usize>,
 }
 
@@ -499,6 +507,10 @@ impl Stmt {
             Action::Proof(Step::Forget(variable, _) | Step::Allocate(variable)) => Some(variable),
             _ => None,
         }
+    }
+
+    pub(crate) fn changes_heap(&self) -> bool {
+        matches!(self.action, Action::Store(..) | Action::Proof(Step::Write(..) | Step::Fill(..) | Step::Disturb(_)))
     }
 
     /// The checks in `body`.

@@ -92,6 +92,12 @@ pub(crate) struct Observed {
     pub(crate) standings: Vec<(NodeId, Standing)>,
 }
 
+impl Observed {
+    pub(crate) fn firm_claims(&self) -> impl Iterator<Item = NodeId> {
+        self.standings.iter().filter(|(_, standing)| *standing == Standing::Firm).map(|(claim, _)| *claim)
+    }
+}
+
 impl Run {
     /// Whether nothing says what to run or to read, so that a project's tests may be meant.
     pub(crate) fn is_open(&self) -> bool {
@@ -141,6 +147,7 @@ pub(crate) fn drop_weak_claims(ir: &mut Ir, standings: &[(NodeId, Standing)]) {
         let is_proved = |claim: NodeId| ir.node(claim).view().is_some_and(shape::is_proved);
         let dropped = match standing {
             Standing::Firm => None,
+            Standing::Reserve => last.is_some_and(is_proved).then_some(claim),
             Standing::Fallback if is_proved(claim) => last.filter(|&last| !is_proved(last)).or(Some(claim)),
             Standing::Tentative | Standing::Fallback => Some(claim).filter(|&claim| !is_proved(claim)),
         };
@@ -410,6 +417,11 @@ impl Observer<'_> {
         let mut chicory = build.java()?;
         chicory.args(["daikon.Chicory", "--dtrace-file=run.dtrace", &format!("--output-dir={}", folder.display())]);
         chicory.arg(format!("--ppt-select-pattern=^({classes})([.$:]|$)"));
+        if let Some(project) = self.project {
+            // Chicory starts another JVM, and hands on no option.
+            let options = project.jvm_options.iter().map(|option| format!("\"{option}\""));
+            chicory.env("JDK_JAVA_OPTIONS", std::iter::once("-ea".to_owned()).chain(options).join(" "));
+        }
         let ending = self.execute(&mut chicory, main, &build, context)?;
         if ending == Err(Stop::Interrupted) {
             return fail(Place::NONE, "Chicory was interrupted");

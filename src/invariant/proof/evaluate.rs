@@ -13,7 +13,7 @@ use crate::analysis::java::ty::Ty;
 use crate::ir::deeper;
 use crate::ir::view::{BinaryOp, QuantifiedExprOp};
 
-/// Null is 0. What was there before is positive, and what the method makes is negative, a block of this size each.
+/// Null is 0. What the method itself makes is negative, a block of this size each. All else is positive.
 pub(super) const BLOCK: i128 = 1 << 32;
 pub(super) const REFERENCES: Range = Range { low: -(1 << 62), high: 1 << 62 };
 pub(super) const OBJECT: Bound = Bound { depth: 0, range: REFERENCES };
@@ -51,9 +51,14 @@ impl Execution<'_> {
             Ty::Float | Ty::Double => Sort::Int(Range::of(&Ty::Long)),
             Ty::Enum(index) => Sort::Int(Range::new(0, self.program.enums[*index].constants.len() as i128)),
             Ty::Array(_) | Ty::Class(_) | Ty::Object | Ty::Text => {
-                Sort::Int(Range::new(1 - (self.allocations + 1) * BLOCK, REFERENCES.high))
+                Sort::Int(Range::new(1 - (self.allocations + 1) * BLOCK, self.last_object()))
             }
         }
+    }
+
+    /// The greatest reference by now. What other code makes after each of the method's own objects has a block above it.
+    pub(super) fn last_object(&self) -> i128 {
+        REFERENCES.high / 2 + self.allocations * BLOCK
     }
 
     /// The sort of every value of the type, now or later.

@@ -17,6 +17,7 @@ use crate::ir::{NodeId, deeper};
 const MOST_PATHS: usize = 16;
 /// Execution gives up at this many terms or obligations.
 const MOST_TERMS: usize = 400_000;
+const MOST_OPERANDS: usize = 10 * MOST_TERMS;
 const MOST_UNROLLED: usize = 30_000;
 const MOST_OBLIGATIONS: usize = 20_000;
 
@@ -75,6 +76,8 @@ pub(super) struct Obligation {
     /// The goal is that the claim does not throw.
     pub(super) is_definedness: bool,
     pub(super) is_equation: bool,
+    /// The claim has sums or products.
+    pub(super) computes: bool,
     pub(super) is_nonlinear: bool,
     /// Other ways to state the goal, each true to it while a candidate stands. z3 need only multiply one out.
     pub(super) restatements: Vec<(usize, Term)>,
@@ -123,6 +126,10 @@ pub(super) struct Execution<'a> {
 fn is_nonlinear(expr: &Expr) -> bool {
     let is_product = |part: &Expr| matches!(part.kind, Kind::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem));
     expr.parts().any(|part| is_product(part) && part.operands.iter().all(|operand| operand.value().is_none()))
+}
+
+fn computes(expr: &Expr) -> bool {
+    expr.parts().any(|part| matches!(part.kind, Kind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)))
 }
 
 fn is_equation(expr: &Expr) -> bool {
@@ -199,8 +206,13 @@ impl<'a> Execution<'a> {
         state: &State,
         goal: Term,
     ) -> Option<&mut Obligation> {
+        // A claim that is relied on at one place falls there too if it falls here.
+        let is_same = |owner: usize| match (self.candidates[owner].role, self.candidates[candidate].role) {
+            (Role::Contract(one), Role::Own(other)) => one == other,
+            _ => owner == candidate,
+        };
         if self.terms.truth(goal) == Some(true)
-            || state.facts.iter().any(|fact| fact.term == goal && fact.owner.is_none_or(|owner| owner == candidate))
+            || state.facts.iter().any(|fact| fact.term == goal && fact.owner.is_none_or(is_same))
         {
             return None;
         }
@@ -213,6 +225,7 @@ impl<'a> Execution<'a> {
             goal,
             is_definedness: false,
             is_equation: false,
+            computes: false,
             is_nonlinear: false,
             restatements: Vec::new(),
         });
@@ -250,6 +263,7 @@ impl<'a> Execution<'a> {
                 let restatements = self.restatements(part, state);
                 if let Some(obligation) = self.oblige(candidate, moment, state, goal) {
                     obligation.is_equation = is_equation(part);
+                    obligation.computes = computes(part);
                     obligation.is_nonlinear = is_nonlinear(part);
                     obligation.restatements = restatements;
                 }
@@ -324,14 +338,18 @@ impl<'a> Execution<'a> {
 
     fn limit(&mut self, states: Vec<State>, most: usize) -> Vec<State> {
         if states.len() <= most {
-            states
-        } else {
-            states.into_iter().rev().reduce(|later, earlier| self.merge(earlier, later)).into_iter().collect()
+            return states;
         }
+        let merge = |later: State, earlier: State| {
+            self.is_too_large |= self.is_past_limits();
+            if self.is_too_large { later } else { self.merge(earlier, later) }
+        };
+        states.into_iter().rev().reduce(merge).into_iter().collect()
     }
 
     pub(super) fn is_past_limits(&self) -> bool {
         self.terms.len() > if self.unrolling.is_some() { MOST_UNROLLED } else { MOST_TERMS }
+            || self.terms.weight > MOST_OPERANDS
             || self.obligations.len() > MOST_OBLIGATIONS
     }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evaluate::{BLOCK, INDEX, OBJECT, text_reference};
+use super::evaluate::{BLOCK, INDEX, OBJECT, REFERENCES, text_reference};
 use super::execute::{Execution, Heap, State};
 use super::terms::{Range, Sort, Term};
 use crate::analysis::java::program::{Action, Disturbance, Expr, Kind, Region, Step, Stmt};
@@ -16,12 +16,31 @@ impl Execution<'_> {
     /// A region in which every object has any value.
     fn unknown_region(&mut self, region: usize, cause: Option<usize>) -> Term {
         let (own, ty) = self.regions.get_index(region).expect("the region is listed");
-        let sort = if *own == Region::Length { Sort::Int(Range::new(0, i32::MAX.into())) } else { self.sort(ty) };
+        let sort = if matches!(own, Region::Length | Region::Size) {
+            Sort::Int(Range::new(0, i32::MAX.into()))
+        } else {
+            self.sort(ty)
+        };
         let variables =
             if matches!(own, Region::Elements(_) | Region::Characters) { &[OBJECT, INDEX][..] } else { &[OBJECT] };
-        let symbol = self.terms.symbol(variables.iter().map(|bound| Sort::Int(bound.range)).collect(), sort, cause);
-        let operands = variables.iter().map(|&bound| self.terms.bound(bound)).collect();
-        self.terms.apply(symbol, operands)
+        let has_objects = ty.is_reference() && !matches!(ty, Ty::Enum(_));
+        let is_mutable = own.is_mutable();
+        let mut unknown = |sort: Sort| {
+            let symbol = self.terms.symbol(variables.iter().map(|bound| Sort::Int(bound.range)).collect(), sort, cause);
+            let operands = variables.iter().map(|&bound| self.terms.bound(bound)).collect();
+            self.terms.apply(symbol, operands)
+        };
+        let of_present = unknown(sort);
+        if !has_objects {
+            return of_present;
+        }
+        // An object that is yet to be made may hold one that the method makes in the meantime.
+        let of_later = unknown(Sort::Int(REFERENCES));
+        let object = self.terms.bound(OBJECT);
+        let first = self.terms.int(if is_mutable { REFERENCES.low } else { 1 });
+        let last = self.terms.int(self.last_object());
+        let is_present = self.terms.is_between(object, first, last);
+        self.terms.ite(is_present, of_present, of_later)
     }
 
     /// A heap of which only the string literals are known.
@@ -104,8 +123,19 @@ impl Execution<'_> {
                 state.heap[region] = self.unknown_region(region, disturbance.cause);
             }
         }
+        for object in disturbance.untouched.iter().filter(|object| is_kept(object)) {
+            let reference = self.term(object, state);
+            for region in 0..self.regions.len() {
+                if self.is_disturbed(region, disturbance) {
+                    self.write(&mut state.heap, region, reference, None, before[region]);
+                }
+            }
+        }
         for array in disturbance.kept.iter().filter(|array| is_kept(array)) {
-            let region = self.region(&Region::of_elements(array.ty.element().unwrap_or(&array.ty)));
+            let Some(region) = self.regions.get_index_of(&array.ty.element().map_or(Region::Size, Region::of_elements))
+            else {
+                continue;
+            };
             let reference = self.term(array, state);
             self.write(&mut state.heap, region, reference, None, before[region]);
         }
@@ -114,7 +144,9 @@ impl Execution<'_> {
     fn is_disturbed(&self, region: usize, disturbance: &Disturbance) -> bool {
         let own = self.regions.get_index(region).map(|(own, _)| own);
         own.is_some_and(|own| {
-            own.is_mutable() && disturbance.regions.as_ref().is_none_or(|regions| regions.contains(own))
+            own.is_mutable()
+                && !(disturbance.spares_steady && self.program.steady.contains(own))
+                && disturbance.regions.as_ref().is_none_or(|regions| regions.contains(own))
         })
     }
 

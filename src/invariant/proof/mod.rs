@@ -24,13 +24,18 @@ const EFFORT: u64 = 1_500_000;
 /// How much more a claim that the user wrote gets.
 const EFFORT_IF_WRITTEN: u64 = 4 * EFFORT;
 
+/// A larger one that is about an inferred claim gets less effort, since more seldom decides it.
+const TERMS_OF_A_SMALL_QUERY: usize = 400;
+
 /// Runs scripts, and gives for each the lines that z3 printed: none if its time was up.
 pub(crate) type Solver<'a> = dyn Fn(&[String]) -> Result<Vec<Vec<String>>> + 'a;
 
 /// What a proof needs to know of the claims in a program.
 pub(crate) struct Claims<'a> {
     pub(crate) is_written: &'a dyn Fn(NodeId) -> bool,
-    /// Whether a claim of a method that is called may be relied on.
+    /// Whether it is the invariant of a class.
+    pub(crate) is_invariant: &'a dyn Fn(NodeId) -> bool,
+    /// Whether a claim still stands. One that has fallen is not relied on, nor tried again.
     pub(crate) is_trusted: &'a dyn Fn(NodeId) -> bool,
 }
 
@@ -69,7 +74,7 @@ struct Search<'a> {
 pub(crate) fn prove(program: &Program, claims: &Claims<'_>, solver: &Solver<'_>) -> Result<Doubts> {
     let mut doubts = attempt(program, claims, solver)?;
     let has_loop = Stmt::all_in(&program.body).any(|statement| matches!(statement.action, Action::Loop(..)));
-    if has_loop && doubts.keys().any(|&claim| (claims.is_written)(claim)) {
+    if has_loop && doubts.keys().any(|&claim| (claims.is_written)(claim) && (claims.is_trusted)(claim)) {
         let again = attempt(&guesses::with_guesses(program, claims.is_written), claims, solver)?;
         doubts.retain(|claim, _| again.contains_key(claim));
     }
@@ -106,7 +111,8 @@ fn attempt(program: &Program, claims: &Claims<'_>, solver: &Solver<'_>) -> Resul
         return none("the method has too many paths");
     }
     let distrusted = |candidate: &Candidate| {
-        matches!(candidate.role, Role::Contract(claim) if !(claims.is_trusted)(claim)).then(String::new)
+        matches!(candidate.role, Role::Contract(claim) | Role::Own(claim) if !(claims.is_trusted)(claim))
+            .then(String::new)
     };
     let mut search = Search {
         fallen: execution.candidates.iter().map(distrusted).collect(),
@@ -143,13 +149,16 @@ impl Search<'_> {
             standing.iter().filter(|fact| !fact.is_hint).map(|fact| fact.term).chain([obligation.goal]).collect_vec();
         let cone = terms.cone(&roots);
         let has = |test: &dyn Fn(Term) -> bool| cone.iter().any(|&term| test(term));
-        let has_bits = has(&|term| matches!(terms.op(term), Op::Bits(..)));
+        // Vectors are slow, so an inferred claim gets them only for bits of its own.
+        let near = if is_written { cone.clone() } else { terms.cone(&[obligation.goal]) };
+        let has_bits = near.iter().any(|&term| matches!(terms.op(term), Op::Bits(..)));
+        let is_large = cone.len() > TERMS_OF_A_SMALL_QUERY;
         let has_products = has(&|term| terms.is_nonlinear(term));
         let has_quantifiers = has(&|term| matches!(terms.op(term), Op::Forall(_)));
         let has_equations = standing.iter().any(|fact| fact.is_nonlinear);
-        let Obligation { is_equation, is_nonlinear, .. } = *obligation;
+        let Obligation { is_equation, computes, is_nonlinear, .. } = *obligation;
         let is_polynomial = is_equation && is_nonlinear;
-        let starts_in_vectors = (is_equation && !is_written || has_bits) && !has_quantifiers;
+        let starts_in_vectors = (is_equation && computes && !is_written || has_bits) && !has_quantifiers;
         let tactics = [
             (Tactic::Algebra, is_polynomial),
             (Tactic::Linear, starts_in_vectors && !is_nonlinear),
@@ -179,7 +188,11 @@ impl Search<'_> {
             queries.push(Query {
                 facts,
                 tactic,
-                effort: if is_written { EFFORT_IF_WRITTEN } else { EFFORT },
+                effort: match candidates[obligation.candidate].role {
+                    _ if is_written => EFFORT_IF_WRITTEN,
+                    Role::Own(_) | Role::Callee(_) if is_large => EFFORT / 5,
+                    _ => EFFORT,
+                },
                 is_exact,
             });
         }
@@ -198,8 +211,11 @@ impl Search<'_> {
         let cause = cause_in(&[obligation.goal])
             .or_else(|| cause_in(last_condition.as_slice()))
             .map(|cause| &program.causes[cause]);
-        let is_broken_contract =
-            |owner: usize| matches!(candidates[owner].role, Role::Contract(_)) && self.fallen[owner].is_some();
+        let is_broken_contract = |owner: usize| {
+            let is_of_method =
+                matches!(candidates[owner].role, Role::Contract(claim) if !(self.claims.is_invariant)(claim));
+            is_of_method && self.fallen[owner].is_some()
+        };
         let reason = match obligation.moment {
             _ if !answers.contains(&Answer::Fails) && answers.contains(&Answer::Undecided) => {
                 "z3 did not decide it within the limit"

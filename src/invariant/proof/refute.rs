@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::execute::{Execution, Role, State};
 use super::smt::{self, Tactic};
 use super::terms::{Op, Term};
-use super::{EFFORT_IF_WRITTEN, Solver};
+use super::{EFFORT, EFFORT_IF_WRITTEN, Solver};
 use crate::analysis::java::program::{Action, Program, Region, Stmt};
 use crate::analysis::java::real;
 use crate::analysis::java::ty::Ty;
@@ -33,6 +33,8 @@ pub(crate) enum Doubted {
     /// Only the input for Java's `assert` may have a null, which JML rules out by default.
     Assert,
     Clause,
+    /// A clause that a tool wrote, which is worth less work.
+    Inferred,
     /// An `assignable`, which a run is seen to break only if its write changes the value.
     Frame,
 }
@@ -195,14 +197,19 @@ pub(crate) fn refute(
             } else {
                 [Tactic::Order, Tactic::Exact]
             };
+            let (tries, effort) =
+                if kind_of(claim) == Doubted::Inferred { (1, EFFORT / 3) } else { (tactics.len(), EFFORT_IF_WRITTEN) };
             for script in
-                tactics.into_iter().filter_map(|tactic| smt::query(terms, &facts, tactic, EFFORT_IF_WRITTEN, &wanted))
+                tactics.into_iter().take(tries).filter_map(|tactic| smt::query(terms, &facts, tactic, effort, &wanted))
             {
                 match solver(&[script])?.concat().split_first() {
                     Some((answer, values)) if answer == "sat" => {
                         found.extend(arguments(&shapes, values).map(|arguments| (claim, arguments)))
                     }
-                    Some((answer, _)) if answer == "unsat" => open.extend((!execution.is_too_large).then_some(claim)),
+                    Some((answer, _)) if answer == "unsat" => {
+                        let is_worth_more = kind_of(claim) != Doubted::Inferred || rounds == UNROLLINGS[0];
+                        open.extend((!execution.is_too_large && is_worth_more).then_some(claim))
+                    }
                     _ => continue,
                 }
                 break;

@@ -139,6 +139,8 @@ pub(super) struct Symbol {
 pub(super) struct Terms {
     nodes: IndexSet<(Op, Vec<Term>), FxBuildHasher>,
     sorts: Vec<Sort>,
+    /// How many operands they have in all.
+    pub(super) weight: usize,
     /// A bit for the depth of each variable that is free in a term.
     free: Vec<u64>,
     pub(super) symbols: Vec<Symbol>,
@@ -193,6 +195,7 @@ impl Terms {
         let (index, is_new) = self.nodes.insert_full((op, operands));
         if is_new {
             self.sorts.push(sort);
+            self.weight += self.nodes[self.nodes.len() - 1].1.len();
             self.free.push(match op {
                 Op::Bound(bound) => 1 << bound.depth,
                 Op::Forall(bound) => inner & !(1 << bound.depth),

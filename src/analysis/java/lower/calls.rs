@@ -16,6 +16,9 @@ use crate::ir::{Node, Tag};
 
 /// Past this many statements, a proof writes out no more calls.
 const MOST_WRITTEN_OUT: usize = 5_000;
+/// Where the claims are all inferred, that is this many: a project has thousands of them. Small methods get more room.
+const MOST_FOR_INFERRED: usize = 250;
+const NODES_OF_A_SMALL_METHOD: usize = 60;
 
 impl<'a> Lowerer<'a, '_> {
     /// Lowers a call, and gives its value if it has one.
@@ -28,7 +31,9 @@ impl<'a> Lowerer<'a, '_> {
         if let Some(array) =
             target.filter(|&target| send.message() == "clone" && self.resolver.type_of(target).element().is_some())
         {
-            return self.copy_of(array, None, node).map(Some);
+            return self.copy_of(array, None, None, node).map(Some);
+        } else if self.is_collection_call(send) {
+            return self.collection_call(send);
         }
         let Some(call) = self.resolver.call(node) else {
             return self.unknown_call(send, target, ", which is not surely a method of the sources,");
@@ -191,21 +196,37 @@ impl<'a> Lowerer<'a, '_> {
             self.assign(variable, argument.cast(&self.read(variable).ty));
             frame.locals.insert(formal.node_id(), self.read(variable));
         }
-        let is_written_out = self.purpose == Purpose::Model || !is_recursive && self.size < MOST_WRITTEN_OUT;
+        let is_written_out = self.purpose == Purpose::Model || !is_recursive && self.size < self.room_for(code);
         let function = self.function_of(method)?;
         self.in_frame(frame, method, |lowerer| {
+            let is_in_order = lowerer.pass_gate(method)?;
             let is_met = lowerer.precondition_of_call(node);
+            let is_met = is_met.filter(|_| is_in_order);
             let has_contract = function.is_some()
                 || !is_written_out
                 || code.subtree().any(shape::is_loop)
                 || code.subtree().any(|part| part.tag() == Tag::Send);
             let body = |lowerer: &mut Self| match function {
-                Some(function) => lowerer.call_function(function),
+                Some(function) => {
+                    lowerer.standing_for(code, &lowerer.effects.of(&Unit::Method(method.clone())), |_| {});
+                    lowerer.call_function(function)
+                }
                 None if is_written_out => lowerer.body(method),
                 None => lowerer.stand_in(method, node),
             };
-            lowerer.with_contract(is_met.filter(|_| has_contract), body)
+            lowerer.with_contract(is_met.filter(|_| has_contract), is_written_out, body)
         })
+    }
+
+    /// Up to how many statements a call of `code` is written out.
+    fn room_for(&self, code: Node<'a>) -> usize {
+        let is_small = code.subtree().nth(NODES_OF_A_SMALL_METHOD).is_none();
+        match self.has_written_claims {
+            true => MOST_WRITTEN_OUT,
+            // The making of an object says what its fields are, which no summary does.
+            false if is_small || code.tag() != Tag::Method || self.judges_invariants => 3 * MOST_FOR_INFERRED,
+            false => MOST_FOR_INFERRED,
+        }
     }
 
     fn is_assigned(&self, formal: Var<'a>, code: Node<'a>) -> bool {
@@ -220,7 +241,7 @@ impl<'a> Lowerer<'a, '_> {
         arguments: Vec<Option<Expr>>,
     ) -> Lowered<()> {
         let older = (self.purpose != Purpose::Model).then(|| self.allocate(None));
-        if self.entry.tag() == Tag::Constructor {
+        if self.entry.tag() != Tag::Method {
             this = Some(self.object_of_entry(method.owner)?);
         }
         let mut frame = Frame { is_call: true, is_entry: true, ..Frame::new(self.entry, this) };
@@ -233,7 +254,9 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.in_frame(frame, method, |lowerer| {
             lowerer.take_preconditions(older)?;
-            lowerer.with_own_claims(|lowerer| lowerer.body(method))
+            lowerer.take_invariants(method.owner)?;
+            let body = |lowerer: &mut Self| lowerer.body(method);
+            if lowerer.judges_invariants { lowerer.with_invariants(body) } else { lowerer.with_own_claims(body) }
         })
         .map(drop)
     }
@@ -306,12 +329,14 @@ impl<'a> Lowerer<'a, '_> {
         {
             return self.unknown_constructor(&this, Some(method.owner), node);
         }
-        let changes = self.effects.of(&Unit::Method(method.clone())).changes();
+        let summary = self.effects.of(&Unit::Method(method.clone()));
+        let changes = summary.changes();
         if changes.as_ref().is_none_or(|regions| !regions.is_empty()) {
             self.forbid_writes();
         }
         let cause = self.cause(node, format_args!("nothing is known of what is changed by {what}"));
-        self.disturb(changes, cause);
+        let code = self.frame().code;
+        self.standing_for(code, &summary, |lowerer| lowerer.disturb(changes, cause));
         self.may_throw(node, &format!("this call of `{}`", method.name))?;
         self.forget_result(node, &what)
     }
@@ -332,7 +357,12 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Emits the body of a method that is called, and then what its claims say of how it ends.
-    fn with_contract(&mut self, is_met: Option<Expr>, body: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    fn with_contract(
+        &mut self,
+        is_met: Option<Expr>,
+        is_written_out: bool,
+        body: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         if self.purpose == Purpose::Model {
             body(self)?;
             self.check_all(Claim::Ensures);
@@ -341,16 +371,19 @@ impl<'a> Lowerer<'a, '_> {
         let Some(is_met) = is_met else { return body(self) };
         let code = self.frame().code;
         let is_watched = self.context.handler.is_some() || self.context.is_claimed;
-        if is_watched && !shape::claims(code, Claim::Signals).is_empty() && self.context.old.is_none() {
+        if is_watched
+            && shape::claims(code, Claim::Signals).into_iter().any(shape::is_written)
+            && self.context.old.is_none()
+        {
             self.catching(false, body, |lowerer, thrown| {
-                lowerer.rely_on(Claim::Signals, &is_met);
+                lowerer.rely_on(Claim::Signals, &is_met, false);
                 lowerer.throw(thrown);
                 Ok(())
             })?;
         } else {
             body(self)?;
         }
-        self.rely_on(Claim::Ensures, &is_met);
+        self.rely_on(Claim::Ensures, &is_met, !is_written_out);
         Ok(())
     }
 

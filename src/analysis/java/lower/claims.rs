@@ -10,13 +10,14 @@ use crate::analysis::java::ty::Ty;
 use crate::diagnostic::Diagnostic;
 use crate::ir::javaml::annotation;
 use crate::ir::javaml::claim::Claim;
+use crate::ir::javaml::text::text_of;
 use crate::ir::view::{self, Assertion, Expr as Source, QuantifiedExprOp, Var, View, Visibility};
 use crate::ir::{Node, Tag};
 
 impl<'a> Lowerer<'a, '_> {
     /// Whether the code in hand is that of the method in hand, and not of one that it calls.
     fn is_own(&self) -> bool {
-        self.frames.last().is_some_and(|frame| frame.is_entry) && !self.context.is_claimed
+        self.frames.last().is_some_and(|frame| frame.is_entry) && !self.context.is_claimed && !self.judges_invariants
     }
 
     fn skip(&mut self, claim: Node<'a>, error: Diagnostic) {
@@ -45,7 +46,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// A claim that needs no statements.
-    fn plain(&mut self, assertion: Assertion<'a>) -> Lowered<Expr> {
+    pub(super) fn plain(&mut self, assertion: Assertion<'a>) -> Lowered<Expr> {
         let (before, condition) = self.evaluate(assertion.node(), assertion.expr())?;
         let cause = Stmt::all_in(&before).find_map(|statement| match &statement.action {
             Action::Proof(Step::Forget(_, cause)) => *cause,
@@ -213,10 +214,15 @@ impl<'a> Lowerer<'a, '_> {
 
     /// The start of the method in hand. All that it makes is less than `older`.
     pub(super) fn take_preconditions(&mut self, older: Option<Expr>) -> Lowered<()> {
-        let written =
-            shape::claims(self.entry, Claim::Requires).into_iter().filter(|&requires| shape::is_written(requires));
-        written.for_each(|requires| self.assume(requires));
-        for assertion in shape::claims(self.entry, Claim::Assignable) {
+        if shape::is_class(self.entry) {
+            return Ok(());
+        }
+        // An input counts against an inferred claim only if it meets the inferred preconditions too.
+        let is_taken = |&requires: &Assertion<'a>| shape::is_written(requires) || self.takes_inferred;
+        let taken = shape::claims(self.entry, Claim::Requires).into_iter().filter(is_taken).collect_vec();
+        taken.into_iter().for_each(|requires| self.assume(requires));
+        let frames = shape::claims(self.entry, Claim::Assignable);
+        for assertion in if self.judges_invariants { Vec::new() } else { frames } {
             match older.clone().map_or_else(
                 || unsupported(assertion.node(), "in a model, this clause"),
                 |older| self.frame_condition(assertion, older),
@@ -267,8 +273,18 @@ impl<'a> Lowerer<'a, '_> {
 
     /// Emits the body of the method in hand, and the checks of how it ends.
     pub(super) fn with_own_claims(&mut self, body: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+        // To follow each exception to the end of the method is much work, and `signals (E) true` needs none.
+        let is_empty = |own: &Assertion<'a>| {
+            !shape::is_written(*own)
+                && matches!(own.expr(), Source::BinaryExpr(claim) if claim.op() == view::BinaryOp::Implies && text_of(shape::unparenthesized(claim.right().node())) == "true")
+        };
         let signals = shape::claims(self.entry, Claim::Signals);
-        if signals.is_empty() || self.purpose == Purpose::Model {
+        if self.purpose != Purpose::Model && signals.iter().all(is_empty) {
+            signals
+                .into_iter()
+                .for_each(|own| self.emit(Action::Check(self.check_of(own.node(), Vec::new(), Expr::truth(true)))));
+            body(self)?;
+        } else if self.purpose == Purpose::Model {
             signals.into_iter().for_each(|claim| {
                 self.skip(claim.node(), Diagnostic::error(claim.place(), "in a model, this clause is not supported"))
             });
@@ -338,10 +354,13 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Takes the claims of one kind of the frame's method as true, if its precondition was and they are proved.
-    pub(super) fn rely_on(&mut self, claim: Claim, is_met: &Expr) {
+    pub(super) fn rely_on(&mut self, claim: Claim, is_met: &Expr, takes_inferred: bool) {
         let code = self.frame().code;
         self.open_contracts.push(code.id());
-        for assertion in shape::claims(code, claim).into_iter().filter(|&own| shape::is_written(own)) {
+        let is_simple = |own: Assertion<'a>| own.node().descendants::<view::QuantifiedExpr<'a>>().next().is_none();
+        let takes_inferred = takes_inferred && self.purpose == Purpose::Proof;
+        let is_taken = |&own: &Assertion<'a>| shape::is_written(own) || takes_inferred && is_simple(own);
+        for assertion in shape::claims(code, claim).into_iter().filter(is_taken) {
             if let Ok(condition) = self.plain(assertion) {
                 let shown =
                     condition.faults().into_iter().filter(|(fault, ..)| *fault != Fault::Null).map(|(_, safe, _)| safe);

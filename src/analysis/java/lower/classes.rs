@@ -89,7 +89,11 @@ impl<'a> Lowerer<'a, '_> {
                     .map(|regions| regions.into_iter().filter(|region| !own.contains(region)).collect());
                 let cause =
                     self.cause(node, format_args!("this may be where `{}` is initialized", self.resolver[class].name));
-                self.disturb(regions, cause);
+                if summary.is_unknown {
+                    self.disturb_all(cause);
+                } else {
+                    self.standing_for(node, &summary, |lowerer| lowerer.disturb(regions, cause));
+                }
             }
             Purpose::Model => self.trigger_in_model(class)?,
         }
@@ -214,7 +218,7 @@ impl<'a> Lowerer<'a, '_> {
             if self.resolver.superclasses(own).contains(&class) {
                 self.emit(Action::Assume(is_ready));
             }
-            self.step(Step::Disturb(Disturbance { regions: None, kept: Vec::new(), cause: None }));
+            self.step(Step::Disturb(Disturbance::default()));
         }
         Ok(())
     }
@@ -348,6 +352,9 @@ impl<'a> Lowerer<'a, '_> {
                 self.invoke(&call.method, Some(object), arguments, node).map(drop)
             }
             _ if self.is_quiet_constructor(class, node) => {
+                if self.is_collection(class) && node.tag() == Tag::New {
+                    self.write_region(Region::Size, object, Expr::int(0));
+                }
                 self.discard_all(shape::arguments(node)).and_then(|()| self.may_refuse_arguments(class, node))
             }
             _ => {
@@ -375,7 +382,15 @@ impl<'a> Lowerer<'a, '_> {
             self.write_field(field, object.clone(), value, true)?;
         }
         self.summary.leaks = true;
-        self.unknown(node, "this call of a constructor")
+        if matches!(node.tag(), Tag::New | Tag::EnumConstant) || self.unseen_object().is_none() && class.is_none() {
+            return self.unknown(node, "this call of a constructor");
+        }
+        // A constructor of the object's own may call any of its methods, whoever else has the object.
+        let subject = self.subject.take();
+        self.give_up_invariants(subject.as_ref(), node, "a constructor that is not followed");
+        let lowered = self.unknown(node, "this call of a constructor");
+        self.subject = subject;
+        lowered
     }
 
     /// Whether the constructor of a library class could change the fields of a model, through a method that overrides.
@@ -440,7 +455,7 @@ impl<'a> Lowerer<'a, '_> {
             self.trigger(class, self.entry)?;
             self.frames.pop();
         }
-        if method.is_static || self.entry.tag() == Tag::Constructor {
+        if method.is_static || self.entry.tag() != Tag::Method {
             return Ok(None);
         } else if self.purpose == Purpose::Proof
             || self.purpose == Purpose::Refutation && self.resolver[class].is_enum()

@@ -6,13 +6,15 @@ use std::rc::Rc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
+use super::invariants::Invariants;
 use super::{Frame, Lowered, Lowerer, Purpose};
+use crate::analysis::java::privacy::Privacy;
 use crate::analysis::java::program::{Expr, Region};
 use crate::analysis::java::resolve::{ClassId, Method, Resolver};
 use crate::analysis::java::shape;
 use crate::analysis::java::ty::Ty;
 use crate::ir::view::{Callable, Var, View};
-use crate::ir::{Node, NodeId, Tag};
+use crate::ir::{Ir, Node, NodeId, Tag};
 
 /// A piece of code.
 #[derive(Clone)]
@@ -69,11 +71,42 @@ pub(crate) struct Effects<'a, 'r> {
     pub(super) resolver: &'r Resolver<'a>,
     known: RefCell<FxHashMap<Key, Rc<Summary<'a>>>>,
     is_acyclic: RefCell<FxHashMap<ClassId, bool>>,
+    invariants: RefCell<FxHashMap<ClassId, Rc<Invariants<'a>>>>,
+    pub(super) privacy: Privacy<'a, 'r>,
+    pub(super) has_own_collections: bool,
+    ir: &'a Ir,
 }
 
 impl<'a, 'r> Effects<'a, 'r> {
-    pub(crate) fn new(resolver: &'r Resolver<'a>) -> Self {
-        Self { resolver, known: RefCell::default(), is_acyclic: RefCell::default() }
+    pub(crate) fn new(ir: &'a Ir, resolver: &'r Resolver<'a>) -> Self {
+        Self::with_tests(ir, resolver, false)
+    }
+
+    /// With `has_tests`, the packages of the sources have more code, which may assign any field that is not private.
+    pub(crate) fn with_tests(ir: &'a Ir, resolver: &'r Resolver<'a>, has_tests: bool) -> Self {
+        let privacy = Privacy::new(ir, resolver, !has_tests);
+        Self {
+            resolver,
+            known: RefCell::default(),
+            is_acyclic: RefCell::default(),
+            invariants: RefCell::default(),
+            has_own_collections: privacy.has_own_collections(ir),
+            privacy,
+            ir,
+        }
+    }
+
+    pub(crate) fn invariants(&self, class: ClassId) -> Rc<Invariants<'a>> {
+        let known = self.invariants.borrow().get(&class).cloned();
+        let invariants = known.unwrap_or_else(|| Rc::new(Invariants::of(class, self)));
+        self.invariants.borrow_mut().insert(class, invariants.clone());
+        invariants
+    }
+
+    pub(super) fn is_steady(&self, region: &Region) -> bool {
+        let Region::Field(id) = region else { return false };
+        let field = self.ir.node(*id).view().and_then(|own| self.resolver.field_of_declaration(own));
+        field.is_some_and(|field| self.privacy.is_steady(&field))
     }
 
     /// An implicit constructor has only its class.

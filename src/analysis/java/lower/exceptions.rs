@@ -131,14 +131,8 @@ impl<'a> Lowerer<'a, '_> {
             {
                 lowerer.step(Step::Forget(variable, Some(cause)));
             }
-            let changes_heap = |statement: &Stmt| {
-                matches!(
-                    statement.action,
-                    Action::Store(..) | Action::Proof(Step::Write(..) | Step::Fill(..) | Step::Disturb(_))
-                )
-            };
-            if Stmt::all_in(body).any(changes_heap) {
-                lowerer.step(Step::Disturb(Disturbance { regions: None, kept: Vec::new(), cause: Some(cause) }));
+            if Stmt::all_in(body).any(Stmt::changes_heap) {
+                lowerer.step(Step::Disturb(Disturbance { cause: Some(cause), ..Disturbance::default() }));
             }
             let error = lowerer.any_value(Ty::Object, Some(cause));
             let exception = Type::Class(lowerer.resolver.library("Exception"));
@@ -216,7 +210,11 @@ impl<'a> Lowerer<'a, '_> {
             lowerer.frame().cleanups.pop();
             lowered
         };
-        self.catching(true, guarded, |lowerer, thrown| lowerer.clean_up(cleanup).map(|()| lowerer.throw(thrown)))?;
+        // No invariant could outlast an `Error` that may come at any point.
+        let takes_errors = !self.judges_invariants;
+        self.catching(takes_errors, guarded, |lowerer, thrown| {
+            lowerer.clean_up(cleanup).map(|()| lowerer.throw(thrown))
+        })?;
         self.clean_up(cleanup)
     }
 

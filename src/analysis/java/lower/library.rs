@@ -3,15 +3,15 @@
 use itertools::Itertools;
 
 use super::values::fitted;
-use super::{Lowered, Lowerer, Purpose, unsupported};
-use crate::analysis::java::program::{Action, Expr, Fault, Region, Step};
+use super::{Lowered, Lowerer, Purpose, texts, unsupported};
+use crate::analysis::java::privacy::COLLECTIONS;
+use crate::analysis::java::program::{Expr, Fault};
 use crate::analysis::java::resolve::{Call, ClassId, Conduct, Meaning, Type};
 use crate::analysis::java::shape;
 use crate::analysis::java::ty::Ty;
 use crate::ir::view::{self, BinaryOp, Expr as Source, Initializer, Var, View};
 use crate::ir::{Node, Tag};
 
-const COLLECTIONS: [&str; 6] = ["ArrayList", "LinkedList", "Stack", "ArrayDeque", "HashSet", "HashMap"];
 /// With at most one argument that is no array, these never throw.
 const TOTAL: [&str; 9] = ["append", "print", "println", "toString", "length", "valueOf", "size", "isEmpty", "trim"];
 
@@ -28,7 +28,8 @@ impl<'a> Lowerer<'a, '_> {
         let arguments = shape::arguments(node).collect_vec();
         let types = arguments.iter().map(|&argument| self.resolver.type_of(argument)).collect_vec();
         let result = self.resolver.type_of(Source::Send(send));
-        let is_flat = |ty: &Type| matches!(ty.element(), Some(Type::Primitive(_)));
+        let is_array = |at: usize| types.get(at).is_some_and(|ty| ty.element().is_some());
+        let changed = if send.message() == "arraycopy" { 2 } else { 0 };
         let is_integer = |ty: &Type| matches!(ty, Type::Primitive(ty) if ty.is_integral());
         let value = match (class, send.message(), target, &arguments[..]) {
             ("Math" | "Integer" | "Long", "abs" | "min" | "max", None, _) | ("Math", _, None, [_, ..])
@@ -47,13 +48,29 @@ impl<'a> Lowerer<'a, '_> {
                 let is_present = values[0].is_present();
                 self.text_equals(values.remove(0), values.remove(0), node)?.requiring(Fault::Null, is_present)
             }
-            ("Arrays", "copyOf", None, &[array, length]) if is_flat(&types[0]) => {
-                self.copy_of(array, Some(length), node)?
+            ("Arrays", "copyOf", None, &[array, end]) if is_array(0) => self.copy_of(array, None, Some(end), node)?,
+            ("Arrays", "copyOfRange", None, &[array, start, end]) if is_array(0) => {
+                self.copy_of(array, Some(start), Some(end), node)?
             }
-            ("Arrays", "fill" | "sort", None, [_, ..]) | ("System", "arraycopy", None, [_, _, _, _, _])
-                if is_flat(&types[0]) && self.purpose != Purpose::Model =>
+            ("Arrays", "fill" | "sort", None, _) | ("System", "arraycopy", None, [_, _, _, _, _])
+                if is_array(changed) && self.purpose != Purpose::Model =>
             {
-                return self.change_array(send, &arguments, &types);
+                return self.change_array(send, changed).map(|()| None);
+            }
+            // Those that are listed only wrap what they are given.
+            ("Collections", _, None, _) if self.purpose != Purpose::Model => {
+                let what = format!("the call of `{}`", send.message());
+                self.discard_all(arguments)?;
+                self.may_throw(node, &what)?;
+                self.ty(&result, node).and_then(|ty| self.arbitrary_object(ty, node, &what))?
+            }
+            ("Objects", "requireNonNull", None, [_, ..])
+                if types[0].is_reference() && types[1..].iter().all(|ty| self.is_plain(ty)) =>
+            {
+                let values = self.operands(&mut [], arguments, Self::expression)?;
+                let object = values.into_iter().map(|value| self.keep(value)).collect_vec().swap_remove(0);
+                self.need(Fault::Null, object.is_present(), node.place());
+                object.cast(&self.ty(&result, node)?)
             }
             _ if conduct != Conduct::Any
                 && self.has_plain_receiver(send, target, call)
@@ -72,14 +89,12 @@ impl<'a> Lowerer<'a, '_> {
             ("IO", _) => !self.resolver.redirects_output,
             ("PrintStream", target) => !self.resolver.redirects_output && target.is_some_and(is_standard_stream),
             ("Object" | "Enum", _) => matches!(send.message(), "getClass" | "name" | "ordinal"),
-            (_, Some(target)) if !call.method.is_static => {
-                self.is_plain(&self.resolver.type_of(target)) || self.is_private_collection(target)
-            }
+            (_, Some(target)) if !call.method.is_static => self.is_plain(&self.resolver.type_of(target)),
             _ => call.method.is_static,
         }
     }
 
-    /// Whether a name is that of a local collection that is new, gets only plain values, and is never handed on.
+    /// Whether a name is that of a local collection that is new and is never handed on.
     pub(super) fn is_private_collection(&self, name: Source<'a>) -> bool {
         let Meaning::Local(variable @ Var::LocalVariable(local)) = self.resolver.meaning(name.node()) else {
             return false;
@@ -89,16 +104,9 @@ impl<'a> Lowerer<'a, '_> {
             COLLECTIONS.iter().any(|class| self.resolver.is_library(&self.resolver.type_of(made), class));
         let is_harmless = |name: Node<'a>| {
             let call = name.parent().filter(|target| target.tag() == Tag::Target).and_then(Node::parent);
-            let has_plain_arguments = |call: &Node<'a>| {
-                shape::arguments(*call).all(|argument| self.is_plain(&self.resolver.type_of(argument)))
-            };
-            let is_listed = |call: Node<'a>| {
-                self.resolver
-                    .call(call)
-                    .is_some_and(|call| self.resolver[call.method.owner].name.starts_with("java.util."))
-            };
+
             name.parent().is_some_and(|user| user.tag() == Tag::Iterable)
-                || call.filter(has_plain_arguments).is_some_and(is_listed)
+                || call.and_then(Node::view).is_some_and(|call| self.is_collection_call(call))
         };
         is_collection && shape::arguments(new.node()).next().is_none() && self.uses(variable).all(is_harmless)
     }
@@ -128,33 +136,48 @@ impl<'a> Lowerer<'a, '_> {
         });
         let is_present = Expr::all(receiver.iter().filter(|_| !method.is_static).map(Expr::is_present));
         let ty = self.ty(&result, node)?;
+        let is_of_text = owner.simple_name() == "String" && !method.is_static;
         if conduct != Conduct::Quiet && has_values_only && target.is_some() != method.is_static && !ty.is_reference() {
             let name = format!("{}.{}", owner.name, method.name);
             let operands = [receiver, arguments].concat();
             let returns = if conduct == Conduct::Pure {
                 Expr::truth(true)
+            } else if is_of_text && texts::SEARCHES.contains(&method.name) && operands.len() == 2 {
+                Expr::all(operands.iter().filter(|own| own.ty.is_reference()).map(Expr::is_present))
             } else {
                 self.apply(&format!("{name} returns"), Ty::Boolean, operands.clone(), node, &what)?
             };
-            return Ok(Some(
-                self.apply(&name, ty, operands, node, &what)?
-                    .requiring(Fault::Call, returns)
-                    .requiring(Fault::Null, is_present),
-            ));
+            let value = self.apply(&name, ty, operands.clone(), node, &what)?;
+            let value = if is_of_text { texts::bounded(method.name, value, &operands) } else { value };
+            return Ok(Some(value.requiring(Fault::Call, returns).requiring(Fault::Null, is_present)));
         }
-        receiver.iter().chain(&arguments).for_each(|operand| self.guard(operand));
+        let operands = receiver.into_iter().chain(arguments).map(|operand| self.keep(operand)).collect_vec();
         self.need(Fault::Null, is_present, node.place());
         let is_total = TOTAL.contains(&method.name)
-            && arguments.len() <= 1
+            && shape::arguments(node).count() <= 1
             && has_values_only
             && !(method.name == "valueOf" && owner.simple_name() != "String");
-        if !is_total {
+        if is_of_text && method.name == "substring" && operands[1..].iter().all(|index| index.ty == Ty::Int) {
+            self.need_part(&operands, send);
+        } else if !is_total {
             self.may_throw(node, &what)?;
         }
         match result {
             Type::Void => Ok(None),
             Type::Reference | Type::Unsure => self.arbitrary(ty, node, &what).map(Some),
-            _ => self.arbitrary_object(ty, node, &what).map(Some),
+            _ if matches!(method.name, "append" | "insert" | "reverse") && !method.is_static => {
+                Ok(operands.first().cloned())
+            }
+            _ => {
+                let value = self.arbitrary_object(ty, node, &what)?;
+                if is_of_text
+                    && has_values_only
+                    && operands.iter().all(|own| own.ty == Ty::Text || own.ty.is_integral())
+                {
+                    self.assume_length(method.name, &value, &operands);
+                }
+                Ok(Some(value))
+            }
         }
     }
 
@@ -181,6 +204,10 @@ impl<'a> Lowerer<'a, '_> {
         (is_named || is_super_call)
             && is_harmless
             && shape::arguments(node).all(|argument| self.is_plain(&resolver.type_of(argument)))
+    }
+
+    pub(super) fn is_collection(&self, class: ClassId) -> bool {
+        COLLECTIONS.iter().any(|name| self.resolver.is_library(&Type::Class(class), name))
     }
 
     pub(super) fn may_refuse_arguments(&mut self, class: ClassId, node: Node<'a>) -> Lowered<()> {
@@ -251,144 +278,5 @@ impl<'a> Lowerer<'a, '_> {
                 .requiring(Fault::Call, is_defined),
         };
         Ok(value.cast(&result))
-    }
-
-    pub(super) fn character(&mut self, text: Expr, index: Expr) -> Expr {
-        self.read_region(Region::Characters, Ty::Char, vec![text, index])
-    }
-
-    fn text_call(&mut self, text: Source<'a>, send: view::Send<'a>) -> Lowered<Expr> {
-        let node = send.node();
-        self.summary.reads.insert(Region::Length);
-        let mut text = [self.expression(text)?];
-        let index = self
-            .operands(&mut text, shape::arguments(node), |lowerer, index| lowerer.value_as(index, &Type::INT))?
-            .pop();
-        let [text] = text;
-        let length = text.clone().length().at(node.place());
-        Ok(match (send.message(), index) {
-            (_, Some(index)) => {
-                // The index is evaluated, and the string tested for null, before either bound.
-                let is_inside = index
-                    .clone()
-                    .compare(BinaryOp::Ge, 0)
-                    .binary(BinaryOp::BitAnd, index.clone().binary(BinaryOp::Lt, length));
-                self.character(text, index).requiring(Fault::TextBounds, is_inside).at(node.place())
-            }
-            ("length", None) => length,
-            ("isEmpty", None) => length.compare(BinaryOp::Eq, 0),
-            (_, None) => {
-                let array = self.new_array(&Type::Primitive(Ty::Char).nested(1), vec![length], node)?;
-                self.fill(&array, |lowerer, index| Ok(lowerer.character(text, index)))?;
-                array
-            }
-        })
-    }
-
-    fn fill(&mut self, array: &Expr, value: impl FnOnce(&mut Self, Expr) -> Lowered<Expr>) -> Lowered<()> {
-        let index = self.temporary(Ty::Int);
-        let value = value(self, self.read(index))?;
-        self.step(Step::Fill(array.clone(), index, value));
-        Ok(())
-    }
-
-    /// `array.clone()`, or `Arrays.copyOf(array, length)`.
-    pub(super) fn copy_of(&mut self, array: Source<'a>, length: Option<Source<'a>>, node: Node<'a>) -> Lowered<Expr> {
-        self.beyond_models(node, "a copy of an array")?;
-        let source = self.expression(array).map(|source| self.keep(source))?;
-        let length =
-            length.map(|length| self.value_as(length, &Type::INT).map(|length| self.keep(length))).transpose()?;
-        let whole = source.clone().length();
-        // Which of two exceptions `copyOf` throws differs between releases.
-        length.iter().for_each(|length| {
-            self.need(Fault::Call, source.is_present().and(length.clone().compare(BinaryOp::Ge, 0)), node.place())
-        });
-        let copy = self.new_array(&self.resolver.type_of(array), vec![length.unwrap_or(whole.clone())], node)?;
-        self.fill(&copy, |lowerer, index| {
-            let element = lowerer.element(source, index.clone(), node)?;
-            let zero = Expr::constant(element.ty.clone(), 0);
-            Ok(index.binary(BinaryOp::Lt, whole).choose(element, zero))
-        })?;
-        Ok(copy)
-    }
-
-    /// `Arrays.fill`, `Arrays.sort` or `System.arraycopy`, on primitives.
-    fn change_array(
-        &mut self,
-        send: view::Send<'a>,
-        arguments: &[Source<'a>],
-        types: &[Type],
-    ) -> Lowered<Option<Expr>> {
-        let node = send.node();
-        let element = types[0].element().cloned().unwrap_or(Type::Unsure);
-        let wanted = match (send.message(), arguments.len()) {
-            ("fill", 2) => vec![types[0].clone(), element],
-            ("sort", 1) => vec![types[0].clone()],
-            ("arraycopy", _) if types[0] == types[2] => {
-                vec![types[0].clone(), Type::INT, types[0].clone(), Type::INT, Type::INT]
-            }
-            _ => return self.unknown_call(send, None, ", which is not a method of the sources,"),
-        };
-        let values = self.operands(&mut [], arguments.iter().zip(&wanted), |lowerer, (&argument, ty)| {
-            lowerer.value_as(argument, ty)
-        })?;
-        let values = values.into_iter().map(|value| self.keep(value)).collect_vec();
-        let array = values.get(2).unwrap_or(&values[0]).clone();
-        self.need(Fault::Null, values[0].is_present().and(array.is_present()), node.place());
-        let region = Region::of_elements(array.ty.element().unwrap_or(&array.ty));
-        self.summary.writes.insert(region.clone());
-        self.check_write(&region, &array, None);
-        match &values[..] {
-            [_, value] => self.fill(&array, |_, _| Ok(value.clone()))?,
-            [source, from, _, to, count] => {
-                let fits = |array: &Expr, start: &Expr| {
-                    let room = array.clone().length().binary(BinaryOp::Sub, count.clone());
-                    start.clone().compare(BinaryOp::Ge, 0).and(start.clone().binary(BinaryOp::Le, room))
-                };
-                self.need(
-                    Fault::Bounds,
-                    count.clone().compare(BinaryOp::Ge, 0).and(fits(source, from)).and(fits(&array, to)),
-                    node.place(),
-                );
-                self.fill(&array, |lowerer, index| {
-                    let is_copied = index.is_between(to.clone(), to.clone().binary(BinaryOp::Add, count.clone()));
-                    let copied = lowerer.element(
-                        source.clone(),
-                        index.clone().binary(BinaryOp::Sub, to.clone()).binary(BinaryOp::Add, from.clone()),
-                        node,
-                    )?;
-                    Ok(is_copied.choose(copied, lowerer.element(array.clone(), index, node)?))
-                })?;
-            }
-            _ => self.sort(&array, node)?,
-        }
-        Ok(None)
-    }
-
-    /// Of a sorted array, only the order is known, and not that it has the same elements.
-    fn sort(&mut self, array: &Expr, node: Node<'a>) -> Lowered<()> {
-        let ty = array.ty.element().cloned().unwrap_or(Ty::Int);
-        let run = self.arbitrary(Ty::Long, node, "the call of `sort`")?;
-        self.fill(array, |lowerer, index| {
-            lowerer.apply("sorted", ty.clone(), vec![run, index], node, "the call of `sort`")
-        })?;
-        if ty.is_integral() {
-            let variables = [(); 2].map(|()| self.temporary(Ty::Int));
-            let [first, second] = variables.map(|variable| self.read(variable));
-            let are_inside =
-                first.clone().compare(BinaryOp::Ge, 0).and(second.is_between(first.clone(), array.clone().length()));
-            let is_ordered = self
-                .element(array.clone(), first, node)?
-                .binary(BinaryOp::Le, self.element(array.clone(), second, node)?);
-            let for_all = |body: Expr, variable: usize| {
-                Expr::new(
-                    Ty::Boolean,
-                    crate::analysis::java::program::Kind::Quantified(view::QuantifiedExprOp::Forall, variable),
-                    vec![body],
-                )
-            };
-            self.emit(Action::Assume(variables.into_iter().rfold(are_inside.implies(is_ordered), for_all)));
-        }
-        Ok(())
     }
 }

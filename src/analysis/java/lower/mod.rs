@@ -3,20 +3,26 @@
 //! A construct either gets the meaning that the JLS gives it, or goes through [`Lowerer::unknown`]: in a proof it may
 //! then do anything to all that it can reach, and a model refuses it.
 
+mod arrays;
 mod assignable;
 mod builtins;
 mod calls;
 mod claims;
 mod classes;
+mod collections;
 mod effects;
 mod exceptions;
 mod expressions;
 mod functions;
+mod invariants;
 mod library;
 mod quantifiers;
 mod statements;
+mod texts;
 mod values;
 mod variables;
+
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -24,8 +30,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::effects::Effects;
 use self::effects::Summary;
+pub(crate) use self::invariants::for_invariants;
 use super::program::{Action, Disturbance, Expr, Fault, Kind, Program, Region, Step, Stmt, Variable};
-use super::resolve::{ClassId, Resolver};
+use super::resolve::{ClassId, Method, Resolver};
 use super::shape;
 use super::ty::Ty;
 use crate::diagnostic::Diagnostic;
@@ -116,6 +123,13 @@ struct Lowerer<'a, 'r> {
     purpose: Purpose,
     entry: Node<'a>,
     checks_calls: bool,
+    /// The claims in hand are the invariants of the class, and not those of the method.
+    judges_invariants: bool,
+    /// The inferred preconditions are taken as given.
+    takes_inferred: bool,
+    /// Some claim in hand is the user's own.
+    has_written_claims: bool,
+    subject: Option<invariants::Subject<'a>>,
     program: Program,
     frames: Vec<Frame<'a>>,
     out: Vec<Stmt>,
@@ -151,8 +165,10 @@ pub(crate) fn for_refutation<'a>(
     routine: Callable<'a>,
     effects: &Effects<'a, '_>,
     checks_calls: bool,
+    takes_inferred: bool,
 ) -> Lowered<Program> {
-    Lowerer { checks_calls, ..Lowerer::new(routine.node(), effects, Purpose::Refutation) }.whole(routine)
+    Lowerer { checks_calls, takes_inferred, ..Lowerer::new(routine.node(), effects, Purpose::Refutation) }
+        .whole(routine)
 }
 
 /// The program for a model. The fields for which `is_given` are inputs, and the others start as in a new object.
@@ -184,6 +200,10 @@ impl<'a, 'r> Lowerer<'a, 'r> {
             purpose,
             entry,
             checks_calls: false,
+            judges_invariants: false,
+            takes_inferred: false,
+            has_written_claims: true,
+            subject: None,
             program: Program::default(),
             frames: Vec::new(),
             out: Vec::new(),
@@ -203,16 +223,27 @@ impl<'a, 'r> Lowerer<'a, 'r> {
         }
     }
 
-    fn whole(mut self, routine: Callable<'a>) -> Lowered<Program> {
-        let Some(method) = self.resolver.method_of(routine) else {
-            return unsupported(self.entry, "a method outside a class");
-        };
+    fn whole(self, routine: Callable<'a>) -> Lowered<Program> {
+        match self.resolver.method_of(routine) {
+            Some(method) => self.whole_of(&method),
+            None => unsupported(self.entry, "a method outside a class"),
+        }
+    }
+
+    fn whole_of(mut self, method: &Rc<Method<'a>>) -> Lowered<Program> {
+        let is_users = |node: Node<'a>| node.tag() == Tag::Assert || node.view().is_some_and(shape::is_written);
+        let class = self.resolver[method.owner].node.filter(|_| self.judges_invariants);
+        let invariants =
+            class.into_iter().flat_map(|class| shape::claims(class, Claim::ClassInvariant)).map(View::node);
+        let is_any_written = shape::preamble(self.entry).chain(self.entry.subtree()).chain(invariants).any(is_users);
+        self.has_written_claims = is_any_written || self.checks_calls;
         let formals = shape::parameters(self.entry).map(Var::FormalArgument);
         self.program.parameters = formals.map(|formal| self.declare(formal).ok()).collect();
-        let (making, this) = self.collect(|lowerer| lowerer.receiver_of_entry(&method))?;
+        let (making, this) = self.collect(|lowerer| lowerer.receiver_of_entry(method))?;
         let arguments =
             self.program.parameters.iter().map(|variable| variable.map(|variable| self.read(variable))).collect_vec();
-        (self.program.body, ()) = self.collect(|lowerer| lowerer.enter(&method, this, arguments))?;
+        (self.program.body, ()) = self.collect(|lowerer| lowerer.enter(method, this, arguments))?;
+        self.subject = None;
         (self.program.setup, ()) = self.collect(|lowerer| lowerer.set_up_classes(method.owner))?;
         self.program.setup.extend(making);
         for (&class, &tested) in self.allocated.iter().cartesian_product(&self.tested) {
@@ -220,6 +251,8 @@ impl<'a, 'r> Lowerer<'a, 'r> {
                 self.resolver.is_subclass(class, tested).sure().map(|is_subclass| (class, tested, is_subclass)),
             );
         }
+        let steady = self.program.regions.keys().filter(|region| self.effects.is_steady(region));
+        self.program.steady = steady.cloned().collect();
         Ok(self.program)
     }
 
@@ -356,8 +389,15 @@ impl<'a, 'r> Lowerer<'a, 'r> {
         self.summary.is_unknown = true;
         let cause = self.cause(node, format_args!("{what} may do anything"));
         self.forbid_writes();
-        self.disturb(None, cause);
+        self.disturb_all(cause);
         self.may_throw(node, what)
+    }
+
+    fn disturb_all(&mut self, cause: usize) {
+        let untouched = self.unseen_object();
+        let kept = [self.passed.private_arrays.clone(), self.unseen_contents()].concat();
+        let disturbance = Disturbance { regions: None, kept, untouched, spares_steady: true, cause: Some(cause) };
+        self.calling_out(|lowerer| lowerer.step(Step::Disturb(disturbance)));
     }
 
     fn disturb(&mut self, regions: Option<Vec<Region>>, cause: usize) {
@@ -365,6 +405,8 @@ impl<'a, 'r> Lowerer<'a, 'r> {
             self.step(Step::Disturb(Disturbance {
                 regions,
                 kept: self.passed.private_arrays.clone(),
+                untouched: None,
+                spares_steady: true,
                 cause: Some(cause),
             }));
         }

@@ -261,7 +261,7 @@ impl<'a> Lowerer<'a, '_> {
                 (self.element(source.clone(), self.read(index), node)?, ty.clone())
             }
             None => {
-                if !self.is_private_collection(iterable) {
+                if !self.is_tame(iterable) {
                     self.unknown(node, "the iterator of this loop")?;
                 }
                 self.may_throw(node, "the iterator of this loop")?;
@@ -287,7 +287,7 @@ impl<'a> Lowerer<'a, '_> {
         } else {
             self.statements(node.all(Tag::Init).flat_map(Node::children))?;
         }
-        let invariants = self.loop_claims(node, Claim::LoopInvariant);
+        let mut invariants = self.loop_claims(node, Claim::LoopInvariant);
         let measures = self.loop_claims(node, Claim::Decreases);
         let test = |lowerer: &mut Self, tag: Tag| match shape::guard(node).filter(|_| node.tag() == tag) {
             Some(guard) => {
@@ -309,6 +309,7 @@ impl<'a> Lowerer<'a, '_> {
             Ok(())
         })?;
         self.at = node;
+        invariants.extend(self.invariants_for_loop(&body));
         self.emit(Action::Loop(invariants, body));
         Ok(())
     }

@@ -424,7 +424,9 @@ impl<'a> Lowerer<'a, '_> {
                 let element = self.element(operands[0].clone(), operands[1].clone(), node)?;
                 self.guard(&value);
                 self.guard(&element);
-                if ty.is_reference() && self.resolver.has_subtypes(ty) {
+                let array = node.view().map(|own: view::ArrayRef<'a>| own.base().expr());
+                if ty.is_reference() && self.resolver.has_subtypes(ty) && !array.is_some_and(|own| self.takes_all(own))
+                {
                     self.may_throw(node, "this store, if the array is of a subclass,")?;
                 }
                 let region = Region::of_elements(&element.ty);

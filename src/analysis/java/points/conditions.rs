@@ -6,7 +6,7 @@ use crate::analysis::java::resolve::{Constant, Resolver};
 use crate::analysis::java::shape;
 use crate::ir::javaml::text::text_of;
 use crate::ir::operator::Typing;
-use crate::ir::view::{BinaryOp, Expr, UnaryOp, View};
+use crate::ir::view::{self, BinaryOp, Expr, UnaryOp, View};
 use crate::ir::{Node, Tag};
 
 const MOST_CONDITIONS: usize = 24;
@@ -83,4 +83,15 @@ pub(super) fn conditions<'a>(code: &[Node<'a>], resolver: &Resolver<'a>) -> Vec<
     let is_code = |expr: &Expr<'a>| !expr.node().ancestors().any(|outer| outer.tag() == Tag::Assertion);
     let expressions = code.iter().flat_map(|piece| piece.descendants::<Expr<'a>>()).filter(is_code);
     expressions.filter_map(|expr| conditions_at(expr, resolver)).flatten().unique().take(MOST_CONDITIONS).collect()
+}
+
+/// How many simple tests some code has that lead straight to a `throw`. One that no `if` guards counts as one.
+pub(super) fn refusals(code: Node<'_>) -> usize {
+    let is_junction = |own: &view::BinaryExpr<'_>| own.op() == BinaryOp::Or;
+    let tests = |throw: view::Throw<'_>| {
+        let branch = throw.node().ancestors().find(|outer| !matches!(outer.tag(), Tag::Block | Tag::TrueCase));
+        let test = branch.and_then(Node::view::<view::If<'_>>).map(|branch| branch.test().node());
+        1 + test.into_iter().flat_map(Node::descendants).filter(is_junction).count()
+    };
+    code.descendants().map(tests).sum()
 }

@@ -80,6 +80,10 @@ pub(crate) struct Point {
     /// The comparisons in the code around: the text of a right side, and the operator.
     pub(crate) tests: Vec<(String, BinaryOp)>,
     pub(crate) conditions: Vec<Condition>,
+    /// How many tests the code around has that lead straight to a `throw`.
+    pub(crate) refusals: usize,
+    /// The code around gives out or assigns a `null` in so many words.
+    pub(crate) makes_null: bool,
     /// The code around may compute a polynomial: it multiplies or repeats, and does not work on bits.
     pub(crate) is_algebraic: bool,
     /// The code around stores to an array, or lets other code do so.
@@ -166,10 +170,16 @@ fn surrounding<'a>(around: Node<'a>, flow: &Flow, resolver: &Resolver<'a>) -> Po
         reals: reals(around),
         tests: tests(around),
         conditions: conditions::conditions(&code, resolver),
+        refusals: code.iter().map(|piece| conditions::refusals(*piece)).sum(),
+        makes_null: code.iter().flat_map(|piece| piece.subtree()).any(is_null_value),
         is_algebraic: !has_bits && (repeats || operators().contains(&BinaryOp::Mul)),
         stores: scene::stores(around, flow),
         index: free_index(around, flow),
     }
+}
+
+fn is_null_value(node: Node<'_>) -> bool {
+    node.tag() == Tag::LiteralNull && node.parent().is_some_and(|user| user.tag() != Tag::BinaryExpr)
 }
 
 /// A name for a quantified variable that hides nothing in the method around.

@@ -158,11 +158,15 @@ impl<'a> Resolver<'a> {
             return Some(array);
         }
         let method = self.call(call.node())?.method;
-        if self[method.owner].name == "java.util.Arrays" && method.name == "copyOf" && arguments.len() == 2 {
-            return Some(self.type_of(arguments[0]))
-                .filter(|array| matches!(array.element(), Some(Type::Primitive(_))));
-        } else if !method.promotes {
-            return Some(method.result.clone());
+        match (&*self[method.owner].name, method.name, &arguments[..]) {
+            ("java.util.Arrays", "copyOf", &[array, _]) | ("java.util.Arrays", "copyOfRange", &[array, _, _]) => {
+                return Some(self.type_of(array)).filter(|array| array.element().is_some());
+            }
+            ("java.util.Objects", "requireNonNull", &[object, ..]) => {
+                return Some(self.type_of(object)).filter(|ty| ty.is_reference() && *ty != Type::Null);
+            }
+            _ if !method.promotes => return Some(method.result.clone()),
+            _ => {}
         }
         let types: Vec<Ty> = arguments.iter().map(|&argument| self.primitive_of(argument)).collect::<Option<_>>()?;
         // `floorMod(long, int)` gives an `int`.

@@ -27,7 +27,7 @@ pub(super) fn source(build: &Build) -> Result<PathBuf> {
 /// The entries of the methods that have run, that any caller may give any input, and that do nothing but compute.
 fn entries(source: &Ir, points: &[Point], trace: &dyn Trace) -> Vec<usize> {
     let resolver = Resolver::new(source);
-    let effects = Effects::new(&resolver);
+    let effects = Effects::new(source, &resolver);
     let is_tried = |(number, point): (usize, &Point)| {
         let node = source.node(point.subject);
         let is_open = |method: Callable<'_>| method.visibility() != Some(Visibility::Private) && shape::is_static(node);

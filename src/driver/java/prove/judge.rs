@@ -1,5 +1,6 @@
 //! Finds the claims of a program, and has those of each method proved or refuted.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,8 +9,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::answers::Answers;
 use super::replay::Attempt;
-use super::{Options, is_given};
+use super::{Options, induction, is_given};
 use crate::analysis::java::lower::{self, Effects};
 use crate::analysis::java::program::{Action, Origin, Program, Step, Stmt};
 use crate::analysis::java::resolve::{Call, Resolver};
@@ -53,12 +55,12 @@ fn written_text(claim: Node<'_>) -> String {
     claim.view().and_then(view::Assertion::text).map_or_else(|| text_of(claim.first().unwrap_or(claim)), str::to_owned)
 }
 
-fn why(error: &Diagnostic) -> String {
+pub(super) fn why(error: &Diagnostic) -> String {
     format!("line {}: {}", error.place().line, error.message())
 }
 
 fn relied_on(program: &Program) -> impl Iterator<Item = NodeId> {
-    Stmt::all_in(&program.body).filter_map(|statement| {
+    Stmt::all_in(&program.setup).chain(Stmt::all_in(&program.body)).filter_map(|statement| {
         if let Action::Proof(Step::Rely(claim, _)) = statement.action { Some(claim) } else { None }
     })
 }
@@ -73,10 +75,9 @@ impl Judged {
             _ => shape::owner_of(claim),
         };
         let routine = owner.filter(|owner| shape::is_routine(*owner)).map(Node::id);
-        let doubt = routine.is_none().then(|| match kind {
+        let doubt = (routine.is_none() && kind != Some(Claim::ClassInvariant)).then(|| match kind {
             Some(Claim::Requires) if shape::is_about_next(claim) => "a precondition is up to the callers",
             Some(Claim::Requires) => "no method follows this clause",
-            Some(Claim::ClassInvariant) => "class invariants are not supported",
             _ => "only the bodies of methods and constructors are supported",
         });
         let kind = kind.unwrap_or(Claim::Assert).kind().to_owned();
@@ -175,7 +176,7 @@ impl<'a> Judge<'a> {
         is_proved: &dyn Fn(Place) -> bool,
     ) -> Result<Vec<Judged>> {
         let resolver = Resolver::new(self.ir);
-        let effects = Effects::new(&resolver);
+        let effects = Effects::with_tests(self.ir, &resolver, self.options.has_tests);
         let is_claim = |node: &Node<'_>| {
             matches!(node.tag(), Tag::Assert | Tag::Assertion)
                 && (!is_given(*node) || Claim::of(*node) == Some(Claim::Requires) && !shape::is_about_next(*node))
@@ -222,8 +223,9 @@ impl<'a> Judge<'a> {
         }
         let programs =
             programs.iter().filter_map(|(routine, program)| Some((*routine, program.as_ref().ok()?))).collect_vec();
+        let inductions = induction::programs(self.ir, &resolver, &effects, &mut claims)?;
         self.settle(
-            &programs,
+            [&inductions.iter().map(|(routine, program)| (*routine, program)).collect_vec(), &programs],
             &mut claims,
             left_out.iter().filter(|judged| !is_proved(judged.place)).map(|judged| judged.claim).collect(),
         )?;
@@ -240,61 +242,79 @@ impl<'a> Judge<'a> {
         Ok(claims)
     }
 
-    /// Proves each method from the contracts of those that it calls. When a contract turns out not to be proved, the
-    /// methods that relied on it are tried again without it. What is left holds by induction on the depth of calls.
+    /// Proves each program from the invariants of classes and the contracts of the methods that it calls. When one of
+    /// those turns out not to be proved, the programs that relied on it are tried again without it. What is left holds by
+    /// induction on the length of a run. The first of the `stages` has the programs for invariants, on which most rely.
     fn settle(
         &self,
-        programs: &[(NodeId, &Program)],
+        stages: [&[(NodeId, &Program)]; 2],
         claims: &mut [Judged],
         mut distrusted: FxHashSet<NodeId>,
     ) -> Result<()> {
-        let mut waiting = programs.iter().collect_vec();
+        let is_invariant = |claim: NodeId| Claim::of(self.ir.node(claim)) == Some(Claim::ClassInvariant);
+        let answers = Answers::default();
+        let positions: FxHashMap<NodeId, usize> = claims.iter().enumerate().map(|(at, own)| (own.claim, at)).collect();
+        let mut waiting = stages.map(|programs| (0..programs.len()).collect::<BTreeSet<_>>());
         distrusted.extend(claims.iter().filter(|judged| judged.doubt.is_some()).map(|judged| judged.claim));
-        while !waiting.is_empty() {
-            let prove = |(routine, program): &(NodeId, &Program)| {
+        while let Some(stage) = waiting.iter().position(|numbers| !numbers.is_empty()) {
+            let prove = |(routine, program): (NodeId, &Program)| {
                 let claims = Claims {
                     is_written: &|claim| self.is_users(claim),
+                    is_invariant: &is_invariant,
                     is_trusted: &|claim| !distrusted.contains(&claim),
                 };
-                Ok((*routine, proof::prove(program, &claims, &self.solver())?))
+                let solver = self.solver();
+                Ok((routine, proof::prove(program, &claims, &|scripts| answers.of(scripts, &solver))?))
             };
-            let doubts: FxHashMap<NodeId, Doubts> =
-                waiting.into_par_iter().with_max_len(1).map(prove).collect::<Result<_>>()?;
+            let programs = std::mem::take(&mut waiting[stage]).into_iter().map(|at| stages[stage][at]).collect_vec();
+            let doubts: Vec<(NodeId, Doubts)> =
+                programs.into_par_iter().with_max_len(1).map(prove).collect::<Result<_>>()?;
             let mut fallen = FxHashSet::default();
-            for judged in claims.iter_mut().filter(|judged| judged.doubt.is_none()) {
-                judged.doubt = judged.routine.and_then(|routine| doubts.get(&routine)?.get(&judged.claim)).cloned();
-                fallen.extend(judged.doubt.as_ref().map(|_| judged.claim));
+            for (routine, (claim, doubt)) in doubts.into_iter().flat_map(|(own, all)| std::iter::repeat(own).zip(all)) {
+                let Some(judged) = positions.get(&claim).map(|&at| &mut claims[at]) else { continue };
+                if judged.doubt.is_none() && is_invariant(claim) {
+                    judged.doubt = Some(induction::doubt(self.ir.node(routine), &doubt));
+                    fallen.insert(claim);
+                } else if judged.doubt.is_none() && judged.routine == Some(routine) {
+                    judged.doubt = Some(doubt);
+                    fallen.insert(claim);
+                }
             }
-            waiting = programs
-                .iter()
-                .filter(|(_, program)| relied_on(program).any(|claim| fallen.contains(&claim)))
-                .collect();
+            for (numbers, programs) in waiting.iter_mut().zip(stages) {
+                numbers
+                    .extend(programs.iter().positions(|(_, own)| relied_on(own).any(|claim| fallen.contains(&claim))));
+            }
             distrusted.extend(fallen);
         }
         Ok(())
     }
 
-    /// Calls that z3 expects to break the user's claims that are not proved.
+    /// Calls that z3 expects to break the claims that are not proved.
     pub(super) fn refute(&self, claims: &[Judged]) -> Result<Vec<Attempt>> {
         let resolver = Resolver::new(self.ir);
-        let effects = Effects::new(&resolver);
+        let effects = Effects::new(self.ir, &resolver);
         // These clauses put a field in a data group, which an `assignable` may name for it.
         let mut unread = self.expansion.unread.iter().flat_map(|unread| words(&unread.text).chain([&*unread.kind]));
         let has_groups = unread.any(|word| ["in", "maps"].contains(&word));
+        // No one asked for an inferred claim to be tried, so its method must be sure to do nothing but compute.
+        let is_tried = |judged: &Judged| {
+            let routine = judged.routine.and_then(|routine| self.ir.node(routine).view());
+            self.options.tried.contains(&judged.claim) && routine.is_some_and(|routine| effects.is_contained(routine))
+        };
         let is_doubted = |judged: &&Judged| {
             judged.doubt.is_some()
-                && self.is_users(judged.claim)
+                && (self.is_users(judged.claim) || is_tried(judged))
                 && !(has_groups && Claim::of(self.ir.node(judged.claim)) == Some(Claim::Assignable))
         };
         let doubted = claims
             .iter()
             .filter(is_doubted)
-            .filter_map(|judged| Some((judged.routine?, judged.claim)))
+            .filter_map(|judged| Some(((judged.routine?, !self.is_users(judged.claim)), judged.claim)))
             .into_group_map();
         // An input is no refutation unless it is known to meet every precondition.
-        let lower = |(routine, claims): (NodeId, Vec<NodeId>)| {
+        let lower = |((routine, is_inferred), claims): ((NodeId, bool), Vec<NodeId>)| {
             let routine = self.ir.node(routine).view().filter(|_| !self.expansion.incomplete.contains_key(&routine))?;
-            let program = lower::for_refutation(routine, &effects, self.options.checks_calls).ok()?;
+            let program = lower::for_refutation(routine, &effects, self.options.checks_calls, is_inferred).ok()?;
             program
                 .skipped
                 .iter()
@@ -305,6 +325,7 @@ impl<'a> Judge<'a> {
         let kind_of = |claim: NodeId| match self.ir.node(claim) {
             claim if claim.tag() == Tag::Assert => Doubted::Assert,
             claim if Claim::of(claim) == Some(Claim::Assignable) => Doubted::Frame,
+            _ if !self.is_users(claim) => Doubted::Inferred,
             _ => Doubted::Clause,
         };
         let refute = |(routine, program, claims): &(Callable<'a>, Program, Vec<NodeId>)| {

@@ -1,11 +1,13 @@
 //! `prove`: asks z3 about each method, and the JVM about each input that z3 offers against a claim.
 
+mod answers;
 mod frame;
+mod induction;
 mod judge;
 mod replay;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::judge::{Judge, Judged};
 use crate::analysis::java::shape;
@@ -29,6 +31,10 @@ pub(crate) struct Options<'a> {
     pub(crate) math: Math,
     /// The precondition of each call is a claim.
     pub(crate) checks_calls: bool,
+    /// The packages of the sources have more code: the tests of a project.
+    pub(crate) has_tests: bool,
+    /// The inferred claims to look for a failing input of.
+    pub(crate) tried: FxHashSet<NodeId>,
 }
 
 /// Gives each claim its verdict, and gives the places of those that are refuted.
@@ -135,12 +141,14 @@ fn record(ir: &mut Ir, claims: &[Judged], broken: &FxHashMap<NodeId, String>) {
             others[others.len() - 1]
         };
         match own.get(&node) {
-            Some(false) => ir.set(
-                node,
-                Attr::Status,
-                (if verdict == Verdict::Proved { AssertionStatus::Proved } else { AssertionStatus::Observed })
-                    .spelling(),
-            ),
+            Some(false) => {
+                let status = match verdict {
+                    Verdict::Proved => AssertionStatus::Proved,
+                    Verdict::Refuted => AssertionStatus::Refuted,
+                    Verdict::Unknown => AssertionStatus::Observed,
+                };
+                ir.set(node, Attr::Status, status.spelling());
+            }
             Some(true) | None => ir.set(node, Attr::Verdict, verdict.spelling()),
         }
         let reason = judged.doubt.iter().filter(|_| input.is_none()).chain(&judged.remark).join("; ");

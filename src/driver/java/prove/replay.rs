@@ -97,7 +97,9 @@ impl Attempt {
     /// Whether a claim is one that its input must meet.
     fn presumes(&self, claim: Node<'_>) -> bool {
         let routine = claim.ir().node(self.routine);
-        is_given(claim)
+        let is_inferred = |own: Node<'_>| own.view().is_some_and(|own| !shape::is_written(own));
+        let are_inferred = is_inferred(claim) && is_inferred(claim.ir().node(self.claim));
+        (is_given(claim) || are_inferred && Claim::of(claim) == Some(Claim::Requires))
             && (shape::is_within(claim, routine)
                 || shape::is_about_next(claim) && shape::subject_of(claim).map(Node::id) == Some(self.routine))
     }
@@ -137,7 +139,7 @@ fn check_call<'a>(checked: &mut Ir, resolver: &Resolver<'a>, call: Node<'a>, pro
         let own = checked.import(requires.node());
         checked.set_place(own, call.place());
         checked.insert_before(copy, own);
-        checks::make_optional(checked, own, property)?;
+        checks::make_optional(checked, own, &[property.to_owned()])?;
     }
     Ok(())
 }
@@ -151,13 +153,23 @@ fn with_checks<'t>(expanded: &Ir, attempts: &'t [Attempt]) -> Result<(Ir, Vec<&'
     let is_needed =
         |claim: Node<'_>| attempts.iter().any(|attempt| attempt.claim == claim.id() || attempt.presumes(claim));
     assertions.iter().filter(|&&claim| !is_needed(claim)).for_each(|claim| checked.detach(claim.id()));
+    // An inferred precondition binds only the attempts on the inferred claims of its own method.
+    let is_inferred = |claim: &&Node<'_>| Claim::of(**claim) == Some(Claim::Requires) && !is_given(**claim);
+    for &requires in assertions.iter().filter(is_inferred) {
+        let properties =
+            attempts.iter().filter(|attempt| attempt.presumes(requires)).map(Attempt::property).collect_vec();
+        if !properties.is_empty() {
+            checks::make_optional(&mut checked, requires.id(), &properties)?;
+            checked.set(requires.id(), Attr::Status, view::AssertionStatus::Written.spelling());
+        }
+    }
     for attempt in attempts {
         match expanded.node(attempt.claim) {
             claim if matches!(claim.tag(), Tag::Assertion | Tag::Assert) => {
                 if Claim::of(claim) == Some(Claim::Assignable) {
                     frame::announce(&mut checked, attempt.claim, &attempt.property())?;
                 }
-                checks::make_optional(&mut checked, attempt.claim, &attempt.property())?
+                checks::make_optional(&mut checked, attempt.claim, &[attempt.property()])?
             }
             call => check_call(&mut checked, &resolver, call, &attempt.property())?,
         }

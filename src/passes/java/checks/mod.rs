@@ -35,8 +35,8 @@ pub(crate) fn failure_prefix(place: Place) -> String {
     format!("{place}: ")
 }
 
-/// Makes an assertion, or a Java `assert`, a claim that is checked only while a system property is true.
-pub(crate) fn make_optional(ir: &mut Ir, claim: NodeId, property: &str) -> Result<()> {
+/// Makes an assertion, or a Java `assert`, a claim that is checked only while one of some system properties is true.
+pub(crate) fn make_optional(ir: &mut Ir, claim: NodeId, properties: &[String]) -> Result<()> {
     let parts = ids(ir.node(claim).children());
     let place = ir.node(claim).place();
     if Claim::of(ir.node(claim)) == Some(Claim::Decreases) {
@@ -53,7 +53,9 @@ pub(crate) fn make_optional(ir: &mut Ir, claim: NodeId, property: &str) -> Resul
         ir.set(claim, Attr::Text, &text_of(ir.node(parts[0])));
     }
     parts.iter().for_each(|&part| ir.detach(part));
-    let condition = expression(ir, &format!("!java.lang.Boolean.getBoolean(\"{property}\") || $$0"), &parts, place)?;
+    let is_off =
+        properties.iter().map(|property| format!("!java.lang.Boolean.getBoolean(\"{property}\")")).join(" && ");
+    let condition = expression(ir, &format!("{is_off} || $$0"), &parts, place)?;
     ir.append(claim, condition);
     Ok(())
 }

@@ -215,12 +215,22 @@ impl Checker<'_> {
             let value = self.fill(if is_copied { "$$0 == null ? null : $$1.clone()" } else { "$$0" }, &holes, id)?;
             return self.keep(reading, key, value);
         }
+        let is_own_field = |variable: Var<'_>| {
+            let class = variable.node().parent().map(Node::id);
+            matches!(variable, Var::Field(_))
+                && class == shape::class_of(node).map(Node::id)
+                && !shape::is_static(variable.node())
+        };
         let template = match node.view() {
             Some(Expr::OldExpr(_)) => return self.old(id, parts[0], reading, Self::java),
             Some(Expr::Send(call)) if let Some((inner, reading)) = unwrapped(call, reading) => {
                 return self.java(inner, reading);
             }
             Some(Expr::ResultRef(_)) => RESULT,
+            // An invariant is checked in each method, where a parameter may hide the field.
+            Some(Expr::VarRef(name)) if reading.routine.is_none() && variable.is_some_and(is_own_field) => {
+                &format!("this.{}", name.name())
+            }
             Some(Expr::VarRef(name)) if Builtin::of(name.name()) == Some(Builtin::Exception) => {
                 &format!("(java.lang.Throwable) {THROWN}")
             }

@@ -47,7 +47,7 @@ pub(crate) fn run(
         names
             .any(|name| name.strip_prefix("this.") == Some(field.name()) || name == field.name() && !is_parameter(name))
     };
-    let program = lower::for_model(Callable::Method(method), &Effects::new(&Resolver::new(ir)), &is_given)?;
+    let program = lower::for_model(Callable::Method(method), &Effects::new(ir, &Resolver::new(ir)), &is_given)?;
     let not_checked = |place: Place, text: &str, reason: &str| {
         Diagnostic::warning(place, format!("`{text}` is not checked: {reason}"))
     };
