@@ -9,6 +9,9 @@ use super::term::{EQUAL, Op, Term};
 use crate::analysis::java::points::Watched;
 use crate::ir::javaml::claim::Claim;
 
+/// For a claim that the code itself suggests.
+const FEWEST_IF_EXPECTED: u64 = 3;
+
 /// What was seen of a point.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Evidence {
@@ -61,6 +64,14 @@ fn form(table: &Table<'_>, term: &Term) -> Form {
     }
 }
 
+/// Whether a variable has, after a call, just the value that the code compares it with.
+fn is_tested_for(table: &Table<'_>, term: &Term) -> bool {
+    let Term::Binary(Op::Is(EQUAL), _, variable, value) = term else { return false };
+    let olds = table.twins.iter().filter(|(now, _)| variable.columns() == 1 << now).map(|(_, old)| 1 << old);
+    let is_test = |(old, test): (u64, &Term)| matches!(test, Term::Binary(_, _, left, right) if left.columns() == old && right == value);
+    olds.cartesian_product(&table.conditions).any(is_test)
+}
+
 pub(super) fn is_firm(table: &Table<'_>, guess: &Guess, evidence: Evidence) -> bool {
     let Evidence { samples, abridged, coverage } = evidence;
     if guess.support == BY_THE_CODE {
@@ -68,8 +79,10 @@ pub(super) fn is_firm(table: &Table<'_>, guess: &Guess, evidence: Evidence) -> b
     }
     let form = form(table, &guess.term);
     let is_partial = coverage.screened > 0 || coverage.has_gaps;
+    let is_expected = form == Form::Frame || form == Form::Constant && is_tested_for(table, &guess.term);
+    let fewest = if is_expected { FEWEST_IF_EXPECTED } else { FEWEST_SAMPLES };
     // The screen of a hot point knows nothing of implications.
-    if samples < FEWEST_SAMPLES || form == Form::Implication && (is_partial || guess.support < 3) {
+    if samples < fewest || form == Form::Implication && (is_partial || guess.support < 3) {
         return false;
     } else if coverage.tests == 0 {
         return true;
