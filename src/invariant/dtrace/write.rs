@@ -70,15 +70,13 @@ pub(crate) fn write(names: &Names<'_>, trace: &dyn Trace, out: &mut dyn Write) -
             Claim::Ensures => point - 1,
             _ => point,
         };
-        for own in first..=point {
+        for (own, listed) in variables.iter().enumerate().take(point + 1).skip(first) {
             writeln!(out, "\n{}", names.own[own].replace(' ', "\\_"))?;
             if first < point {
                 writeln!(out, "{NONCE}\n{count}")?;
             }
             let base = count % (1 << 18) * OBJECTS_IN_A_SAMPLE;
-            variables[own]
-                .iter()
-                .try_for_each(|(watched, column)| write_value(watched, sample, *column, base, &mut out))?;
+            listed.iter().try_for_each(|(watched, column)| write_value(watched, sample, *column, base, &mut out))?;
         }
         io::Result::Ok(())
     };

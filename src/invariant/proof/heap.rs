@@ -125,9 +125,9 @@ impl Execution<'_> {
         }
         for object in disturbance.untouched.iter().filter(|object| is_kept(object)) {
             let reference = self.term(object, state);
-            for region in 0..self.regions.len() {
+            for (region, &old) in before.iter().enumerate() {
                 if self.is_disturbed(region, disturbance) {
-                    self.write(&mut state.heap, region, reference, None, before[region]);
+                    self.write(&mut state.heap, region, reference, None, old);
                 }
             }
         }

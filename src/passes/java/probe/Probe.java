@@ -7,7 +7,8 @@ import java.util.Map;
 
 /**
  * Gathers the values of one thread's samples. A sample is a row of slots on a stack, where that of a call waits until
- * the call ends. Nothing here runs code of the program.
+ * the call ends. Nothing here runs code of the program, and nothing has a lambda, since the first one is slow to
+ * compile and to start.
  */
 public final class Probe {
     private static final int LONGEST_ARRAY = 1 << 16, LONGEST_ARRAY_OF_OBJECTS = 128, SHORT_ARRAY = 32;
@@ -25,7 +26,12 @@ public final class Probe {
         }
     };
 
-    private static final ThreadLocal<Probe> OWN = ThreadLocal.withInitial(Probe::new);
+    private static final ThreadLocal<Probe> OWN = new ThreadLocal<Probe>() {
+        @Override
+        protected Probe initialValue() {
+            return new Probe();
+        }
+    };
     /** How many calls each point lets pass before it looks at one. */
     static final int[] SKIP = new int[TraceFile.POINTS];
     private static final Site[] SITES = new Site[TraceFile.POINTS];

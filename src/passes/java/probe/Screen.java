@@ -42,7 +42,12 @@ final class Screen {
     }
 
     private static long[] parse(String... lists) {
-        return Arrays.stream(String.join(" ", lists).split(" ")).mapToLong(Long::parseLong).toArray();
+        String[] words = String.join(" ", lists).split(" ");
+        long[] numbers = new long[words.length];
+        for (int i = 0; i < words.length; i++) {
+            numbers[i] = Long.parseLong(words[i]);
+        }
+        return numbers;
     }
 
     long cost() {

@@ -37,9 +37,14 @@ final class TraceFile {
             window = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, SAMPLES_AT + WINDOW);
             window.putLong(0, FINGERPRINT);
             open = true;
-            Runtime.getRuntime().addShutdownHook(new Thread(TraceFile::noteEnding, "pipeline probe"));
+            Runtime.getRuntime().addShutdownHook(new Thread("pipeline probe") {
+                @Override
+                public void run() {
+                    noteEnding();
+                }
+            });
         } catch (IOException | IllegalStateException e) {
-            System.err.println("pipeline: the trace may be incomplete: " + e);
+            System.err.println("pipeline: the trace may be incomplete: ".concat(e.toString()));
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
