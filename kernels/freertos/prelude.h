@@ -3,3 +3,5 @@
 #include <stdint.h>
 #include "FreeRTOSConfig.h"
 #undef configASSERT
+#undef configCHECK_HANDLER_INSTALLATION
+#define configCHECK_HANDLER_INSTALLATION 0

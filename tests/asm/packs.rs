@@ -65,6 +65,20 @@ fn slow_a_register_that_a_freertos_port_drops_is_missed() {
 }
 
 #[test]
+fn an_applications_configuration_is_used() {
+    let folder = Folder::new();
+    let own = "#define xPortPendSVHandler PendSV_Handler\n#define configASSERT(x) if (!(x)) for (;;)\n\
+        #define configCHECK_HANDLER_INSTALLATION 1\n";
+    folder.write("FreeRTOSConfig.h", own.to_owned() + &read("kernels/freertos/include/FreeRTOSConfig.h"));
+    let (port, headers) = (freertos("portable/GCC/ARM_CM4F"), folder.path(""));
+    let check = |define: &str| check(&[&port, "--kernel", "freertos", "--cpu", "cortex-m4", "-I", &headers, define]);
+    let report = check("-DconfigMAX_SYSCALL_INTERRUPT_PRIORITY=80");
+    report.assert_holds();
+    assert!(!assumed(&report).contains("no -I gave"));
+    check("-DconfigMAX_SYSCALL_INTERRUPT_PRIORITY=0").assert_violates("ctl", "runs with interrupts masked");
+}
+
+#[test]
 fn a_fault_in_c_is_shown_at_its_line() {
     let text = read(&freertos("portable/GCC/ARM_CM4F/port.c"));
     let old = "*pxTopOfStack = ( StackType_t ) pvParameters;";

@@ -101,3 +101,13 @@ fn where_c_needs_its_vendors_compiler_the_assembler_is_checked_alone() {
     report.assert_holds();
     assert_contains(&report.0["warnings"].to_string(), "the port's assembler is checked alone");
 }
+
+#[test]
+fn c_that_asks_for_an_fpu_gets_one() {
+    let folder = Folder::new();
+    let source = folder.write("timer.c", "#ifndef __ARMVFP__\n#error no FPU\n#endif\n");
+    let report =
+        check(&["corpus/kernel/ports/cortex-m4-iar/switch.s", &source, "--kernel", PACK, "--cpu", "cortex-m4"]);
+    report.assert_holds();
+    assert_contains(&report.0["assumptions"].to_string(), "the core is cortex-m4f");
+}

@@ -98,13 +98,17 @@ impl<'a> Reader<'a> {
         };
         let may_be_wrong = match &first {
             _ if self.port.kernel.is_none() && !self.options.is_bare => false,
-            Ok(reading) => core.clue.is_some() && core.has_fpu() && !names_fpu(reading),
+            Ok(reading) if core.has_fpu() => core.clue.is_some() && !names_fpu(reading),
             // Some ports build only with one.
+            Ok(reading) => reading.uncompiled > 0,
             Err(_) => !core.has_fpu(),
         };
         let Some(other) = core.variants().into_iter().next().filter(|_| may_be_wrong) else { return first };
         let clue = other.clue.clone().or_else(|| Some("--cpu, and since the port needs an FPU".to_owned()));
-        self.read_for(&Core { clue, ..other }, defines).or(first)
+        let second = self.read_for(&Core { clue, ..other }, defines);
+        let missing = |reading: &Result<Reading>| reading.as_ref().map_or(usize::MAX, |reading| reading.uncompiled);
+        let is_plainer = core.has_fpu() && missing(&second) == missing(&first);
+        if is_plainer || missing(&second) < missing(&first) { second } else { first }
     }
 
     /// The document of a build, unless some source does not compile for it.
