@@ -138,6 +138,16 @@ fn vet(words: &[OsString]) -> Option<String> {
     error.lines().next().map(|cause| cause.trim_start_matches("error: ").to_owned())
 }
 
+/// Fails if `path` cannot be written, or is an input of some design, which only its own process will read.
+pub(super) fn try_out(path: &Path, designs: &[Design]) -> Result<()> {
+    for path in designs.iter().flat_map(|design| design.inputs.iter().map(|path| design.folder.join(path))) {
+        let files = input::classify(&path, None).map(|(_, files)| files).unwrap_or_default();
+        files.iter().for_each(|file| job::current().files.note_input(&file.path));
+        job::current().files.note_input(path);
+    }
+    output::try_out(path)
+}
+
 fn check_all(designs: &[Design], printing: &Printing, index: Option<Index>, context: &mut Context) -> Result<Exit> {
     let target = printing.target()?;
     let is_json = printing.format == Format::Json;
@@ -145,12 +155,7 @@ fn check_all(designs: &[Design], printing: &Printing, index: Option<Index>, cont
         return fail(Place::NONE, "for several designs, --emit cannot go with --format json");
     }
     if let Some(path) = printing.destination() {
-        for path in designs.iter().flat_map(|design| design.inputs.iter().map(|path| design.folder.join(path))) {
-            let files = input::classify(&path, None).map(|(_, files)| files).unwrap_or_default();
-            files.iter().for_each(|file| job::current().files.note_input(&file.path));
-            job::current().files.note_input(path);
-        }
-        output::try_out(path)?;
+        try_out(path, designs)?;
     }
     let outcomes = batch::run(designs, if is_json { "json" } else { "xml" })?;
     outcomes.iter().for_each(|outcome| output::to_stderr(&outcome.stderr));
@@ -235,9 +240,15 @@ fn entry_of(results: Results<'_>, exit: Exit, outcome: &Outcome) -> Entry {
     Entry::new(results.name(), verdict_of(results, exit), results.summary(), faults, outcome)
 }
 
-fn entry_of_json(design: &Design, outcome: &Outcome) -> Entry {
+/// What a design's process printed with `--format json`, and how it ended.
+fn json_of(outcome: &Outcome) -> (Option<Value>, Exit) {
     let report = serde_json::from_str::<Value>(&outcome.stdout).ok();
     let exit = if report.is_some() { exit_of(outcome) } else { exit_without_results(outcome) };
+    (report, exit)
+}
+
+fn entry_of_json(design: &Design, outcome: &Outcome) -> Entry {
+    let (report, exit) = json_of(outcome);
     let results = report.iter().filter_map(|report| report["results"].as_array()).flatten().collect_vec();
     let those = |exit: Exit| results.iter().filter(move |result| result["verdict"] == word(exit));
     let is_unchecked = exit == Exit::Done && design.verb == Verb::Check && those(exit).next().is_none();
@@ -274,8 +285,7 @@ fn summary(all: &Ir, exits: &[Exit]) -> String {
 
 fn print_json<'a>(pairs: impl Iterator<Item = (&'a Design, &'a Outcome)>) -> Result<Exit> {
     let entry = |(design, outcome): (&Design, &Outcome)| {
-        let report = serde_json::from_str::<Value>(&outcome.stdout).ok();
-        let exit = if report.is_some() { exit_of(outcome) } else { exit_without_results(outcome) };
+        let (report, exit) = json_of(outcome);
         let error = (exit == Exit::BadInput).then_some(outcome.stderr.trim_end());
         (json!({"name": design.name, "verdict": word(exit), "error": error, "report": report}), exit)
     };

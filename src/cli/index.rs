@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::page;
 use crate::diagnostic::{Place, Result, fail};
+use crate::driver::Context;
 use crate::driver::batch::{Design, Outcome, Verb};
-use crate::driver::{Context, output};
 use crate::ir::Ir;
 
 /// Of a design's name, so many characters from its end are in the name of its page.
@@ -55,10 +55,7 @@ fn own_page(design: &Design) -> Option<PathBuf> {
 impl Index {
     /// Tells each design where to write its page. `back_end` prints those of checks.
     pub(super) fn new(path: &Path, title: &str, back_end: Option<&String>, designs: &mut [Design]) -> Result<Self> {
-        if designs.iter().any(|design| design.inputs.iter().any(|input| input == path)) {
-            return fail(Place::file(path), "this is an input, and the output would replace it");
-        }
-        output::try_out(path)?;
+        super::designs::try_out(path, designs)?;
         let whole = std::path::absolute(path).or_else(|error| fail(Place::file(path), error.to_string()))?;
         let folder = format!("{}-pages", path.file_stem().unwrap_or_default().display());
         let mut pages = Vec::new();

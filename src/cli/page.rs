@@ -32,7 +32,7 @@ pub(super) fn or_refusal<T>(path: Option<&Path>, inputs: &[PathBuf], work: impl 
     work().inspect_err(|errors| refuse(path, inputs, errors))
 }
 
-pub(super) fn refuse(path: Option<&Path>, inputs: &[PathBuf], errors: &Errors) {
+fn refuse(path: Option<&Path>, inputs: &[PathBuf], errors: &Errors) {
     let is_page = |path: &&Path| {
         path.extension().is_some_and(|it| ["html", "htm"].iter().any(|own| it.eq_ignore_ascii_case(own)))
     };

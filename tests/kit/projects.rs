@@ -38,6 +38,7 @@ fn each_input_is_its_own_design_and_the_worst_decides() {
         &check_in(&here, &["--each", "d/good.md", "--max-states", "1"]).exits(3),
         "incomplete: 1 incomplete",
     );
+    assert_contains(&check_in(&here, &["--each", "d", "--report", "./d/good.md"]).refused(), "this is an input");
     assert_contains(&check_in(&here, &["--each", "d", "--dump-dir", "dumps"]).refused(), "for one design");
     assert_contains(
         &check_in(&here, &["--each", "d", "--emit", "junit", "-o", "d/good.md"]).refused(),
