@@ -108,6 +108,11 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
+    /// What users call one of its values: `name[index]`, or the name of a scalar.
+    pub(crate) fn element_name(&self, index: usize) -> String {
+        if self.is_array { format!("{}[{index}]", self.name) } else { self.name.clone() }
+    }
+
     /// A scalar of the user's data.
     pub(crate) fn new(name: impl Into<String>, place: Place, domain: Domain, initial: i64) -> Self {
         Self {

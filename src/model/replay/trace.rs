@@ -39,8 +39,7 @@ impl<'a> Layout<'a> {
             let count = if variable.role == Role::Internal { 0 } else { variable.initial.len() };
             spans.push(columns.len()..columns.len() + count);
             for index in 0..count {
-                let name =
-                    if variable.is_array { format!("{}[{index}]", variable.name) } else { variable.name.clone() };
+                let name = variable.element_name(index);
                 columns.push(Column { name, is_state: variable.role == Role::State });
             }
         }
@@ -225,7 +224,7 @@ impl Replay<'_, '_> {
                 .collect(),
             clock: None,
             is_wait: label.elapses.is_some(),
-            replay: model.trigger(process, step) + &if choice > 0 { format!("#{}", choice + 1) } else { String::new() },
+            replay: model.replay_word(process, step, choice),
             values,
         }
     }
@@ -259,6 +258,12 @@ impl Model {
             Domain::Range(..) => value.to_string(),
             Domain::Enumeration(id) => self[id].values[value as usize].0.clone(),
         }
+    }
+
+    /// The word for a step before which `choice` others answer to the same trigger.
+    pub(super) fn replay_word(&self, process: ProcessId, step: &Step, choice: usize) -> String {
+        let trigger = self.trigger(process, step);
+        if choice == 0 { trigger } else { format!("{trigger}#{}", choice + 1) }
     }
 
     /// The word that names a step's event in a replay: `event`, or with several processes `process:event`.

@@ -168,8 +168,7 @@ impl Replay<'_, '_> {
     }
 
     fn name_of(&self, (id, at): Slot) -> String {
-        let variable = &self.model[id];
-        if variable.is_array { format!("{}[{at}]", variable.name) } else { variable.name.clone() }
+        self.model[id].element_name(at)
     }
 
     /// The first field of each message, oldest first.

@@ -58,11 +58,7 @@ impl<'a> Walker<'a> {
     /// The `replay` word of a step that is enabled.
     pub(crate) fn word(&self, number: usize) -> String {
         let (process, step) = self.replayer.steps[number];
-        let trigger = self.replayer.model.trigger(process, step);
-        match self.rivals.before(process, step, &self.state) {
-            0 => trigger,
-            earlier => format!("{trigger}#{}", earlier + 1),
-        }
+        self.replayer.model.replay_word(process, step, self.rivals.before(process, step, &self.state))
     }
 
     /// The microseconds that a step would take.

@@ -272,7 +272,7 @@ impl<'r, 'a> Run<'r, 'a> {
         let mut values = Vec::new();
         for (id, variable) in model.variables.iter().enumerate().map(|(id, variable)| (VarId(id), variable)) {
             for at in (0..variable.initial.len()).filter(|_| variable.role == Role::Data && !is_hidden(id)) {
-                let name = if variable.is_array { format!("{}[{at}]", variable.name) } else { variable.name.clone() };
+                let name = variable.element_name(at);
                 let value = self.walker.value(&Expr::element(id, Expr::Int(at as i64)));
                 values.push((name, model.spell(variable.domain, value)));
             }

@@ -173,7 +173,7 @@ impl<'d, 'r, 'a> Reader<'d, 'r, 'a> {
         }
         for (id, variable) in design.model.variables.iter().enumerate().filter(|(_, it)| it.role == Role::Data) {
             for at in 0..variable.initial.len() {
-                let name = if variable.is_array { format!("{}[{at}]", variable.name) } else { variable.name.clone() };
+                let name = variable.element_name(at);
                 let element = Expr::element(VarId(id), Expr::Int(at as i64));
                 reader.variables.meanings_of(&name).push((element, variable.domain));
             }
