@@ -40,6 +40,10 @@ fn java_shows_only_the_variables_that_exist() {
     assert_eq!(page.texts("#values span"), "");
     page.press("End");
     assert_eq!(page.texts("#values span"), "a[0] = 0, a.length = 1, key = 0, i = 1");
+    page.resize(PHONE);
+    ["Home", "End"].iter().for_each(|key| page.press(key));
+    page.check("seen($$('tr.lit')[0])");
+    page.print("java-print");
 }
 
 const SOURCE: &str = "class Half {
